@@ -1,0 +1,5 @@
+//! Write JVM agents in safe Rust.
+
+mod error;
+
+pub use error::{Error, ErrorKind, Result};
