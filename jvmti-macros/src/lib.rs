@@ -1,3 +1,32 @@
 //! The macros of `safe-jvmti`. Use them through that crate, which re-exports them.
 
 mod library;
+mod options;
+mod options_attributes;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+/// Reads a struct from an agent's `key=value,flag` options, and answers `help` from its doc comments.
+///
+/// Each field is a key: `max_depth` is `max-depth`. Its type is an `OptionValue`, an `Option` of
+/// one (the key may be absent) or a `Vec` of one (the key may repeat). Any other key is required,
+/// unless the field or its type has a default.
+///
+/// - `#[option(default = "512k")]` gives the default, as a user would type it.
+/// - `#[option(rename = "type")]` gives the key another name.
+#[proc_macro_derive(Options, attributes(option))]
+pub fn derive_options(input: TokenStream) -> TokenStream {
+    let output = options::derive_options(&parse_macro_input!(input));
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes an enum without fields the value of an option: `ClassName` is `class-name`.
+///
+/// - `#[option(rename = "gc")]` gives a variant another name.
+/// - The variant marked `#[default]` for `#[derive(Default)]` is also the option's default.
+#[proc_macro_derive(OptionValue, attributes(option))]
+pub fn derive_option_value(input: TokenStream) -> TokenStream {
+    let output = options::derive_value(&parse_macro_input!(input));
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
+}

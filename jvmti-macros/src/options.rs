@@ -1,0 +1,114 @@
+//! The derives for an options struct and for an enum of values.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Fields, Result};
+
+use crate::library;
+use crate::options_attributes::{Entry, Place, docs, refuse_attribute, refuse_clashes};
+
+/// Expands `#[derive(Options)]`.
+pub(crate) fn derive_options(input: &DeriveInput) -> Result<TokenStream> {
+    let fields = match &input.data {
+        Data::Struct(data) if matches!(data.fields, Fields::Unnamed(_)) => {
+            return Err(Error::new_spanned(
+                &data.fields,
+                "options need named fields: the names are the keys",
+            ));
+        }
+        Data::Struct(data) => &data.fields,
+        _ => {
+            let message =
+                "`Options` is derived for a struct; for an enum of values, derive `OptionValue`";
+            return Err(Error::new_spanned(&input.ident, message));
+        }
+    };
+    refuse_attribute(&input.attrs)?;
+    let library = library::path();
+    let (mut entries, mut keys, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    let named = fields
+        .iter()
+        .filter_map(|field| Some((field.ident.as_ref()?, field)));
+    for (index, (ident, field)) in named.enumerate() {
+        let entry = Entry::read(ident, &field.attrs, Place::Field)?;
+        let (name, doc, ty) = (&entry.name, docs(&field.attrs), &field.ty);
+        let default = optional(entry.default.as_deref());
+        keys.push(quote!(#library::__private::options::Key::of::<#ty>(#name, #doc, #default)));
+        let value = quote_spanned!(ty.span()=> field::<#ty>);
+        values.push(quote!(#ident: __given.#value(#index)?));
+        entries.push(entry);
+    }
+    refuse_clashes(&entries)?;
+    let (ident, about) = (&input.ident, docs(&input.attrs));
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #generics #library::options::Options for #ident #arguments #bounds {
+            fn parse(__text: &::core::primitive::str) -> #library::Result<Self> {
+                let __keys = [#(#keys),*];
+                let __given = #library::__private::options::Given::read(__text, #about, &__keys)?;
+                ::core::result::Result::Ok(Self { #(#values),* })
+            }
+        }
+    })
+}
+
+/// Expands `#[derive(OptionValue)]`.
+pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
+    let ident = &input.ident;
+    let variants = match &input.data {
+        Data::Enum(data) if !data.variants.is_empty() => &data.variants,
+        _ => {
+            let message = "`OptionValue` is derived for an enum with at least one variant; implement it for other types";
+            return Err(Error::new_spanned(ident, message));
+        }
+    };
+    refuse_attribute(&input.attrs)?;
+    let (mut entries, mut default) = (Vec::new(), None);
+    for variant in variants {
+        if !matches!(variant.fields, Fields::Unit) {
+            let message = "a variant that is an option's value cannot have fields";
+            return Err(Error::new_spanned(&variant.fields, message));
+        }
+        let entry = Entry::read(&variant.ident, &variant.attrs, Place::Variant)?;
+        if variant
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("default"))
+        {
+            default = Some(entry.name.clone());
+        }
+        entries.push(entry);
+    }
+    refuse_clashes(&entries)?;
+    let library = library::path();
+    let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+    let (form, default) = (names.join("|"), optional(default.as_deref()));
+    let (indices, variants) = (
+        0..names.len(),
+        variants.iter().map(|variant| &variant.ident),
+    );
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #generics #library::options::OptionValue for #ident #arguments #bounds {
+            const FORM: &'static ::core::primitive::str = #form;
+            const DEFAULT: ::core::option::Option<&'static ::core::primitive::str> = #default;
+
+            fn parse(__text: &::core::primitive::str) -> #library::Result<Self> {
+                match #library::__private::options::choose(__text, &[#(#names),*])? {
+                    #(#indices => ::core::result::Result::Ok(Self::#variants),)*
+                    _ => ::core::unreachable!(),
+                }
+            }
+        }
+    })
+}
+
+fn optional(text: Option<&str>) -> TokenStream {
+    match text {
+        Some(text) => quote!(::core::option::Option::Some(#text)),
+        None => quote!(::core::option::Option::None),
+    }
+}

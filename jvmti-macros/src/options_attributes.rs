@@ -1,0 +1,130 @@
+//! Reads `#[option(...)]` and doc comments for the options derives.
+
+use proc_macro2::Span;
+use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
+use syn::{Attribute, Error, Expr, ExprLit, Ident, Lit, LitStr, Result};
+
+/// What an attribute sits on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    Field,
+    Variant,
+}
+
+/// A key, or a value of an enum, as the agent's user spells it.
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) default: Option<String>,
+    span: Span,
+}
+
+impl Entry {
+    pub(crate) fn read(ident: &Ident, attributes: &[Attribute], place: Place) -> Result<Self> {
+        let (mut rename, mut default) = (None, None);
+        for attribute in attributes.iter().filter(|a| a.path().is_ident("option")) {
+            attribute.parse_nested_meta(|meta| match place {
+                _ if meta.path.is_ident("rename") => set_once(&mut rename, &meta),
+                Place::Field if meta.path.is_ident("default") => set_once(&mut default, &meta),
+                Place::Field => Err(meta.error("expected `default = \"...\"` or `rename = \"...\"`")),
+                Place::Variant => Err(meta.error(
+                    "expected `rename = \"...\"`; for a default, derive `Default` and mark the variant `#[default]`",
+                )),
+            })?;
+        }
+        let (name, span) = match rename {
+            Some(name) => (name.value(), name.span()),
+            None => (kebab_case(&ident.unraw().to_string()), ident.span()),
+        };
+        let is_syntax = |c: char| c.is_whitespace() || ",=\"'".contains(c);
+        if letters(&name).is_empty() || name.contains(is_syntax) {
+            return Err(Error::new(
+                span,
+                "a name needs a letter or digit, and cannot hold spaces, quotes, `,` or `=`",
+            ));
+        }
+        if place == Place::Field && letters(&name) == "help" {
+            return Err(Error::new(
+                span,
+                "`help` is built in; give this option another name",
+            ));
+        }
+        Ok(Self {
+            name,
+            default: default.map(|text| text.value()),
+            span,
+        })
+    }
+}
+
+fn set_once(slot: &mut Option<LitStr>, meta: &ParseNestedMeta<'_>) -> Result<()> {
+    let expected = "expected text in quotes, as a user would type it";
+    let text = meta
+        .value()?
+        .parse()
+        .map_err(|error| Error::new(error.span(), expected))?;
+    match slot.replace(text) {
+        Some(_) => Err(Error::new_spanned(&meta.path, "this is given twice")),
+        None => Ok(()),
+    }
+}
+
+/// Refuses `#[option]` on the type itself.
+pub(crate) fn refuse_attribute(attributes: &[Attribute]) -> Result<()> {
+    match attributes.iter().find(|a| a.path().is_ident("option")) {
+        Some(found) => Err(Error::new_spanned(
+            found,
+            "`#[option]` belongs on a field or variant",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Refuses two names that the parser could not tell apart.
+pub(crate) fn refuse_clashes(entries: &[Entry]) -> Result<()> {
+    for (index, entry) in entries.iter().enumerate() {
+        let mut earlier = entries[..index].iter().map(|other| &other.name);
+        if let Some(other) = earlier.find(|other| letters(other) == letters(&entry.name)) {
+            let message =
+                format!("this name clashes with `{other}`: letter case, `-` and `_` do not count");
+            return Err(Error::new(entry.span, message));
+        }
+    }
+    Ok(())
+}
+
+/// The text of a doc comment.
+pub(crate) fn docs(attributes: &[Attribute]) -> String {
+    let lines = attributes
+        .iter()
+        .filter(|a| a.path().is_ident("doc"))
+        .filter_map(
+            |attribute| match &attribute.meta.require_name_value().ok()?.value {
+                Expr::Lit(ExprLit {
+                    lit: Lit::Str(line),
+                    ..
+                }) => Some(line.value()),
+                _ => None,
+            },
+        );
+    let lines = lines.map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned());
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+fn letters(name: &str) -> String {
+    name.replace(['-', '_'], "").to_lowercase()
+}
+
+/// Turns both `max_depth` and `MaxDepth` into `max-depth`.
+fn kebab_case(ident: &str) -> String {
+    let mut name = String::new();
+    let mut is_in_word = false;
+    for c in ident.trim_matches('_').chars() {
+        if c == '_' || (c.is_uppercase() && is_in_word) {
+            name.push('-');
+        }
+        name.extend(c.to_lowercase().filter(|&c| c != '_'));
+        is_in_word = c.is_lowercase() || c.is_numeric();
+    }
+    name
+}

@@ -1,0 +1,107 @@
+//! Splits an option string into items.
+
+use super::spelling::{excerpt, invalid};
+use crate::Result;
+
+const MAX_BYTES: usize = 64 * 1024;
+const QUOTES: [char; 2] = ['"', '\''];
+
+/// One `key` or `key=value`, without its spaces and quotes.
+pub(super) struct Item<'a> {
+    pub(super) key: &'a str,
+    pub(super) value: Value,
+}
+
+/// What follows a key.
+pub(super) enum Value {
+    /// No `=`.
+    Bare,
+    /// An `=` and then nothing, as an unset shell variable leaves it.
+    Missing,
+    Text(String),
+}
+
+pub(super) fn split(text: &str) -> Result<Vec<Item<'_>>> {
+    if text.len() > MAX_BYTES {
+        let length = text.len();
+        return Err(invalid(format!(
+            "the options are {length} bytes long, over the limit of 64 KiB"
+        )));
+    }
+    let mut rest = unwrap(text)?;
+    let mut items = Vec::new();
+    loop {
+        rest = rest.trim_start_matches(|c: char| c == ',' || c.is_whitespace());
+        if rest.is_empty() {
+            return Ok(items);
+        }
+        let (key, after) = split_before(rest, &[',', '=']);
+        let key = key.trim_end();
+        if key.is_empty() {
+            let item = excerpt(split_before(rest, &[',']).0);
+            return Err(invalid(format!("option {item} has no key before its `=`")));
+        }
+        let value;
+        (value, rest) = match after.strip_prefix('=') {
+            Some(after) => take_value(key, after.trim_start())?,
+            None => (Value::Bare, after),
+        };
+        items.push(Item { key, value });
+    }
+}
+
+/// Removes quotes around the whole string, which were meant for a shell or for jcmd.
+fn unwrap(text: &str) -> Result<&str> {
+    let mut text = text.trim_start_matches('\u{feff}').trim();
+    while let Some((quote, inside)) = opening_quote(text) {
+        let unclosed = || {
+            invalid(format!(
+                "the options open a quote ({quote}) and do not end with it"
+            ))
+        };
+        text = inside.strip_suffix(quote).ok_or_else(unclosed)?.trim();
+    }
+    Ok(text)
+}
+
+fn opening_quote(text: &str) -> Option<(char, &str)> {
+    let mut quotes = QUOTES.into_iter();
+    quotes.find_map(|quote| Some((quote, text.strip_prefix(quote)?)))
+}
+
+fn split_before<'a>(text: &'a str, stops: &[char]) -> (&'a str, &'a str) {
+    text.split_at(text.find(stops).unwrap_or(text.len()))
+}
+
+/// Takes the value at the start of `text`, and gives it with the remainder.
+fn take_value<'a>(key: &str, text: &'a str) -> Result<(Value, &'a str)> {
+    let Some((quote, mut rest)) = opening_quote(text) else {
+        let (value, rest) = split_before(text, &[',']);
+        return Ok(match value.trim_end() {
+            "" => (Value::Missing, rest),
+            value => (Value::Text(value.to_owned()), rest),
+        });
+    };
+    let fault = |fault| invalid(format!("the value of option {} {fault}", excerpt(key)));
+    let mut value = String::new();
+    // A quote is escaped by doubling it, which leaves backslashes to Windows paths.
+    loop {
+        let unclosed = || fault(format!("opens a quote ({quote}) that is never closed"));
+        let (part, after) = rest.split_once(quote).ok_or_else(unclosed)?;
+        value.push_str(part);
+        rest = after;
+        let Some(after) = after.strip_prefix(quote) else {
+            break;
+        };
+        value.push(quote);
+        rest = after;
+    }
+    let (stray, rest) = split_before(rest, &[',']);
+    match stray.trim() {
+        "" => Ok((Value::Text(value), rest)),
+        stray => Err(fault(format!(
+            "has {} after its closing quote; put a comma between options, and write a quote inside quotes twice",
+            excerpt(stray)
+        ))),
+    }
+}

@@ -1,0 +1,172 @@
+//! Writes to regular files without ever losing the previous report.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::path::{self, Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::{iter, process};
+
+use super::os;
+
+/// A path that names a regular file, or nothing yet.
+pub(super) struct RegularFile {
+    path: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Whether the content is this run's, so that lines add to it.
+    is_ours: bool,
+    appender: Option<File>,
+}
+
+impl RegularFile {
+    /// Checks that `path` can be written, and leaves no trace.
+    pub(super) fn check(path: &Path) -> io::Result<Self> {
+        let target = link_target(path);
+        if existing(path)?.is_some() {
+            File::options().write(true).open(path)?;
+        } else if target.to_string_lossy().ends_with(path::is_separator) {
+            return Err(io::Error::other("it names a directory, not a file"));
+        } else {
+            Temporary::beside(&target, false).map_err(|error| match error.kind() {
+                ErrorKind::NotFound if !target.parent().is_some_and(Path::exists) => {
+                    io::Error::other("its directory does not exist")
+                }
+                _ => error,
+            })?;
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            state: Mutex::default(),
+        })
+    }
+
+    pub(super) fn replace(&self, report: &[u8]) -> io::Result<()> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.appender = None;
+        let target = link_target(&self.path);
+        let old = existing(&target)?;
+        match swap(&target, old.as_ref(), report) {
+            // The directory is closed to us, or the file is a mount point, as in a container.
+            Err(error) if old.is_some() && forbids_swapping(&error) => overwrite(&target, report)?,
+            result => result?,
+        }
+        state.is_ours = true;
+        Ok(())
+    }
+
+    pub(super) fn append(&self, line: &[u8]) -> io::Result<()> {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = match &mut state.appender {
+            Some(file) => file,
+            none => {
+                if existing(&self.path)?.is_some() && !state.is_ours {
+                    File::create(&self.path)?;
+                }
+                state.is_ours = true;
+                none.insert(File::options().append(true).create(true).open(&self.path)?)
+            }
+        };
+        file.write_all(line)
+    }
+}
+
+/// `path`, and then each path that its symbolic links lead to.
+pub(super) fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
+    // More than any system follows, so that a loop is left for the system to report.
+    const MAX_LINKS: usize = 64;
+    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    iter::successors(Some(path.to_owned()), next).take(MAX_LINKS)
+}
+
+/// Where `path` leads. Unlike `fs::canonicalize`, this needs no file there.
+fn link_target(path: &Path) -> PathBuf {
+    link_chain(path).last().unwrap_or_default()
+}
+
+/// The regular file at `path`, if there is one. Anything else there is an error.
+fn existing(path: &Path) -> io::Result<Option<Metadata>> {
+    match fs::metadata(path) {
+        Ok(found) if found.is_file() => Ok(Some(found)),
+        Ok(found) if found.is_dir() => Err(io::Error::other("it is a directory")),
+        Ok(_) => Err(io::Error::other("it is not a regular file")),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn swap(target: &Path, old: Option<&Metadata>, report: &[u8]) -> io::Result<()> {
+    let (mut file, temporary) = Temporary::beside(target, old.is_some())?;
+    file.write_all(report)?;
+    if let Some(old) = old {
+        os::copy_owner(old, &file);
+        // Some file systems have no permissions to keep.
+        let _ = file.set_permissions(old.permissions());
+    }
+    drop(file);
+    temporary.rename(target)
+}
+
+fn forbids_swapping(error: &io::Error) -> bool {
+    use ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+    matches!(
+        error.kind(),
+        PermissionDenied | ReadOnlyFilesystem | ResourceBusy | CrossesDevices
+    )
+}
+
+/// Writes the part that needs new space first, so that a full disk leaves the old report.
+fn overwrite(target: &Path, report: &[u8]) -> io::Result<()> {
+    let mut file = File::options().write(true).open(target)?;
+    let old_length = file.seek(SeekFrom::End(0))?;
+    let (head, tail) = report.split_at(old_length.min(report.len() as u64) as usize);
+    if let Err(error) = file.write_all(tail) {
+        let _ = file.set_len(old_length);
+        return Err(error);
+    }
+    file.rewind()?;
+    file.write_all(head)?;
+    file.set_len(report.len() as u64)
+}
+
+/// The path of a scratch file, which is removed on drop unless it has been renamed.
+struct Temporary(Option<PathBuf>);
+
+impl Temporary {
+    fn beside(target: &Path, is_private: bool) -> io::Result<(File, Self)> {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        if is_private {
+            os::make_private(&mut options);
+        }
+        loop {
+            let number = NEXT.fetch_add(1, Ordering::Relaxed);
+            let path = target.with_file_name(format!(".jvmti-{}-{number}.tmp", process::id()));
+            match options.open(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                result => return result.map(|file| (file, Self(Some(path)))),
+            }
+        }
+    }
+
+    fn rename(mut self, target: &Path) -> io::Result<()> {
+        if let Some(path) = &self.0 {
+            fs::rename(path, target)?;
+        }
+        // Another agent in this process may take the name from now on.
+        self.0 = None;
+        Ok(())
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        if let Some(path) = &self.0 {
+            let _ = fs::remove_file(path);
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Where an agent's reports go: standard output, a file, a pipe or a device.
+//!
+//! Unlike `println!`, nothing here panics on a closed pipe or hangs on a full one.
+//!
+//! ```
+//! use jvmti::options::Options;
+//! use jvmti::output::{Format, Output, one_line};
+//!
+//! #[derive(Options)]
+//! struct Settings {
+//!     /// Where to write the report.
+//!     file: Output,
+//!     /// The form of the report.
+//!     format: Format,
+//! }
+//!
+//! let settings = Settings::parse("format=text")?;
+//! settings.file.write_report(|out| writeln!(out, "{:20} 12 ms", one_line("main")))?;
+//! # Ok::<(), jvmti::Error>(())
+//! ```
+
+mod escape;
+mod file;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
+mod stream;
+mod template;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
+
+pub use escape::one_line;
+use file::RegularFile;
+use stream::{Delivery, Standard, Stream};
+
+use crate::options::OptionValue;
+use crate::{Error, ErrorKind, Result};
+
+/// The value of a `format=` option.
+///
+/// An agent with other formats derives [`OptionValue`] for an enum of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Format {
+    /// For people. This is the default.
+    #[default]
+    Text,
+    /// For programs.
+    Json,
+}
+
+impl OptionValue for Format {
+    const FORM: &'static str = "text|json";
+    const DEFAULT: Option<&'static str> = Some("text");
+
+    fn parse(text: &str) -> Result<Self> {
+        let index = crate::options::plumbing::choose(text, &["text", "json"])?;
+        Ok([Self::Text, Self::Json][index])
+    }
+}
+
+/// The value of a `file=` option: a path, or `-` for standard output, which is the default.
+///
+/// In the path, `%p` is the process id, `%t` the time in UTC and `%%` a percent sign. Parsing
+/// fills these in, makes the path absolute and checks that it can be written. It leaves the file
+/// as it is, or absent, until the first write. Clones share one destination.
+///
+/// A write to a pipe or terminal waits as long as the reader makes progress. After 3 seconds
+/// without any it fails, and later writes fail at once until the reader resumes.
+/// Writing allocates and waits, so it has no place in a handler that runs in a GC pause.
+#[derive(Clone)]
+pub struct Output {
+    path: Option<PathBuf>,
+    sink: Sink,
+}
+
+#[derive(Clone)]
+enum Sink {
+    File(Arc<RegularFile>),
+    Stream(Arc<Stream>),
+}
+
+impl Output {
+    /// Writes a whole report, which replaces the file's content atomically.
+    ///
+    /// The report is gathered in memory first, with no lock held, so `render` may call the JVM, and
+    /// concurrent reports never mix. On a pipe or device each report follows the one before. A file
+    /// that its directory does not let us replace is overwritten in place.
+    ///
+    /// # Errors
+    ///
+    /// The error of `render`, in which case nothing is written, or one of kind [`ErrorKind::Io`]
+    /// that names the path and the cause.
+    pub fn write_report(
+        &self,
+        render: impl FnOnce(&mut dyn io::Write) -> io::Result<()>,
+    ) -> Result {
+        let mut report = Vec::new();
+        render(&mut report)
+            .map_err(|error| error.downcast().unwrap_or_else(|error| self.failure(error)))?;
+        match &self.sink {
+            Sink::File(file) => file.replace(&report),
+            Sink::Stream(stream) => stream.send(report, Delivery::Report),
+        }
+        .map_err(|error| self.failure(error))
+    }
+
+    /// Adds `line` and a newline, unbuffered, and whole even when many threads write.
+    ///
+    /// The first line replaces what an earlier run left in the file.
+    ///
+    /// # Errors
+    ///
+    /// One of kind [`ErrorKind::Io`] that names the path and the cause.
+    pub fn write_line(&self, line: impl fmt::Display) -> Result {
+        let line = format!("{line}\n").into_bytes();
+        match &self.sink {
+            Sink::File(file) => file.append(&line),
+            Sink::Stream(stream) => stream.send(line, Delivery::Line),
+        }
+        .map_err(|error| self.failure(error))
+    }
+
+    /// The absolute path, or `None` for standard output.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Whether the path has this extension, given without its dot, in any letter case.
+    pub fn has_extension(&self, extension: &str) -> bool {
+        let own = self.path().and_then(Path::extension);
+        own.is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        cannot_write(&self.to_string(), cause)
+    }
+}
+
+fn cannot_write(place: &str, cause: io::Error) -> Error {
+    const MAX_CHARS: usize = 400;
+    let short: String = place.chars().take(MAX_CHARS).collect();
+    let more = if short.len() < place.len() { "..." } else { "" };
+    Error::new(
+        ErrorKind::Io,
+        format!("cannot write to {}{more}: {cause}", one_line(&short)),
+    )
+}
+
+impl OptionValue for Output {
+    const FORM: &'static str = "PATH";
+    const DEFAULT: Option<&'static str> = Some("-");
+
+    fn parse(text: &str) -> Result<Self> {
+        if text == "-" {
+            return Ok(Self::default());
+        }
+        let path = PathBuf::parse(&template::expand(text)?)?;
+        let path = std::path::absolute(path).map_err(|cause| cannot_write(text, cause))?;
+        let sink = os::stream_at(&path).and_then(|stream| match stream {
+            Some(stream) => Ok(Sink::Stream(stream)),
+            None => RegularFile::check(&path).map(|file| Sink::File(Arc::new(file))),
+        });
+        let sink = sink.map_err(|cause| cannot_write(&path.to_string_lossy(), cause))?;
+        Ok(Self {
+            path: Some(path),
+            sink,
+        })
+    }
+}
+
+/// Standard output.
+impl Default for Output {
+    fn default() -> Self {
+        Self {
+            path: None,
+            sink: Sink::Stream(Standard::Output.stream()),
+        }
+    }
+}
+
+/// The path, or `standard output`.
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.path {
+            Some(path) => path.display().fmt(f),
+            None => f.pad("standard output"),
+        }
+    }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Output").field(&self.path).finish()
+    }
+}
+
+/// Lets `?` pass an [`Error`] out of the closure of [`Output::write_report`], which restores it.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
+/// Writes `message` and a newline to standard error, if that can be done within a second.
+pub(crate) fn warn(message: fmt::Arguments<'_>) {
+    let mut line = String::new();
+    // Unlike `format!`, this does not panic when a `Display` impl fails.
+    let _ = fmt::write(&mut line, message);
+    line.push('\n');
+    let _ = Standard::Error.stream().send(line.into(), Delivery::Notice);
+}
+
+/// Writes `text` to standard output, ending its last line, if that can be done within a second.
+pub(crate) fn print(text: &str) {
+    let text = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
+    let _ = Standard::Output
+        .stream()
+        .send(text.into(), Delivery::Notice);
+}

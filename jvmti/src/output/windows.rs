@@ -1,0 +1,63 @@
+//! The system calls behind output, on Windows.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
+use std::path::{Component, Path, Prefix};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, thread};
+
+use super::stream::{Source, Standard, Stream};
+
+/// The default size of a pipe's buffer.
+pub(super) const ATOMIC_WRITE: usize = 4096;
+
+/// A standard stream as a file.
+///
+/// # Safety
+///
+/// The caller must never drop the file, which belongs to the process.
+pub(super) unsafe fn standard_file(which: Standard) -> File {
+    let handle = match which {
+        Standard::Output => io::stdout().as_raw_handle(),
+        Standard::Error => io::stderr().as_raw_handle(),
+    };
+    // SAFETY: any code may use the standard handles, and the caller never closes this one. A
+    // process without a console has null, which a `File` may hold and on which writes fail.
+    unsafe { File::from_raw_handle(handle) }
+}
+
+/// The stream at the absolute `path`, or `None` if the path is to be a regular file.
+pub(super) fn stream_at(path: &Path) -> io::Result<Option<Arc<Stream>>> {
+    // `NUL`, `CON` and named pipes are all under `\\.\` once they are absolute.
+    match path.components().next() {
+        Some(Component::Prefix(prefix)) if matches!(prefix.kind(), Prefix::DeviceNS(_)) => {
+            Ok(Some(Stream::new(Source::Path(path.to_owned()))))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Opens a named pipe or device.
+pub(super) fn open_stream(path: &Path) -> io::Result<File> {
+    File::options().write(true).open(path)
+}
+
+/// Windows does not tell a writer how much the reader has yet to take.
+pub(super) fn backlog(_: &File) -> Option<usize> {
+    None
+}
+
+/// Waits until a non-blocking file is worth another write.
+pub(super) fn wait_for_room(_: &File) {
+    thread::sleep(Duration::from_millis(10));
+}
+
+/// A closed pipe raises no signal on Windows.
+pub(super) fn block_signals() {}
+
+/// A new file takes its access rules from its directory.
+pub(super) fn make_private(_: &mut OpenOptions) {}
+
+/// A new file belongs to the process that made it.
+pub(super) fn copy_owner(_: &Metadata, _: &File) {}
