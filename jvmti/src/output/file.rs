@@ -70,8 +70,23 @@ impl RegularFile {
                 none.insert(File::options().append(true).create(true).open(&self.path)?)
             }
         };
-        file.write_all(line)
+        append_whole(file, line)
     }
+}
+
+/// Takes back the part of a line that a full disk has cut short.
+fn append_whole(file: &mut File, line: &[u8]) -> io::Result<()> {
+    let written = match file.write(line) {
+        Err(error) if error.kind() == ErrorKind::Interrupted => 0,
+        result => result?,
+    };
+    if written == line.len() {
+        return Ok(());
+    }
+    let start = file.metadata()?.len().saturating_sub(written as u64);
+    file.write_all(&line[written..]).inspect_err(|_| {
+        let _ = file.set_len(start);
+    })
 }
 
 /// `path`, and then each path that its symbolic links lead to.

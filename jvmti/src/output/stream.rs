@@ -126,7 +126,10 @@ impl Stream {
             self.check_progress(&mut state, patience)?;
         }
         if !state.has_helper {
-            self.start_helper()?;
+            if let Err(cause) = self.start_helper() {
+                let file = self.file(&state);
+                return write_unaided(file.as_deref(), &bytes, cause);
+            }
             state.has_helper = true;
         }
         let job = Arc::new(Job {
@@ -236,12 +239,25 @@ impl Stream {
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 // Whoever shares the descriptor has made it non-blocking.
-                Err(error) if error.kind() == ErrorKind::WouldBlock => os::wait_for_room(&file),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => _ = os::wait_for_room(&file),
                 Err(error) => return Err(error),
             }
         }
         Ok(())
     }
+}
+
+/// Writes what the reader has room for, so that a process that is out of threads can still say so.
+fn write_unaided(file: Option<&File>, mut bytes: &[u8], no_thread: io::Error) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let Some(mut file) = file.filter(|file| os::wait_for_room(file)) else {
+            return Err(no_thread);
+        };
+        let piece = next_piece(bytes);
+        file.write_all(piece)?;
+        bytes = &bytes[piece.len()..];
+    }
+    Ok(())
 }
 
 /// As many whole lines as a pipe takes atomically, so that the application's output falls between.
@@ -251,4 +267,25 @@ fn next_piece(bytes: &[u8]) -> &[u8] {
     };
     let last_newline = piece.iter().rposition(|&byte| byte == b'\n');
     last_newline.map_or(piece, |end| &piece[..=end])
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    use super::*;
+
+    #[test]
+    fn notices_to_a_stalled_reader_do_not_pile_up() {
+        let (_reader, writer) = UnixStream::pair().unwrap();
+        let stream = Stream::new(Source::Open(Arc::new(OwnedFd::from(writer).into())));
+        for _ in 0..100 {
+            let error = stream
+                .send(vec![b'x'; 2 << 20], Delivery::Notice)
+                .unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::TimedOut);
+        }
+        assert!(lock(&stream.state).jobs.len() < 10);
+    }
 }

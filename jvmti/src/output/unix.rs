@@ -113,8 +113,8 @@ pub(super) fn backlog(file: &File) -> Option<usize> {
     count.try_into().ok()
 }
 
-/// Waits until a non-blocking file is worth another write.
-pub(super) fn wait_for_room(file: &File) {
+/// Waits briefly for the file to have room, and tells whether it has.
+pub(super) fn wait_for_room(file: &File) -> bool {
     let mut entry = libc::pollfd {
         fd: file.as_raw_fd(),
         events: libc::POLLOUT,
@@ -122,6 +122,7 @@ pub(super) fn wait_for_room(file: &File) {
     };
     // SAFETY: the pointer is to one entry, as the count says.
     unsafe { libc::poll(&raw mut entry, 1, 100) };
+    entry.revents == libc::POLLOUT
 }
 
 /// Keeps SIGPIPE from ending the process, and the JVM's signals away from the calling thread.

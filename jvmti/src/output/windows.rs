@@ -48,9 +48,10 @@ pub(super) fn backlog(_: &File) -> Option<usize> {
     None
 }
 
-/// Waits until a non-blocking file is worth another write.
-pub(super) fn wait_for_room(_: &File) {
+/// Waits briefly. Whether the file then has room is not known.
+pub(super) fn wait_for_room(_: &File) -> bool {
     thread::sleep(Duration::from_millis(10));
+    false
 }
 
 /// A closed pipe raises no signal on Windows.

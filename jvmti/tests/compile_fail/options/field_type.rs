@@ -1,0 +1,8 @@
+struct Colour;
+
+#[derive(jvmti::Options)]
+struct Settings {
+    colour: Colour,
+}
+
+fn main() {}
