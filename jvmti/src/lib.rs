@@ -3,6 +3,8 @@
 mod error;
 pub mod options;
 pub mod output;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 pub use error::{Error, ErrorKind, Result};
 pub use options::Options;
