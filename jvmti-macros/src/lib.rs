@@ -1,11 +1,27 @@
 //! The macros of `safe-jvmti`. Use them through that crate, which re-exports them.
 
+mod agent;
 mod library;
 mod options;
 mod options_attributes;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
+
+/// Turns `impl Agent for YourType` into an agent that the JVM can load, by exporting
+/// `Agent_OnLoad`, `Agent_OnAttach` and `Agent_OnUnload`.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `name = "gctest"` | The agent's name in messages and in symbols. The default is the crate's name. |
+/// | `linkage = "dynamic"` | The default: the entry points of a shared library with one agent. |
+/// | `linkage = "static"` | `Agent_OnLoad_NAME` and so on instead, for linking into a program. Several such agents can share a library. |
+/// | `linkage = "both"` | Both sets. |
+/// | `jni_on_load` | Also starts the agent, without options, when Java calls `System.loadLibrary`. |
+#[proc_macro_attribute]
+pub fn jvmti_agent(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    agent::expand(arguments.into(), item.into()).into()
+}
 
 /// Reads a struct from an agent's `key=value,flag` options, and answers `help` from its doc comments.
 ///

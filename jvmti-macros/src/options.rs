@@ -27,9 +27,7 @@ pub(crate) fn derive_options(input: &DeriveInput) -> Result<TokenStream> {
     refuse_attribute(&input.attrs)?;
     let library = library::path();
     let (mut entries, mut keys, mut values) = (Vec::new(), Vec::new(), Vec::new());
-    let named = fields
-        .iter()
-        .filter_map(|field| Some((field.ident.as_ref()?, field)));
+    let named = fields.iter().filter_map(|field| Some((field.ident.as_ref()?, field)));
     for (index, (ident, field)) in named.enumerate() {
         let entry = Entry::read(ident, &field.attrs, Place::Field)?;
         let (name, doc, ty) = (&entry.name, docs(&field.attrs), &field.ty);
@@ -72,11 +70,7 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
             return Err(Error::new_spanned(&variant.fields, message));
         }
         let entry = Entry::read(&variant.ident, &variant.attrs, Place::Variant)?;
-        if variant
-            .attrs
-            .iter()
-            .any(|attribute| attribute.path().is_ident("default"))
-        {
+        if variant.attrs.iter().any(|attribute| attribute.path().is_ident("default")) {
             default = Some(entry.name.clone());
         }
         entries.push(entry);
@@ -85,10 +79,7 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
     let library = library::path();
     let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
     let (form, default) = (names.join("|"), optional(default.as_deref()));
-    let (indices, variants) = (
-        0..names.len(),
-        variants.iter().map(|variant| &variant.ident),
-    );
+    let (indices, variants) = (0..names.len(), variants.iter().map(|variant| &variant.ident));
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]

@@ -44,25 +44,15 @@ impl Entry {
             ));
         }
         if place == Place::Field && letters(&name) == "help" {
-            return Err(Error::new(
-                span,
-                "`help` is built in; give this option another name",
-            ));
+            return Err(Error::new(span, "`help` is built in; give this option another name"));
         }
-        Ok(Self {
-            name,
-            default: default.map(|text| text.value()),
-            span,
-        })
+        Ok(Self { name, default: default.map(|text| text.value()), span })
     }
 }
 
 fn set_once(slot: &mut Option<LitStr>, meta: &ParseNestedMeta<'_>) -> Result<()> {
     let expected = "expected text in quotes, as a user would type it";
-    let text = meta
-        .value()?
-        .parse()
-        .map_err(|error| Error::new(error.span(), expected))?;
+    let text = meta.value()?.parse().map_err(|error| Error::new(error.span(), expected))?;
     match slot.replace(text) {
         Some(_) => Err(Error::new_spanned(&meta.path, "this is given twice")),
         None => Ok(()),
@@ -72,10 +62,7 @@ fn set_once(slot: &mut Option<LitStr>, meta: &ParseNestedMeta<'_>) -> Result<()>
 /// Refuses `#[option]` on the type itself.
 pub(crate) fn refuse_attribute(attributes: &[Attribute]) -> Result<()> {
     match attributes.iter().find(|a| a.path().is_ident("option")) {
-        Some(found) => Err(Error::new_spanned(
-            found,
-            "`#[option]` belongs on a field or variant",
-        )),
+        Some(found) => Err(Error::new_spanned(found, "`#[option]` belongs on a field or variant")),
         None => Ok(()),
     }
 }
@@ -95,18 +82,12 @@ pub(crate) fn refuse_clashes(entries: &[Entry]) -> Result<()> {
 
 /// The text of a doc comment.
 pub(crate) fn docs(attributes: &[Attribute]) -> String {
-    let lines = attributes
-        .iter()
-        .filter(|a| a.path().is_ident("doc"))
-        .filter_map(
-            |attribute| match &attribute.meta.require_name_value().ok()?.value {
-                Expr::Lit(ExprLit {
-                    lit: Lit::Str(line),
-                    ..
-                }) => Some(line.value()),
-                _ => None,
-            },
-        );
+    let lines = attributes.iter().filter(|a| a.path().is_ident("doc")).filter_map(|attribute| {
+        match &attribute.meta.require_name_value().ok()?.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value()),
+            _ => None,
+        }
+    });
     let lines = lines.map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned());
     lines.collect::<Vec<_>>().join("\n").trim().to_owned()
 }

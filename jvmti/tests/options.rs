@@ -81,11 +81,7 @@ fn absent_keys_take_their_defaults() {
     }
     let required = Required::parse("find=A").unwrap();
     assert_eq!(
-        (
-            required.find.as_str(),
-            required.file.path(),
-            required.format
-        ),
+        (required.find.as_str(), required.file.path(), required.format),
         ("A", None, Format::Text)
     );
 }
@@ -93,10 +89,7 @@ fn absent_keys_take_their_defaults() {
 #[test]
 fn untidy_strings_give_the_clean_result() {
     let clean = parse("event=wall-clock,max-depth=8,verbose");
-    assert_eq!(
-        (&clean.event, clean.max_depth, clean.verbose),
-        (&Event::WallClock, 8, true)
-    );
+    assert_eq!((&clean.event, clean.max_depth, clean.verbose), (&Event::WallClock, 8, true));
     for text in [
         " event = wall-clock , max-depth = 8 , verbose , ",
         "EVENT=WALL_CLOCK,Max_Depth=8,,VERBOSE=Yes\r\n",
@@ -112,12 +105,8 @@ fn untidy_strings_give_the_clean_result() {
 
 #[test]
 fn paths_arrive_unchanged() {
-    for path in [
-        r"C:\Program Files\new\",
-        r"\\host\a=b.txt",
-        "/tmp/отчёт 報告 🎉",
-        "it's",
-    ] {
+    for path in [r"C:\Program Files\new\", r"\\host\a=b.txt", "/tmp/отчёт 報告 🎉", "it's"]
+    {
         for text in [format!("log={path},verbose"), format!("log=\"{path}\"")] {
             assert_eq!(parse(&text).log.unwrap().to_str(), Some(path));
         }
@@ -139,17 +128,11 @@ fn lists_switches_and_renamed_keys() {
 #[test]
 fn errors_name_the_cause() {
     for (text, expected) in [
-        (
-            "intreval=1k",
-            "unknown option `intreval`; did you mean `interval`?",
-        ),
+        ("intreval=1k", "unknown option `intreval`; did you mean `interval`?"),
         ("depth=3", "did you mean `max-depth`?"),
         ("hlep", "did you mean `help`?"),
         ("zebra", "the options are event, interval, max-depth,"),
-        (
-            "include=java,sun",
-            "if it belongs to `include`, put that value in quotes",
-        ),
+        ("include=java,sun", "if it belongs to `include`, put that value in quotes"),
         ("verbose counters", "with commas between them"),
         ("event:lock", "`key=value`"),
         (
@@ -159,10 +142,7 @@ fn errors_name_the_cause() {
         ("verbose=maybe", "expected yes or no"),
         ("max-depth=65536", "out of range: expected 0 to 65535"),
         ("max-depth=-1", "out of range"),
-        (
-            "max-depth=1,MAX_DEPTH=2",
-            "option `max-depth` is given more than once",
-        ),
+        ("max-depth=1,MAX_DEPTH=2", "option `max-depth` is given more than once"),
         ("interval=16777216T", "too large"),
         ("log=", "option `log` needs a value, as in `log=PATH`"),
         ("log", "JVMTI.agent_load LIBRARY '\"log=PATH\"'"),
@@ -203,10 +183,7 @@ fn huge_input_gets_a_short_message() {
     assert_refused::<Settings>(&long, "unknown option");
     assert_refused::<Settings>(&format!("event={long}"), "expected one of");
     assert_refused::<Settings>(&format!("{long}='"), "never closed");
-    assert_refused::<Required>(
-        &format!("find=A,file={}", "x".repeat(60_000)),
-        "cannot write to",
-    );
+    assert_refused::<Required>(&format!("find=A,file={}", "x".repeat(60_000)), "cannot write to");
 }
 
 #[test]
@@ -229,16 +206,10 @@ Options, separated by commas:
   help               Print this text.";
     for text in ["help", "zebra, HELP ,event=bad", "--help"] {
         let error = Settings::parse(text).unwrap_err();
-        assert_eq!(
-            (error.kind(), error.to_string().as_str()),
-            (ErrorKind::Help, expected)
-        );
+        assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::Help, expected));
     }
     assert!(
-        Required::parse("help")
-            .unwrap_err()
-            .to_string()
-            .contains("The class to find. (required)")
+        Required::parse("help").unwrap_err().to_string().contains("The class to find. (required)")
     );
     assert_eq!(<()>::parse("help").unwrap_err().kind(), ErrorKind::Help);
     assert_eq!(parse("type=help").r#type.unwrap(), "help");
@@ -258,18 +229,9 @@ fn sizes() {
     ] {
         assert_eq!(Size::parse(text).unwrap().bytes(), bytes, "{text}");
     }
-    for text in [
-        "",
-        "k",
-        "-1",
-        "1.000",
-        "1,5k",
-        "1 000",
-        "10ms",
-        "1k2",
-        "0.0001k",
-        "18446744073709551616",
-    ] {
+    for text in
+        ["", "k", "-1", "1.000", "1,5k", "1 000", "10ms", "1k2", "0.0001k", "18446744073709551616"]
+    {
         assert!(Size::parse(text).is_err(), "{text}");
     }
 }
@@ -287,16 +249,7 @@ fn durations() {
     ] {
         assert_eq!(Duration::parse(text).unwrap().as_nanos(), nanos, "{text}");
     }
-    for text in [
-        "",
-        "10",
-        "1m30",
-        "-1s",
-        "512k",
-        "0.1ns",
-        "999999d",
-        "200000d 200000d",
-    ] {
+    for text in ["", "10", "1m30", "-1s", "512k", "0.1ns", "999999d", "200000d 200000d"] {
         assert!(Duration::parse(text).is_err(), "{text}");
     }
 }
@@ -307,40 +260,26 @@ fn numbers() {
     assert_eq!(i64::parse("-9_223_372_036_854_775_808").unwrap(), i64::MIN);
     assert_eq!(u8::parse("010").unwrap(), 10);
     assert_eq!(f64::parse("2.5e-1").unwrap(), 0.25);
-    assert!(
-        u64::parse(&"9".repeat(50))
-            .unwrap_err()
-            .to_string()
-            .contains("out of range")
-    );
+    assert!(u64::parse(&"9".repeat(50)).unwrap_err().to_string().contains("out of range"));
     assert!(i32::parse("0x-1").is_err());
     assert!(NonZero::<u32>::parse("0").is_err());
     assert!(f64::parse("NaN").is_err());
 }
 
 fn random_text(random: &mut fastrand::Rng, pieces: &[&str]) -> String {
-    (0..random.usize(..12))
-        .map(|_| pieces[random.usize(..pieces.len())])
-        .collect()
+    (0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect()
 }
 
 #[test]
 fn any_text_survives_quoting() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..5_000 {
-        let value = random_text(
-            &mut random,
-            &[",", "=", "\"", "'", "\\", " ", "\n", "help", "語", "🎉"],
-        );
+        let value =
+            random_text(&mut random, &[",", "=", "\"", "'", "\\", " ", "\n", "help", "語", "🎉"]);
         let quote = if random.bool() { "\"" } else { "'" };
         let quoted = value.replace(quote, &quote.repeat(2));
-        let settings = parse(&format!(
-            "max-depth=1, type = {quote}{quoted}{quote} ,verbose"
-        ));
-        assert_eq!(
-            (settings.r#type, settings.max_depth, settings.verbose),
-            (Some(value), 1, true)
-        );
+        let settings = parse(&format!("max-depth=1, type = {quote}{quoted}{quote} ,verbose"));
+        assert_eq!((settings.r#type, settings.max_depth, settings.verbose), (Some(value), 1, true));
     }
 }
 
@@ -386,10 +325,7 @@ fn scaling_by_a_unit_is_exact() {
     for _ in 0..5_000 {
         let nanos = random.u64(..) >> random.u32(..64);
         let seconds = format!("{}.{:09}s", nanos / 1_000_000_000, nanos % 1_000_000_000);
-        assert_eq!(
-            Duration::parse(&seconds).unwrap(),
-            Duration::from_nanos(nanos)
-        );
+        assert_eq!(Duration::parse(&seconds).unwrap(), Duration::from_nanos(nanos));
         let size = Size::parse(&format!("{nanos}M")).ok().map(Size::bytes);
         assert_eq!(size, nanos.checked_mul(1 << 20));
     }

@@ -13,9 +13,7 @@ fn output(path: &Path) -> Output {
 }
 
 fn report(output: &Output, text: &str) {
-    output
-        .write_report(|out| out.write_all(text.as_bytes()))
-        .unwrap();
+    output.write_report(|out| out.write_all(text.as_bytes())).unwrap();
 }
 
 fn read(path: &Path) -> String {
@@ -24,9 +22,7 @@ fn read(path: &Path) -> String {
 
 fn names_in(directory: &Path) -> Vec<String> {
     let entries = fs::read_dir(directory).unwrap();
-    entries
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-        .collect()
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
 #[test]
@@ -60,12 +56,7 @@ fn unwritable_paths_are_refused_at_once() {
         );
     }
     assert!(Output::parse("").unwrap_err().to_string().contains("empty"));
-    assert!(
-        Output::parse("100%")
-            .unwrap_err()
-            .to_string()
-            .contains("`%%`")
-    );
+    assert!(Output::parse("100%").unwrap_err().to_string().contains("`%%`"));
     assert_eq!(names_in(dir.path()), ["file"]);
 }
 
@@ -75,13 +66,8 @@ fn placeholders_are_filled_in() {
     let file = output(&dir.path().join("報告 %p=%%p %t.SVG"));
     report(&file, "x");
     let name = names_in(dir.path()).remove(0);
-    let time = name
-        .strip_prefix(&format!("報告 {}=%p ", process::id()))
-        .unwrap();
-    assert_eq!(
-        time.replace(char::is_numeric, "0"),
-        "0000-00-00_00-00-00.SVG"
-    );
+    let time = name.strip_prefix(&format!("報告 {}=%p ", process::id())).unwrap();
+    assert_eq!(time.replace(char::is_numeric, "0"), "0000-00-00_00-00-00.SVG");
     assert!(file.has_extension("svg") && !file.has_extension("json"));
     assert!(!Output::default().has_extension("svg"));
 }
@@ -89,10 +75,7 @@ fn placeholders_are_filled_in() {
 #[test]
 fn a_relative_path_is_fixed_when_parsed() {
     let expected = std::env::current_dir().unwrap().join("Cargo.toml");
-    assert_eq!(
-        Output::parse("Cargo.toml").unwrap().path(),
-        Some(expected.as_path())
-    );
+    assert_eq!(Output::parse("Cargo.toml").unwrap().path(), Some(expected.as_path()));
 }
 
 #[test]
@@ -106,17 +89,9 @@ fn a_failed_report_leaves_the_old_one() {
         Err(Error::new(ErrorKind::Unsupported, "no heap"))?
     });
     let error = failed.unwrap_err();
-    assert_eq!(
-        (error.kind(), error.to_string().as_str()),
-        (ErrorKind::Unsupported, "no heap")
-    );
-    let error = file
-        .write_report(|_| Err(io::Error::other("bad")))
-        .unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        format!("cannot write to {}: bad", path.display())
-    );
+    assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::Unsupported, "no heap"));
+    let error = file.write_report(|_| Err(io::Error::other("bad"))).unwrap_err();
+    assert_eq!(error.to_string(), format!("cannot write to {}: bad", path.display()));
     assert_eq!(read(&path), "old");
     assert_eq!(names_in(dir.path()), ["report"]);
 }
@@ -175,17 +150,11 @@ fn links_and_permissions_survive() {
     report(&file, "second");
     assert!(link.is_symlink());
     assert_eq!(read(&target), "second");
-    assert_eq!(
-        target.metadata().unwrap().permissions().mode() & 0o777,
-        0o640
-    );
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 
     let circle = dir.path().join("circle");
     symlink("circle", &circle).unwrap();
-    assert_eq!(
-        Output::parse(circle.to_str().unwrap()).unwrap_err().kind(),
-        ErrorKind::Io
-    );
+    assert_eq!(Output::parse(circle.to_str().unwrap()).unwrap_err().kind(), ErrorKind::Io);
 }
 
 #[test]
@@ -196,8 +165,5 @@ fn names_stay_on_one_line() {
     );
     let plain = "👩‍💻 поток \"x\";<script>\\";
     assert_eq!(one_line(plain).to_string(), plain);
-    assert_eq!(
-        format!("{:>5}|{:3}|", one_line("a\t"), one_line("é")),
-        r"  a\t|é  |"
-    );
+    assert_eq!(format!("{:>5}|{:3}|", one_line("a\t"), one_line("é")), r"  a\t|é  |");
 }

@@ -55,13 +55,7 @@ fn report(output: &Output, text: &str) -> Result<(), String> {
 fn fifo() -> (TempDir, PathBuf) {
     let dir = tempdir().unwrap();
     let path = dir.path().join("fifo");
-    assert!(
-        Command::new("mkfifo")
-            .arg(&path)
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(Command::new("mkfifo").arg(&path).status().unwrap().success());
     (dir, path)
 }
 
@@ -73,21 +67,12 @@ fn long_report() -> String {
 #[test]
 fn a_closed_pipe_is_an_error_and_not_a_signal() {
     in_child(|_| {
-        let mut reader = Command::new("true")
-            .stdin(process::Stdio::piped())
-            .spawn()
-            .unwrap();
+        let mut reader = Command::new("true").stdin(process::Stdio::piped()).spawn().unwrap();
         redirect_standard_output(&OwnedFd::from(reader.stdin.take().unwrap()));
         reader.wait().unwrap();
         for _ in 0..3 {
-            let error = Output::default()
-                .write_line("lost")
-                .unwrap_err()
-                .to_string();
-            assert!(
-                error.starts_with("cannot write to standard output: Broken pipe"),
-                "{error}"
-            );
+            let error = Output::default().write_line("lost").unwrap_err().to_string();
+            assert!(error.starts_with("cannot write to standard output: Broken pipe"), "{error}");
         }
     });
 }
@@ -96,17 +81,9 @@ fn a_closed_pipe_is_an_error_and_not_a_signal() {
 #[test]
 fn devices_are_written_and_never_replaced() {
     let error = report(&output("/dev/full".as_ref()), "x").unwrap_err();
-    assert!(
-        error.starts_with("cannot write to /dev/full: No space left"),
-        "{error}"
-    );
+    assert!(error.starts_with("cannot write to /dev/full: No space left"), "{error}");
     assert_eq!(report(&output("/dev/null".as_ref()), "x"), Ok(()));
-    assert!(
-        fs::metadata("/dev/full")
-            .unwrap()
-            .file_type()
-            .is_char_device()
-    );
+    assert!(fs::metadata("/dev/full").unwrap().file_type().is_char_device());
 }
 
 #[test]
@@ -115,19 +92,10 @@ fn a_stalled_reader_fails_the_write_and_can_resume() {
         let (mut reader, writer) = UnixStream::pair().unwrap();
         redirect_standard_output(&writer);
         let (out, text) = (Output::default(), long_report());
-        assert!(
-            report(&out, &text)
-                .unwrap_err()
-                .contains("its reader has stalled")
-        );
+        assert!(report(&out, &text).unwrap_err().contains("its reader has stalled"));
         // If each of these waited, they would outlast the child's time limit.
         for _ in 0..5_000 {
-            assert!(
-                out.write_line("dropped")
-                    .unwrap_err()
-                    .to_string()
-                    .contains("stalled")
-            );
+            assert!(out.write_line("dropped").unwrap_err().to_string().contains("stalled"));
         }
         // SAFETY: this only reads the flags of an open descriptor.
         let flags = unsafe { libc::fcntl(1, libc::F_GETFL) };
@@ -167,10 +135,7 @@ fn a_process_that_is_out_of_threads_can_still_write() {
     in_child(|_| {
         let (mut reader, writer) = UnixStream::pair().unwrap();
         redirect_standard_output(&writer);
-        let none = libc::rlimit {
-            rlim_cur: 0,
-            rlim_max: 0,
-        };
+        let none = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: the pointer is to a live `rlimit`. The limit does not bind root, so we leave root.
         unsafe {
             libc::setuid(65534);
@@ -181,11 +146,7 @@ fn a_process_that_is_out_of_threads_can_still_write() {
         let mut received = [0; 6];
         reader.read_exact(&mut received).unwrap();
         assert_eq!(&received, b"still\n");
-        assert!(
-            report(&out, &long_report())
-                .unwrap_err()
-                .contains("cannot start a thread")
-        );
+        assert!(report(&out, &long_report()).unwrap_err().contains("cannot start a thread"));
     });
 }
 
@@ -256,10 +217,7 @@ fn a_file_that_the_application_has_open_is_added_to() {
 
 /// Makes writes past `bytes` fail, as on a full disk.
 fn limit_file_size(bytes: libc::rlim_t) {
-    let limit = libc::rlimit {
-        rlim_cur: bytes,
-        rlim_max: bytes,
-    };
+    let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
     // SAFETY: the pointer is to a live `rlimit`, and ignoring a signal runs no code.
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
@@ -274,11 +232,7 @@ fn a_full_disk_leaves_the_old_report_and_no_torn_line() {
         let out = output(&path);
         limit_file_size(100);
         report(&out, "old\n").unwrap();
-        assert!(
-            report(&out, &"x".repeat(200))
-                .unwrap_err()
-                .contains("report: File too large")
-        );
+        assert!(report(&out, &"x".repeat(200)).unwrap_err().contains("report: File too large"));
         assert!(out.write_line("x".repeat(200)).is_err());
         out.write_line("short").unwrap();
         assert_eq!(fs::read_to_string(path).unwrap(), "old\nshort\n");

@@ -59,16 +59,13 @@ fn field_name(declaration: &str) -> Option<String> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 /// Drops comments, preprocessor lines, and what only C++ sees.
 fn c_code(text: &str) -> String {
-    let uncommented: String = text
-        .split("*/")
-        .map(|part| part.split("/*").next().unwrap())
-        .collect();
+    let uncommented: String =
+        text.split("*/").map(|part| part.split("/*").next().unwrap()).collect();
     let mut in_cpp = false;
     let lines = uncommented.lines().filter(|line| {
         if line.starts_with('#') {

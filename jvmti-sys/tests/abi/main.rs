@@ -101,14 +101,8 @@ fn c_facts(jdk: &Jdk) -> Facts {
             show(format!("FIELD_SIZE({record}, {field})"));
         }
     }
-    header
-        .enums
-        .iter()
-        .for_each(|name| show(format!("sizeof({name})")));
-    header
-        .capabilities
-        .iter()
-        .for_each(|name| show(format!("BIT({name})")));
+    header.enums.iter().for_each(|name| show(format!("sizeof({name})")));
+    header.capabilities.iter().for_each(|name| show(format!("BIT({name})")));
     header.constants.iter().cloned().for_each(show);
     let source = source.replace("/* typedefs */", &typedefs) + "return 0;\n}\n";
 
@@ -118,9 +112,7 @@ fn c_facts(jdk: &Jdk) -> Facts {
     let output = jdk.exec(build.assert_clean().dir().join("facts")).run();
     let lines = output.assert_clean().stdout().lines();
     let facts = lines.map(|line| line.split_once(" = ").unwrap());
-    facts
-        .map(|(name, value)| (name.to_owned(), value.parse().unwrap()))
-        .collect()
+    facts.map(|(name, value)| (name.to_owned(), value.parse().unwrap())).collect()
 }
 
 #[test]
@@ -161,9 +153,7 @@ const GROWING: [&str; 4] = [
 
 /// The facts of `expected` that `actual` lacks or contradicts.
 fn differences(expected: &Facts, actual: &Facts) -> Vec<String> {
-    let pairs = expected
-        .iter()
-        .map(|(name, value)| (name, value, actual.get(name)));
+    let pairs = expected.iter().map(|(name, value)| (name, value, actual.get(name)));
     pairs
         .filter(|&(_, value, other)| other != Some(value))
         .map(|(name, value, other)| format!("{name}: {value} against {other:?}"))

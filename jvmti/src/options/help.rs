@@ -13,16 +13,10 @@ pub(super) fn text(about: &str, keys: &[Key]) -> String {
         lines.extend([about.to_owned(), String::new()]);
     }
     lines.push("Options, separated by commas:".to_owned());
-    let mut rows: Vec<_> = keys
-        .iter()
-        .map(|key| (usage(key), description(key)))
-        .collect();
+    let mut rows: Vec<_> = keys.iter().map(|key| (usage(key), description(key))).collect();
     rows.push(("help".to_owned(), vec!["Print this text.".to_owned()]));
     let widths = rows.iter().map(|(usage, _)| usage.chars().count());
-    let width = widths
-        .filter(|&width| width <= MAX_USAGE_WIDTH)
-        .max()
-        .unwrap_or(0);
+    let width = widths.filter(|&width| width <= MAX_USAGE_WIDTH).max().unwrap_or(0);
     for (mut usage, words) in rows {
         if usage.chars().count() > width {
             lines.push(format!("  {}", std::mem::take(&mut usage)));
@@ -38,11 +32,7 @@ pub(super) fn text(about: &str, keys: &[Key]) -> String {
     lines.join("\n")
 }
 
-fn usage(
-    Key {
-        name, form, bare, ..
-    }: &Key,
-) -> String {
+fn usage(Key { name, form, bare, .. }: &Key) -> String {
     match bare {
         Some(_) => format!("{name}[={form}]"),
         None => format!("{name}={form}"),

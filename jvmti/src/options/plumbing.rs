@@ -38,11 +38,7 @@ impl<T: Field> Field for Option<T> {
     const IS_LIST: bool = T::IS_LIST;
 
     fn collect(values: Vec<T::Value>) -> Option<Self> {
-        Some(if values.is_empty() {
-            None
-        } else {
-            T::collect(values)
-        })
+        Some(if values.is_empty() { None } else { T::collect(values) })
     }
 }
 
@@ -98,9 +94,7 @@ impl Key {
                  jcmd PID JVMTI.agent_load LIBRARY '\"{name}={form}\"'"
             ),
         };
-        Err(invalid(format!(
-            "option `{name}` needs a value, as in `{name}={form}`{advice}"
-        )))
+        Err(invalid(format!("option `{name}` needs a value, as in `{name}={form}`{advice}")))
     }
 }
 
@@ -127,10 +121,7 @@ impl<'a> Given<'a> {
             };
             let key = &keys[index];
             if !key.is_list && !texts[index].is_empty() {
-                return Err(invalid(format!(
-                    "option `{}` is given more than once",
-                    key.name
-                )));
+                return Err(invalid(format!("option `{}` is given more than once", key.name)));
             }
             texts[index].push(key.text(item.value)?);
             open_key = (!is_bare).then_some(key.name);
@@ -140,25 +131,13 @@ impl<'a> Given<'a> {
 
     /// Parses the field that the key at `index` describes.
     pub fn field<F: Field>(&self, index: usize) -> Result<F> {
-        let Key {
-            name,
-            form,
-            default,
-            ..
-        } = self.keys[index];
+        let Key { name, form, default, .. } = self.keys[index];
         let given = &self.texts[index];
         let default = default.filter(|_| given.is_empty());
-        let role = if default.is_some() {
-            "default"
-        } else {
-            "value"
-        };
+        let role = if default.is_some() { "default" } else { "value" };
         let parse = |text| {
             F::Value::parse(text).map_err(|cause| {
-                invalid(format!(
-                    "bad {role} {} for option `{name}`: {cause}",
-                    excerpt(text)
-                ))
+                invalid(format!("bad {role} {} for option `{name}`: {cause}", excerpt(text)))
             })
         };
         let mut values = Vec::new();
@@ -178,10 +157,7 @@ impl<'a> Given<'a> {
 
 fn unknown(word: &str, keys: &[Key], open_key: Option<&str>) -> Error {
     let names: Vec<_> = keys.iter().map(|key| key.name).chain(["help"]).collect();
-    let first_word = word
-        .split([' ', '\t', '\n', ';', ':'])
-        .next()
-        .unwrap_or(word);
+    let first_word = word.split([' ', '\t', '\n', ';', ':']).next().unwrap_or(word);
     let is_run_together = first_word != word && names.iter().any(|name| same(name, first_word));
     let advice = match (nearest(word, &names), open_key) {
         _ if is_run_together => "write options as `key=value`, with commas between them".to_owned(),

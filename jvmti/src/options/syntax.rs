@@ -54,11 +54,8 @@ pub(super) fn split(text: &str) -> Result<Vec<Item<'_>>> {
 fn unwrap(text: &str) -> Result<&str> {
     let mut text = text.trim_start_matches('\u{feff}').trim();
     while let Some((quote, inside)) = opening_quote(text) {
-        let unclosed = || {
-            invalid(format!(
-                "the options open a quote ({quote}) and do not end with it"
-            ))
-        };
+        let unclosed =
+            || invalid(format!("the options open a quote ({quote}) and do not end with it"));
         text = inside.strip_suffix(quote).ok_or_else(unclosed)?.trim();
     }
     Ok(text)

@@ -38,9 +38,7 @@ impl OptionValue for Size {
         };
         // `1.000` may have been meant as a thousand.
         if shift == 0 && !amount.fraction.is_empty() {
-            return Err(invalid(
-                "expected a whole number of bytes, or a unit, as in 1.5k",
-            ));
+            return Err(invalid("expected a whole number of bytes, or a unit, as in 1.5k"));
         }
         amount.times(1 << shift, "bytes").map(Self)
     }

@@ -62,9 +62,7 @@ impl OptionValue for bool {
         match text.trim().to_ascii_lowercase().as_str() {
             "yes" | "y" | "true" | "t" | "on" | "1" | "enable" | "enabled" => Ok(true),
             "no" | "n" | "false" | "f" | "off" | "0" | "disable" | "disabled" => Ok(false),
-            _ => Err(invalid(
-                "expected yes or no (or true, false, on, off, 1, 0)",
-            )),
+            _ => Err(invalid("expected yes or no (or true, false, on, off, 1, 0)")),
         }
     }
 }

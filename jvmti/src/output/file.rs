@@ -38,10 +38,7 @@ impl RegularFile {
                 _ => error,
             })?;
         }
-        Ok(Self {
-            path: path.to_owned(),
-            state: Mutex::default(),
-        })
+        Ok(Self { path: path.to_owned(), state: Mutex::default() })
     }
 
     pub(super) fn replace(&self, report: &[u8]) -> io::Result<()> {
@@ -127,10 +124,7 @@ fn swap(target: &Path, old: Option<&Metadata>, report: &[u8]) -> io::Result<()> 
 
 fn forbids_swapping(error: &io::Error) -> bool {
     use ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
-    matches!(
-        error.kind(),
-        PermissionDenied | ReadOnlyFilesystem | ResourceBusy | CrossesDevices
-    )
+    matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | ResourceBusy | CrossesDevices)
 }
 
 /// Writes the part that needs new space first, so that a full disk leaves the old report.

@@ -142,10 +142,7 @@ fn cannot_write(place: &str, cause: io::Error) -> Error {
     const MAX_CHARS: usize = 400;
     let short: String = place.chars().take(MAX_CHARS).collect();
     let more = if short.len() < place.len() { "..." } else { "" };
-    Error::new(
-        ErrorKind::Io,
-        format!("cannot write to {}{more}: {cause}", one_line(&short)),
-    )
+    Error::new(ErrorKind::Io, format!("cannot write to {}{more}: {cause}", one_line(&short)))
 }
 
 impl OptionValue for Output {
@@ -163,20 +160,14 @@ impl OptionValue for Output {
             None => RegularFile::check(&path).map(|file| Sink::File(Arc::new(file))),
         });
         let sink = sink.map_err(|cause| cannot_write(&path.to_string_lossy(), cause))?;
-        Ok(Self {
-            path: Some(path),
-            sink,
-        })
+        Ok(Self { path: Some(path), sink })
     }
 }
 
 /// Standard output.
 impl Default for Output {
     fn default() -> Self {
-        Self {
-            path: None,
-            sink: Sink::Stream(Standard::Output.stream()),
-        }
+        Self { path: None, sink: Sink::Stream(Standard::Output.stream()) }
     }
 }
 
@@ -215,7 +206,5 @@ pub(crate) fn warn(message: fmt::Arguments<'_>) {
 /// Writes `text` to standard output, ending its last line, if that can be done within a second.
 pub(crate) fn print(text: &str) {
     let text = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
-    let _ = Standard::Output
-        .stream()
-        .send(text.into(), Delivery::Notice);
+    let _ = Standard::Output.stream().send(text.into(), Delivery::Notice);
 }

@@ -115,9 +115,8 @@ impl Stream {
         let sent_at = Instant::now();
         if state.jobs.is_empty() {
             // A regular file has no reader to wait for.
-            if let Some(mut file) = self
-                .file(&state)
-                .filter(|file| file.metadata().is_ok_and(|found| found.is_file()))
+            if let Some(mut file) =
+                self.file(&state).filter(|file| file.metadata().is_ok_and(|found| found.is_file()))
             {
                 return file.write_all(&bytes);
             }
@@ -132,11 +131,7 @@ impl Stream {
             }
             state.has_helper = true;
         }
-        let job = Arc::new(Job {
-            bytes,
-            delivery,
-            outcome: Mutex::new(None),
-        });
+        let job = Arc::new(Job { bytes, delivery, outcome: Mutex::new(None) });
         state.jobs.push_back(Arc::clone(&job));
         self.job_added.notify_one();
         loop {
@@ -192,9 +187,7 @@ impl Stream {
         os::block_signals();
         let mut state = lock(&self.state);
         loop {
-            let woken = self
-                .job_added
-                .wait_timeout_while(state, LINGER, |s| s.jobs.is_empty());
+            let woken = self.job_added.wait_timeout_while(state, LINGER, |s| s.jobs.is_empty());
             (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
             let Some(job) = state.jobs.front().cloned() else {
                 state.has_helper = false;
@@ -281,9 +274,7 @@ mod tests {
         let (_reader, writer) = UnixStream::pair().unwrap();
         let stream = Stream::new(Source::Open(Arc::new(OwnedFd::from(writer).into())));
         for _ in 0..100 {
-            let error = stream
-                .send(vec![b'x'; 2 << 20], Delivery::Notice)
-                .unwrap_err();
+            let error = stream.send(vec![b'x'; 2 << 20], Delivery::Notice).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::TimedOut);
         }
         assert!(lock(&stream.state).jobs.len() < 10);

@@ -33,17 +33,10 @@ fn timestamp(seconds: u64) -> String {
     let (mut year, mut month, mut day) = (1970, 1, seconds / 86_400);
     while day >= days_in(year, month) {
         day -= days_in(year, month);
-        (year, month) = if month == 12 {
-            (year + 1, 1)
-        } else {
-            (year, month + 1)
-        };
+        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
     }
     let (hour, minute, second) = (seconds / 3_600 % 24, seconds / 60 % 60, seconds % 60);
-    format!(
-        "{year}-{month:02}-{:02}_{hour:02}-{minute:02}-{second:02}",
-        day + 1
-    )
+    format!("{year}-{month:02}-{:02}_{hour:02}-{minute:02}-{second:02}", day + 1)
 }
 
 fn days_in(year: u32, month: u32) -> u64 {

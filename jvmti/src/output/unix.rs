@@ -93,20 +93,13 @@ fn checked(result: c_int) -> io::Result<c_int> {
 
 /// Opens a FIFO or device, which may wait for a reader.
 pub(super) fn open_stream(path: &Path) -> io::Result<File> {
-    File::options()
-        .append(true)
-        .custom_flags(libc::O_NOCTTY)
-        .open(path)
+    File::options().append(true).custom_flags(libc::O_NOCTTY).open(path)
 }
 
 /// How much the reader has yet to take, where the system tells.
 pub(super) fn backlog(file: &File) -> Option<usize> {
     let kind = file.metadata().ok()?.file_type();
-    let request = if kind.is_fifo() {
-        libc::FIONREAD
-    } else {
-        libc::TIOCOUTQ
-    };
+    let request = if kind.is_fifo() { libc::FIONREAD } else { libc::TIOCOUTQ };
     let mut count: c_int = 0;
     // SAFETY: the file is open, and both requests write one `int` through the pointer.
     checked(unsafe { libc::ioctl(file.as_raw_fd(), request, &raw mut count) }).ok()?;
@@ -115,11 +108,7 @@ pub(super) fn backlog(file: &File) -> Option<usize> {
 
 /// Waits briefly for the file to have room, and tells whether it has.
 pub(super) fn wait_for_room(file: &File) -> bool {
-    let mut entry = libc::pollfd {
-        fd: file.as_raw_fd(),
-        events: libc::POLLOUT,
-        revents: 0,
-    };
+    let mut entry = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLOUT, revents: 0 };
     // SAFETY: the pointer is to one entry, as the count says.
     unsafe { libc::poll(&raw mut entry, 1, 100) };
     entry.revents == libc::POLLOUT

@@ -132,9 +132,7 @@ fn last_cdylib(messages: &str) -> Option<PathBuf> {
         let message: Value = serde_json::from_str(line).ok()?;
         list(&message["target"]["crate_types"]).find(|&kind| kind == "cdylib")?;
         let mut files = list(&message["filenames"]).map(text);
-        files
-            .find(|file| file.ends_with(DLL_SUFFIX))
-            .map(Into::into)
+        files.find(|file| file.ends_with(DLL_SUFFIX)).map(Into::into)
     })
 }
 

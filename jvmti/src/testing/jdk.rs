@@ -19,11 +19,7 @@ use super::{Launch, Program};
 pub fn jdks() -> Jdks {
     static ALL: OnceLock<Result<Vec<Jdk>, String>> = OnceLock::new();
     match ALL.get_or_init(discover) {
-        Ok(all) => Jdks {
-            rest: all.iter(),
-            since: 0,
-            current: None,
-        },
+        Ok(all) => Jdks { rest: all.iter(), since: 0, current: None },
         Err(message) => panic!("{message}"),
     }
 }
@@ -39,11 +35,9 @@ fn discover() -> Result<Vec<Jdk>, String> {
         homes.extend(home.map(PathBuf::from));
     }
     if homes.is_empty() {
-        return Jdk::of("java".as_ref())
-            .map(|jdk| vec![jdk])
-            .map_err(|cause| {
-                format!("no JDK found: {cause}; install one, and set JAVA_HOME or put it on PATH")
-            });
+        return Jdk::of("java".as_ref()).map(|jdk| vec![jdk]).map_err(|cause| {
+            format!("no JDK found: {cause}; install one, and set JAVA_HOME or put it on PATH")
+        });
     }
     let jdk = |home: &PathBuf| {
         Jdk::of(&tool(home, "java"))
@@ -168,8 +162,7 @@ impl Jdk {
 
     /// Prepares to run a tool that is written in Java, tuned for a short life.
     pub(super) fn short_tool(&self, name: &str) -> Launch {
-        self.exec(self.tool(name))
-            .args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"])
+        self.exec(self.tool(name)).args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"])
     }
 }
 

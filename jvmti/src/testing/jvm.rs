@@ -45,12 +45,7 @@ impl Jvm {
     #[track_caller]
     pub(super) fn start(command: Command, run: Run, is_java: bool) -> Self {
         match Process::spawn(command, run.time_limit, is_java) {
-            Ok(process) => Self {
-                process,
-                run: Arc::new(run),
-                seen: [0; 2],
-                reported: false,
-            },
+            Ok(process) => Self { process, run: Arc::new(run), seen: [0; 2], reported: false },
             Err(error) => panic!("cannot run `{}`: {error}", run.command),
         }
     }
@@ -205,11 +200,7 @@ impl Jvm {
     /// Ends the process if it still runs.
     fn output(&self) -> Output {
         self.process.kill();
-        Output::new(
-            Arc::clone(&self.run),
-            self.pid(),
-            &self.process.wait(|_| true),
-        )
+        Output::new(Arc::clone(&self.run), self.pid(), &self.process.wait(|_| true))
     }
 
     #[track_caller]

@@ -169,9 +169,7 @@ impl Launch {
             change(&mut command);
         }
 
-        let words = [command.get_program()]
-            .into_iter()
-            .chain(command.get_args());
+        let words = [command.get_program()].into_iter().chain(command.get_args());
         let words: Vec<_> = words.map(OsStr::to_string_lossy).collect();
         let noisy = self.main_class.is_some() && self.check_jni && self.jdk.version() <= 8;
         let run = Run {

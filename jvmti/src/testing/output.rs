@@ -57,10 +57,7 @@ impl Output {
     pub(super) fn new(run: Arc<Run>, pid: u32, ended: &State) -> Self {
         let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
         let [stdout, stderr] = ended.streams.each_ref().map(text);
-        let warning = format!(
-            "{LAUNCHER_WARNING}{}",
-            if cfg!(windows) { "\r\n" } else { "\n" }
-        );
+        let warning = format!("{LAUNCHER_WARNING}{}", if cfg!(windows) { "\r\n" } else { "\n" });
         let stdout = stdout.replacen(&warning, "", run.launcher_warnings);
         let crash = fs::read(run.dir.join(format!("hs_err_pid{pid}.log"))).ok();
         Self {
@@ -168,11 +165,7 @@ impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "--- {}: {}", self.run.jdk, self.run.command)?;
         if self.timed_out {
-            writeln!(
-                f,
-                "--- killed at its time limit of {:?}",
-                self.run.time_limit
-            )?;
+            writeln!(f, "--- killed at its time limit of {:?}", self.run.time_limit)?;
         } else {
             writeln!(f, "--- {}", self.status)?;
         }

@@ -139,11 +139,7 @@ fn watch(shared: &Shared, mut child: Child, mut limit: Duration, is_jvm: bool) {
 
     let draining = |state: &mut State| state.open_streams > 0;
     let state = lock(&shared.state);
-    drop(
-        shared
-            .changed
-            .wait_timeout_while(state, DRAIN_TIME, draining),
-    );
+    drop(shared.changed.wait_timeout_while(state, DRAIN_TIME, draining));
     shared.update(|state| state.status = Some(status));
 }
 

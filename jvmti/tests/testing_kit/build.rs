@@ -10,18 +10,9 @@ use crate::{any_jdk, assert_has, is_child, panic_of, scratch};
 
 #[test]
 fn names_what_cannot_be_built() {
-    assert_has(
-        &panic_of(|| build_package("absent")),
-        &["no package named `absent`"],
-    );
-    assert_has(
-        &panic_of(|| build_package("safe-jvmti-sys")),
-        &["crate-type"],
-    );
-    assert_has(
-        &panic_of(|| build_example("absent")),
-        &["no [[example]] \"absent\""],
-    );
+    assert_has(&panic_of(|| build_package("absent")), &["no package named `absent`"]);
+    assert_has(&panic_of(|| build_package("safe-jvmti-sys")), &["crate-type"]);
+    assert_has(&panic_of(|| build_example("absent")), &["no [[example]] \"absent\""]);
 }
 
 /// The outer `cargo test` gives the agent's dependency a feature that the kit's build does not.
@@ -29,20 +20,11 @@ fn names_what_cannot_be_built() {
 fn builds_agents_without_undoing_the_build_of_the_tests() {
     if is_child() {
         let agents = std::thread::scope(|scope| {
-            [(); 3]
-                .map(|()| scope.spawn(build_agent))
-                .map(|thread| thread.join().unwrap())
+            [(); 3].map(|()| scope.spawn(build_agent)).map(|thread| thread.join().unwrap())
         });
         assert!(agents.iter().all(|agent| *agent == agents[0]));
-        let built = [
-            build_agent(),
-            build_package("other"),
-            build_example("sample"),
-        ];
-        for library in built
-            .iter()
-            .chain([&build_with(["-p", "other", "--release"])])
-        {
+        let built = [build_agent(), build_package("other"), build_example("sample")];
+        for library in built.iter().chain([&build_with(["-p", "other", "--release"])]) {
             let modified = fs::metadata(library).unwrap().modified().unwrap();
             let name = library.file_stem().unwrap().to_str().unwrap();
             let line = format!("built {name} {modified:?}\n");
@@ -64,10 +46,7 @@ fn builds_agents_without_undoing_the_build_of_the_tests() {
     for (file, text) in [
         ("Cargo.toml", package("agent", agent)),
         ("other/Cargo.toml", package("other", other)),
-        (
-            "shared/Cargo.toml",
-            package("shared", "[features]\nmore = []\n"),
-        ),
+        ("shared/Cargo.toml", package("shared", "[features]\nmore = []\n")),
         ("src/lib.rs", String::new()),
         ("other/src/lib.rs", String::new()),
         ("other/tests/empty.rs", String::new()),
@@ -85,11 +64,7 @@ fn builds_agents_without_undoing_the_build_of_the_tests() {
     let outer = || {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["test", "--no-run", "--workspace", "--features", "extra"]);
-        let output = cargo
-            .env("CARGO_TARGET_DIR", &target)
-            .current_dir(&root)
-            .output()
-            .unwrap();
+        let output = cargo.env("CARGO_TARGET_DIR", &target).current_dir(&root).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stderr).unwrap()
     };
@@ -99,19 +74,14 @@ fn builds_agents_without_undoing_the_build_of_the_tests() {
         _ = fs::remove_file(&exe);
         fs::hard_link(env::current_exe().unwrap(), &exe).unwrap();
         let launch = any_jdk().exec(exe).time_limit(Duration::from_secs(600));
-        let launch = launch
-            .env("KIT_CHILD", "1")
-            .env("CARGO_MANIFEST_DIR", &root);
+        let launch = launch.env("KIT_CHILD", "1").env("CARGO_MANIFEST_DIR", &root);
         let output = launch.arg("builds_agents_without").run();
         output.assert_clean().stderr().to_owned()
     };
 
     outer();
     let built = inner();
-    assert_has(
-        &built,
-        &["built libagent ", "built libother ", "built libsample "],
-    );
+    assert_has(&built, &["built libagent ", "built libother ", "built libsample "]);
     let second = outer();
     assert!(!second.contains("Compiling"), "{second}");
     assert_eq!(inner(), built);

@@ -23,9 +23,7 @@ fn any_jdk() -> &'static Jdk {
 }
 
 fn scratch(name: &str) -> PathBuf {
-    let dir = Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join("testing_kit")
-        .join(name);
+    let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("testing_kit").join(name);
     fs::create_dir_all(&dir).unwrap();
     dir
 }
@@ -102,14 +100,8 @@ fn a_jni_warning_is_not_clean_even_among_the_launchers() {
 fn a_crash_shows_the_top_of_its_report() {
     for jdk in jdks() {
         let output = jdk.java(&echo()).agent(probe(), "crash").run();
-        assert_has(
-            output.crash().unwrap(),
-            &["SIGSEGV", "Native frames", "crash_on_purpose"],
-        );
-        assert_has(
-            &panic_of(|| output.assert_clean()),
-            &["the JVM crashed", "Native frames"],
-        );
+        assert_has(output.crash().unwrap(), &["SIGSEGV", "Native frames", "crash_on_purpose"]);
+        assert_has(&panic_of(|| output.assert_clean()), &["the JVM crashed", "Native frames"]);
     }
 }
 
@@ -142,15 +134,9 @@ fn waiting_fails_once_the_jvm_has_ended() {
     jvm.send_line("one");
     jvm.send_line("exit");
     assert_eq!(jvm.wait_for("one"), "got one");
-    assert_has(
-        &panic_of(|| jvm.wait_for("one")),
-        &["no line contained", "exit status: 7"],
-    );
+    assert_has(&panic_of(|| jvm.wait_for("one")), &["no line contained", "exit status: 7"]);
     let output = jvm.finish();
-    assert_has(
-        &panic_of(|| output.assert_exit(7).assert_clean()),
-        &["expected exit code 0"],
-    );
+    assert_has(&panic_of(|| output.assert_exit(7).assert_clean()), &["expected exit code 0"]);
 }
 
 #[test]
@@ -229,39 +215,18 @@ fn says_which_jdk_was_skipped_missing_or_failed() {
         }
     }
     let rerun = |jdks, home, path| {
-        let variables = [
-            ("JVMTI_TEST_JDKS", jdks),
-            ("JAVA_HOME", home),
-            ("PATH", path),
-        ];
+        let variables = [("JVMTI_TEST_JDKS", jdks), ("JAVA_HOME", home), ("PATH", path)];
         rerun("says_which_jdk_was_skipped_missing_or_failed", &variables)
     };
     let jdk = any_jdk();
     let home = jdk.home().to_str().unwrap();
     let bin = format!("{home}/bin");
     let skipped = format!("failed on {jdk}: it needs JDK 1000 or newer");
-    for text in [
-        rerun(home, "/none", ""),
-        rerun("", home, ""),
-        rerun("", "", &bin),
-    ] {
-        assert_has(
-            &text,
-            &[
-                &skipped,
-                &format!("failed on {jdk} ({home})"),
-                "shown null null",
-            ],
-        );
+    for text in [rerun(home, "/none", ""), rerun("", home, ""), rerun("", "", &bin)] {
+        assert_has(&text, &[&skipped, &format!("failed on {jdk} ({home})"), "shown null null"]);
     }
-    assert_has(
-        &rerun("/none", home, &bin),
-        &["/none in JVMTI_TEST_JDKS is not a JDK"],
-    );
-    assert_has(
-        &rerun("", "/none", &bin),
-        &["/none in JAVA_HOME is not a JDK"],
-    );
+    assert_has(&rerun("/none", home, &bin), &["/none in JVMTI_TEST_JDKS is not a JDK"]);
+    assert_has(&rerun("", "/none", &bin), &["/none in JAVA_HOME is not a JDK"]);
     assert_has(&rerun("", "", "/none"), &["no JDK found"]);
 }
 
@@ -280,23 +245,16 @@ fn compiles_once_for_each_source_and_setting() {
     let main =
         "class Main { public static void main(String[] a) { System.exit(b.B.B.length()); } }";
     let program = Program::source("Main", main);
-    assert_has(
-        &panic_of(|| program.classes(jdk)),
-        &["Main.java:1", "package b.B does not exist"],
-    );
+    assert_has(&panic_of(|| program.classes(jdk)), &["Main.java:1", "package b.B does not exist"]);
     let b = "package b; public class B { public static String B = \"é😀\"; }";
     let classes = program.and_source("b.B", b).classes(jdk);
-    jdk.java(&Program::precompiled("Main").class_path(classes))
-        .run()
-        .assert_exit(3);
+    jdk.java(&Program::precompiled("Main").class_path(classes)).run().assert_exit(3);
 }
 
 #[test]
 fn a_stream_can_be_redirected() {
     let launch = any_jdk().java(&echo());
-    let output = launch
-        .configure(|command| _ = command.stdout(Stdio::null()))
-        .run();
+    let output = launch.configure(|command| _ = command.stdout(Stdio::null())).run();
     assert_eq!(output.assert_clean().stdout(), "");
     assert_has(output.stderr(), &["ready"]);
 }

@@ -1,0 +1,170 @@
+//! `#[jvmti_agent]`: lists the handlers, and exports the entry points.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::parse::Parser;
+use syn::{Error, ImplItem, ItemImpl, LitStr, Result};
+
+use crate::library;
+
+/// The attribute's arguments.
+struct Arguments {
+    name: String,
+    dynamic: bool,
+    linked: bool,
+    jni_on_load: bool,
+}
+
+impl Arguments {
+    fn parse(tokens: TokenStream) -> Result<Self> {
+        let (mut name, mut linkage, mut jni_on_load) = (None::<LitStr>, None::<LitStr>, false);
+        let parser = syn::meta::parser(|meta| {
+            let repeated = match meta.path.get_ident().map(ToString::to_string).as_deref() {
+                Some("name") => name.replace(meta.value()?.parse()?).is_some(),
+                Some("linkage") => linkage.replace(meta.value()?.parse()?).is_some(),
+                Some("jni_on_load") => std::mem::replace(&mut jni_on_load, true),
+                _ => {
+                    return Err(
+                        meta.error("expected `name = \"…\"`, `linkage = \"…\"` or `jni_on_load`")
+                    );
+                }
+            };
+            if repeated { Err(meta.error("this argument is given twice")) } else { Ok(()) }
+        });
+        parser.parse2(tokens)?;
+        let (dynamic, linked) = match linkage.as_ref().map(|text| (text.value(), text)) {
+            None => (true, false),
+            Some((value, text)) => match value.as_str() {
+                "dynamic" => (true, false),
+                "static" => (false, true),
+                "both" => (true, true),
+                _ => {
+                    return Err(Error::new_spanned(
+                        text,
+                        "expected \"dynamic\", \"static\" or \"both\"",
+                    ));
+                }
+            },
+        };
+        let is_symbol = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        let name = match name {
+            Some(name) if is_symbol(&name.value()) => name.value(),
+            Some(name) => {
+                return Err(Error::new_spanned(
+                    name,
+                    "a name becomes part of C symbols: use letters, digits and `_`",
+                ));
+            }
+            None => std::env::var("CARGO_CRATE_NAME").unwrap_or_else(|_| "agent".to_owned()),
+        };
+        Ok(Self { name, dynamic, linked, jni_on_load })
+    }
+}
+
+/// The item is always emitted again, so that a mistake here causes no further errors.
+pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let added = agent_impl(item.clone()).map(|block| match Arguments::parse(arguments) {
+        Ok(arguments) => generate(&block, &arguments),
+        Err(error) => {
+            let nothing = Arguments {
+                name: String::new(),
+                dynamic: false,
+                linked: false,
+                jni_on_load: false,
+            };
+            [error.into_compile_error(), generate(&block, &nothing)].into_iter().collect()
+        }
+    });
+    [item, added.unwrap_or_else(Error::into_compile_error)].into_iter().collect()
+}
+
+fn agent_impl(item: TokenStream) -> Result<ItemImpl> {
+    const PLACE: &str = "`#[jvmti_agent]` belongs on `impl Agent for YourType`";
+    let block = match syn::parse2(item)? {
+        syn::Item::Impl(block) => block,
+        other => {
+            return Err(Error::new_spanned(other.into_token_stream().into_iter().next(), PLACE));
+        }
+    };
+    if block.trait_.is_none() {
+        return Err(Error::new_spanned(&block.self_ty, PLACE));
+    }
+    if !block.generics.params.is_empty() {
+        return Err(Error::new_spanned(
+            &block.generics,
+            "an agent cannot be generic: the JVM loads one type",
+        ));
+    }
+    Ok(block)
+}
+
+fn generate(block: &ItemImpl, arguments: &Arguments) -> TokenStream {
+    let (library, agent, name) = (library::path(), &block.self_ty, &arguments.name);
+    let private = quote!(#library::__private);
+    let handlers = block.items.iter().filter_map(|item| {
+        let ImplItem::Fn(method) = item else { return None };
+        let conditions = method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        let name = LitStr::new(&method.sig.ident.to_string(), Span::call_site());
+        Some(quote!(#(#conditions)* #name))
+    });
+    let suffixes =
+        [arguments.dynamic.then(String::new), arguments.linked.then(|| format!("_{name}"))];
+    let entry_points = suffixes
+        .iter()
+        .flatten()
+        .map(|suffix| entry_points(&private, agent, suffix, arguments.jni_on_load));
+    quote! {
+        const _: () = {
+            impl #private::Registered for #agent {
+                const HANDLERS: &'static [&'static str] = &[#(#handlers),*];
+
+                #[inline(always)]
+                fn slot() -> &'static #private::Slot<Self> {
+                    static SLOT: #private::Slot<#agent> = #private::Slot::new(#name, <#agent as #private::Registered>::HANDLERS);
+                    &SLOT
+                }
+            }
+
+            #(#entry_points)*
+        };
+    }
+}
+
+fn entry_points(
+    private: &TokenStream,
+    agent: &syn::Type,
+    suffix: &str,
+    jni_on_load: bool,
+) -> TokenStream {
+    let pointer = quote!(*mut ::core::ffi::c_void);
+    let loads = [format_ident!("Agent_OnLoad{suffix}"), format_ident!("Agent_OnAttach{suffix}")];
+    let (unload, jni_load) =
+        (format_ident!("Agent_OnUnload{suffix}"), format_ident!("JNI_OnLoad{suffix}"));
+    let jni_load = jni_on_load.then(|| {
+        quote! {
+            #[unsafe(no_mangle)]
+            unsafe extern "system" fn #jni_load(vm: #pointer, _: #pointer) -> i32 {
+                // SAFETY: the JVM calls this with its own pointer.
+                unsafe { #private::on_jni_load::<#agent>(vm) }
+            }
+        }
+    });
+    quote! {
+        #(
+            #[unsafe(no_mangle)]
+            unsafe extern "system" fn #loads(vm: #pointer, options: *const ::core::ffi::c_char, _: #pointer) -> i32 {
+                // SAFETY: the JVM calls this with its own pointer and the option string.
+                unsafe { #private::on_load::<#agent>(vm, options) }
+            }
+        )*
+
+        #[unsafe(no_mangle)]
+        extern "system" fn #unload(_: #pointer) {
+            #private::on_unload::<#agent>()
+        }
+
+        #jni_load
+    }
+}

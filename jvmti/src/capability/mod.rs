@@ -1,0 +1,72 @@
+//! Adding capabilities and giving them back.
+
+mod flags;
+
+pub use flags::Capabilities;
+
+use crate::error::fail;
+use crate::runtime::call::{get, jdk, jvmti};
+use crate::runtime::ledger::Claim;
+use crate::{Env, Guard, Result};
+
+impl Env {
+    /// The capabilities that the agent holds.
+    #[doc(alias = "GetCapabilities")]
+    pub fn capabilities(&self) -> Result<Capabilities> {
+        // SAFETY: takes only an out-parameter.
+        unsafe { get!(self, GetCapabilities) }.map(Capabilities::from_raw)
+    }
+
+    /// The capabilities that the agent holds or could add now.
+    #[doc(alias = "GetPotentialCapabilities")]
+    pub fn potential_capabilities(&self) -> Result<Capabilities> {
+        // SAFETY: takes only an out-parameter.
+        unsafe { get!(self, GetPotentialCapabilities) }.map(Capabilities::from_raw)
+    }
+
+    /// Holds `wanted` until the guard is dropped. Works in `new`, and with a [`Live`](crate::Live).
+    ///
+    /// It adds all of them or none. The error names each one that is missing, and says why.
+    #[doc(alias = "AddCapabilities", alias = "RelinquishCapabilities")]
+    pub fn add_capabilities(&self, wanted: Capabilities) -> Result<Guard> {
+        let missing = wanted.difference(self.potential_capabilities()?);
+        if !missing.is_empty() {
+            let causes: Vec<String> = missing.iter().map(|one| self.why_missing(one)).collect();
+            fail!(MissingCapability, "{}", causes.join("; "));
+        }
+        let bits = (0..u128::BITS).filter(|bit| wanted.bits() >> bit & 1 == 1);
+        bits.into_iter().try_fold(Guard::empty(self), |guard, bit| {
+            let raw = Capabilities::from_bits_retain(1 << bit).to_raw();
+            guard.claim(
+                self,
+                Claim::Capability(bit.into()),
+                None,
+                // SAFETY: the JVM only reads the set.
+                || unsafe { jvmti!(self, AddCapabilities, &raw) },
+                // SAFETY: the JVM only reads the set.
+                move |env, _| unsafe { jvmti!(env, RelinquishCapabilities, &raw) },
+            )
+        })
+    }
+
+    fn why_missing(&self, one: Capabilities) -> String {
+        const TAKEN: &str = "another agent holds it (a debugger or a profiler), and only one may";
+        const LATE: &str = "the JVM offers it only at launch, so load the agent with -agentpath and add it in `new`";
+        let always_offered =
+            Capabilities::SUSPEND | Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
+        let late = self.live().is_some() && !always_offered.contains(one);
+        let cause = match (late, one.has_one_owner()) {
+            _ if jdk() < one.since() => {
+                format!("needs JDK {} or newer, running {}", one.since(), jdk())
+            }
+            _ if one == Capabilities::RETRANSFORM_CLASSES => {
+                "it must be added before the class file hook is first enabled, in `new`".to_owned()
+            }
+            (true, true) => format!("{LATE}; or {TAKEN}"),
+            (true, false) => LATE.to_owned(),
+            (false, true) => TAKEN.to_owned(),
+            (false, false) => "this JVM does not offer it".to_owned(),
+        };
+        format!("cannot get Capabilities::{one}: {cause}")
+    }
+}

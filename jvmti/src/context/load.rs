@@ -1,0 +1,97 @@
+//! The context of an agent's constructor.
+
+use std::ops::Deref;
+
+use crate::{Env, ErrorKind, Event, Guard, Options, Result};
+
+/// The context of [`Agent::new`](crate::Agent::new), at launch and on attach alike.
+///
+/// At launch the JVM has no threads and no objects yet. On attach, [`Env::live`] gives a context,
+/// but work that needs one belongs in [`Agent::start`](crate::Agent::start), which runs either way.
+pub struct Load<'a> {
+    env: Env,
+    options: &'a str,
+    deliveries: [Delivery; Event::ALL.len()],
+}
+
+/// What writing a handler does when the agent loads. See [`Load::set_delivery`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// Add the event's capability and enable the event, or else fail the load.
+    #[default]
+    Required,
+    /// The same, but load without the event if this JVM cannot send it.
+    Optional,
+    /// Add the capability, which may be on offer only at launch, and leave the event off until
+    /// [`Env::subscribe`].
+    Deferred,
+    /// Ask for nothing. A later [`Env::subscribe`] adds the capability, if it can still be had.
+    Omitted,
+}
+
+impl<'a> Load<'a> {
+    pub(crate) fn new(env: Env, options: &'a str) -> Self {
+        Self { env, options, deliveries: [Delivery::Required; Event::ALL.len()] }
+    }
+
+    /// Parses the options of this load.
+    ///
+    /// Pass the error on with `?`. If the user asked for `help`, the library then prints it, and
+    /// ends the JVM only if it is being launched.
+    pub fn options<T: Options>(&self) -> Result<T> {
+        T::parse(self.options)
+    }
+
+    /// The options of this load, as the JVM delivered them.
+    pub fn raw_options(&self) -> &'a str {
+        self.options
+    }
+
+    /// Chooses what the handler of `event` asks of the JVM once `new` has returned.
+    pub fn set_delivery(&mut self, event: Event, delivery: Delivery) {
+        self.deliveries[event as usize] = delivery;
+    }
+
+    /// Adds the capabilities of the handled events, and gives those that are to be enabled.
+    pub(crate) fn prepare_events(
+        &self,
+        handled: impl Iterator<Item = Event>,
+    ) -> Result<Vec<Event>> {
+        let (mut wanted, mut failures) = (Vec::new(), Vec::new());
+        for event in handled {
+            let delivery = self.deliveries[event as usize];
+            if delivery == Delivery::Omitted {
+                continue;
+            }
+            match self.prepare_event(event).map(Guard::keep) {
+                Ok(()) if delivery == Delivery::Deferred => {}
+                Ok(()) => wanted.push(event),
+                Err(_) if delivery == Delivery::Optional => {}
+                Err(error) => failures.push(error),
+            }
+        }
+        let Some(kind) = failures.first().map(crate::Error::kind) else { return Ok(wanted) };
+        let causes: Vec<String> = failures.iter().map(ToString::to_string).collect();
+        Err(crate::Error::new(kind, causes.join("; ")))
+    }
+
+    pub(crate) fn enable_events(&self, events: Vec<Event>) -> Result {
+        for event in events {
+            match self.subscribe(event) {
+                // An attached agent has simply missed this one.
+                Err(error) if event == Event::VmStart && error.kind() == ErrorKind::WrongPhase => {}
+                other => other?.keep(),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Deref for Load<'_> {
+    type Target = Env;
+
+    fn deref(&self) -> &Env {
+        &self.env
+    }
+}

@@ -1,0 +1,227 @@
+//! Contexts: what the JVM lends to the agent's code, and the proof of what is legal there.
+//!
+//! Each derefs to the one below it, so a method is written once, on the weakest context that
+//! allows it. The methods themselves live with their subjects.
+
+mod handle;
+mod info;
+mod load;
+
+use std::cell::Cell;
+use std::fmt;
+use std::ops::Deref;
+use std::ptr::null_mut;
+
+use jni_sys::{JNIEnv, jobject};
+
+pub use handle::VmHandle;
+pub use info::AgentInfo;
+pub use load::{Delivery, Load};
+
+use crate::error::fail;
+use crate::runtime::Runtime;
+use crate::runtime::call::{Jni, Jvmti};
+use crate::{Result, sys};
+
+/// The context of a callback that may run while the JVM is stopped: GC start and finish, and
+/// ObjectFree.
+///
+/// Nearly any call into the JVM would hang there, so it offers only clocks and
+/// [sending](crate::sync::Sender::send) to an agent thread. Do not write output in a pause, and do
+/// not take a lock that another thread holds while it calls the JVM.
+pub struct Pause {
+    runtime: &'static Runtime,
+    jvmti: Jvmti,
+    /// Present from the start phase on, where the JVM lends one that can manage references.
+    jni: Option<Jni>,
+    /// The current thread if the event named it, else null. Also makes contexts `!Send + !Sync`.
+    pub(crate) thread: jobject,
+    pub(crate) place: Place,
+    pub(crate) locals: Locals,
+    /// Set inside [`Live::with_events`].
+    pub(crate) unmuted: Cell<bool>,
+    /// Set once this callback has asked for its own top frame to be popped.
+    pub(crate) unwinding: Cell<bool>,
+}
+
+/// What kind of code a context was lent to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// GC start or finish, on a thread that is not a Java thread.
+    Collector,
+    /// Somewhere else that Java cannot run.
+    NoJava,
+    /// Java can run.
+    Live,
+    /// Java can run, and the thread stands between two bytecodes of its top frame.
+    Bytecode,
+}
+
+/// How many local references the crate holds in this callback, and how many the JVM expects.
+pub(crate) struct Locals {
+    pub(crate) held: Cell<usize>,
+    pub(crate) reserved: Cell<usize>,
+}
+
+/// The context of an event that can arrive before the JVM has started, or on a thread that cannot
+/// run Java.
+///
+/// The handles that such an event brings can be inspected and tagged. Whatever runs Java fails
+/// with [`WrongPhase`](crate::ErrorKind::WrongPhase) unless [`live`](Env::live) gives a context.
+#[repr(transparent)]
+pub struct Env(Pause);
+
+/// The context of a Java thread in a running JVM: most events, agent threads and native methods.
+/// All of JVMTI and JNI is legal here.
+#[repr(transparent)]
+pub struct Live(Env);
+
+impl Pause {
+    /// # Safety
+    /// `jvmti` is the agent's environment, and `jni`, `thread` and `place` describe the current
+    /// thread truthfully for as long as the result lives.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        runtime: &'static Runtime,
+        jvmti: Jvmti,
+        jni: Option<Jni>,
+        thread: jobject,
+        place: Place,
+    ) -> Self {
+        let locals = Locals { held: Cell::new(0), reserved: Cell::new(0) };
+        let (unmuted, unwinding) = (Cell::new(false), Cell::new(false));
+        Self { runtime, jvmti, jni, thread, place, locals, unmuted, unwinding }
+    }
+
+    #[inline(always)]
+    pub(crate) fn runtime(&self) -> &'static Runtime {
+        self.runtime
+    }
+
+    #[inline(always)]
+    pub(crate) fn jvmti(&self) -> Jvmti {
+        self.jvmti
+    }
+
+    /// The agent's JVMTI environment, for use with [`sys`].
+    pub fn as_raw(&self) -> *mut sys::jvmtiEnv {
+        self.jvmti.0
+    }
+}
+
+impl Env {
+    /// # Safety
+    /// As for [`Pause::new`], and the thread is not in a pause.
+    #[inline(always)]
+    pub(crate) unsafe fn new(inner: Pause) -> Self {
+        Self(inner)
+    }
+
+    /// # Safety
+    /// The JVM called this thread, and not for a pause.
+    pub(crate) unsafe fn without_jni(runtime: &'static Runtime, jvmti: Jvmti) -> Self {
+        // SAFETY: claims nothing beyond what the caller upholds.
+        Self(unsafe { Pause::new(runtime, jvmti, None, null_mut(), Place::NoJava) })
+    }
+
+    /// The full context, if the JVM has started and this thread can run Java.
+    #[inline]
+    pub fn live(&self) -> Option<&Live> {
+        // SAFETY: `Live` is a transparent wrapper, whose one invariant is the place tested here.
+        matches!(self.place, Place::Live | Place::Bytecode)
+            .then(|| unsafe { &*std::ptr::from_ref(self).cast() })
+    }
+
+    /// The full context, or an error that says why `what` cannot be done.
+    pub(crate) fn need_live(&self, what: &str) -> Result<&Live> {
+        match self.live() {
+            Some(vm) => Ok(vm),
+            None => fail!(
+                WrongPhase,
+                "cannot {what}: the JVM is starting, or this thread cannot run Java"
+            ),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_jni(&self) -> bool {
+        self.0.jni.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn jni(&self) -> Result<Jni> {
+        match self.0.jni {
+            Some(jni) => Ok(jni),
+            None => fail!(WrongPhase, "object references are not available in this callback"),
+        }
+    }
+
+    /// Writes a line to standard error under the agent's name. Unlike `eprintln!`, it does not
+    /// panic on a closed pipe or wait for ever on a full one.
+    pub fn warn(&self, message: impl fmt::Display) {
+        self.runtime.say(message.to_string());
+    }
+}
+
+impl Live {
+    /// # Safety
+    /// The JVM has started, and `jni` belongs to the current thread, which may run Java for as
+    /// long as the result lives. `thread` is null or a local reference to it.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        runtime: &'static Runtime,
+        jvmti: Jvmti,
+        jni: Jni,
+        thread: jobject,
+    ) -> Self {
+        // SAFETY: upheld by the caller.
+        Self(Env(unsafe { Pause::new(runtime, jvmti, Some(jni), thread, Place::Live) }))
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        self.0.0.place = place;
+        self
+    }
+
+    pub(crate) fn into_env(self) -> Env {
+        self.0
+    }
+
+    /// The current thread's JNI environment, for use with [`sys`].
+    pub fn as_raw_jni(&self) -> *mut JNIEnv {
+        self.0.0.jni.map_or(null_mut(), |jni| jni.0.as_ptr())
+    }
+}
+
+impl Deref for Env {
+    type Target = Pause;
+
+    #[inline(always)]
+    fn deref(&self) -> &Pause {
+        &self.0
+    }
+}
+
+impl Deref for Live {
+    type Target = Env;
+
+    #[inline(always)]
+    fn deref(&self) -> &Env {
+        &self.0
+    }
+}
+
+/// Implements `Debug` as the type's bare name.
+macro_rules! opaque_debug {
+    ($($name:ident $(<$($parameter:tt),+>)?),+) => {$(
+        impl $(<$($parameter),+>)? std::fmt::Debug for $name $(<$($parameter),+>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )+};
+}
+pub(crate) use opaque_debug;
+
+opaque_debug!(Pause, Env, Live, Load<'a>, VmHandle);

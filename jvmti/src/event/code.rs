@@ -1,0 +1,91 @@
+//! Events about machine code.
+
+use std::ffi::c_void;
+use std::ops::Range;
+
+use crate::java::{Location, Method};
+use crate::runtime::memory::slice;
+use crate::sys::{self, jvmtiAddrLocationMap, jvmtiCompiledMethodLoadRecordHeader};
+
+/// A method that the JIT compiler has turned into machine code.
+pub struct CompiledMethod<'a> {
+    pub(crate) method: Method<'a>,
+    pub(crate) code: Range<usize>,
+    pub(crate) map: &'a [jvmtiAddrLocationMap],
+    pub(crate) records: *const jvmtiCompiledMethodLoadRecordHeader,
+}
+
+impl<'a> CompiledMethod<'a> {
+    /// The method that was compiled.
+    pub fn method(&self) -> &Method<'a> {
+        &self.method
+    }
+
+    /// The addresses of the code.
+    pub fn code(&self) -> Range<usize> {
+        self.code.clone()
+    }
+
+    /// Addresses at which the code for a location of the method begins. May be empty.
+    pub fn locations(&self) -> Vec<(usize, Location<'a>)> {
+        let locate = |entry: &jvmtiAddrLocationMap| {
+            (entry.start_address as usize, Location::new(self.method.clone(), entry.location))
+        };
+        self.map.iter().map(locate).collect()
+    }
+
+    /// Addresses in the code with the frames that each stands for: the innermost inlined method
+    /// first, and the compiled method last. Empty on a JVM that gives no such records.
+    pub fn inlining(&self) -> Vec<(usize, Vec<Location<'a>>)> {
+        let (mut sites, mut next) = (Vec::new(), self.records);
+        // SAFETY: the records are a list laid out as in jvmticmlr.h, valid during the callback. The
+        // compiled code keeps the classes of its inlined methods loaded.
+        unsafe {
+            while let Some(header) = next.as_ref() {
+                let known = header.majorinfoversion == sys::JVMTI_CMLR_MAJOR_VERSION_1;
+                if known && header.kind == sys::JVMTI_CMLR_INLINE_INFO {
+                    let record = &*next.cast::<sys::jvmtiCompiledMethodLoadInlineRecord>();
+                    for site in slice(record.pcinfo, record.numpcs) {
+                        let methods = slice(site.methods, site.numstackframes).iter();
+                        let frames = methods.zip(slice(site.bcis, site.numstackframes));
+                        let frames = frames.map(|(&method, &index)| {
+                            Location::new(Method::lent(self.method.env(), method), index.into())
+                        });
+                        sites.push((site.pc as usize, frames.collect()));
+                    }
+                }
+                next = header.next;
+            }
+        }
+        sites
+    }
+}
+
+/// A native method and the code that it is about to be bound to.
+pub struct NativeBinding<'a> {
+    pub(crate) method: Method<'a>,
+    pub(crate) address: *mut c_void,
+    pub(crate) new_address: &'a mut *mut c_void,
+}
+
+impl<'a> NativeBinding<'a> {
+    /// The method. The JVM cannot yet name the first few that it binds.
+    pub fn method(&self) -> &Method<'a> {
+        &self.method
+    }
+
+    /// The code that the JVM found.
+    pub fn address(&self) -> *const c_void {
+        self.address
+    }
+
+    /// Binds the method to `code` instead. For an application's own native methods,
+    /// [`Class::bind_native`](crate::java::Class::bind_native) does this safely.
+    ///
+    /// # Safety
+    /// `code` is an `extern "system"` function with the method's JNI signature. It never unwinds,
+    /// and it keeps whatever the JDK assumes about that method.
+    pub unsafe fn rebind(&mut self, code: *const c_void) {
+        *self.new_address = code.cast_mut();
+    }
+}

@@ -1,0 +1,241 @@
+//! The functions that the JVM calls during a walk.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+
+use jni_sys::{jint, jlong, jmethodID, jvalue};
+
+use super::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
+use crate::java::{MethodId, Value};
+use crate::runtime::contain::contain;
+use crate::runtime::memory::slice;
+use crate::runtime::scope::{self, Scope};
+use crate::sys::*;
+use crate::{Error, Result};
+
+type FieldFn<'a> = dyn FnMut(&HeapObject<'_>, ReferenceKind, Value<'_>) -> Visit + Send + 'a;
+type ArrayFn<'a> = dyn FnMut(&HeapObject<'_>, PrimitiveArray<'_>) -> Visit + Send + 'a;
+type StringFn<'a> = dyn FnMut(&HeapObject<'_>, &[u16]) -> Visit + Send + 'a;
+
+/// The optional closures of a walk.
+#[derive(Default)]
+pub(super) struct Extras<'a> {
+    pub(super) field: Option<Box<FieldFn<'a>>>,
+    pub(super) array: Option<Box<ArrayFn<'a>>>,
+    pub(super) string: Option<Box<StringFn<'a>>>,
+}
+
+impl Extras<'_> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.field.is_none() && self.array.is_none() && self.string.is_none()
+    }
+
+    /// The callbacks for these closures, for a `Visitor<F>`.
+    pub(super) fn table<F>(&self) -> jvmtiHeapCallbacks {
+        jvmtiHeapCallbacks {
+            primitive_field_callback: self.field.is_some().then_some(field::<F>),
+            array_primitive_value_callback: self.array.is_some().then_some(array::<F>),
+            string_primitive_value_callback: self.string.is_some().then_some(string::<F>),
+            // SAFETY: every member is an optional function pointer.
+            ..unsafe { std::mem::zeroed() }
+        }
+    }
+}
+
+/// What the JVM's `user_data` points to.
+pub(super) struct Visitor<'a, F> {
+    pub(super) main: F,
+    extras: Extras<'a>,
+    /// HotSpot makes a few more calls after some aborts; they must not reach the closures.
+    stopped: bool,
+    panic: Option<Error>,
+}
+
+impl<'a, F> Visitor<'a, F> {
+    pub(super) fn run(
+        main: F,
+        extras: Extras<'a>,
+        walk: impl FnOnce(*const c_void) -> Result,
+    ) -> Result
+    where
+        F: Send,
+    {
+        let mut visitor = Self { main, extras, stopped: false, panic: None };
+        walk((&raw mut visitor).cast())?;
+        visitor.panic.map_or(Ok(()), |panic| Err(panic.context("a heap walk")))
+    }
+
+    /// # Safety
+    /// `data` came from `run` with this `F`. The JVM makes one call at a time, while `run` waits.
+    #[inline]
+    pub(super) unsafe fn visit(data: *mut c_void, step: impl FnOnce(&mut Self) -> Visit) -> Visit {
+        // SAFETY: upheld by the caller.
+        let visitor = unsafe { &mut *data.cast::<Self>() };
+        if visitor.stopped {
+            return Visit::Stop;
+        }
+        let _scope = scope::enter(Scope::Restricted);
+        let next = contain(|| Ok(step(visitor))).unwrap_or_else(|panic| {
+            visitor.panic = Some(panic);
+            Visit::Stop
+        });
+        visitor.stopped = next == Visit::Stop;
+        next
+    }
+}
+
+fn control(next: Visit) -> jint {
+    match next {
+        Visit::Continue => JVMTI_VISIT_OBJECTS,
+        Visit::Skip => 0,
+        Visit::Stop => JVMTI_VISIT_ABORT,
+    }
+}
+
+impl HeapObject<'_> {
+    /// A negative size or length means none.
+    ///
+    /// # Safety
+    /// `tag` can be read and written for as long as the result lives.
+    #[inline]
+    pub(super) unsafe fn new(class_tag: jlong, size: jlong, tag: *mut jlong, length: jint) -> Self {
+        // SAFETY: upheld by the caller, and a `Cell` has the layout of its content.
+        let tag = unsafe { &*tag.cast::<Cell<i64>>() };
+        Self { class_tag, size: size.try_into().ok(), length: length.try_into().ok(), tag }
+    }
+}
+
+impl StackRoot {
+    pub(super) fn new(
+        thread_tag: jlong,
+        thread_id: jlong,
+        depth: jint,
+        method: jmethodID,
+        index: jlong,
+        slot: jint,
+    ) -> Self {
+        let (thread_id, index, slot) =
+            (thread_id.try_into().ok(), index.try_into().ok(), slot.try_into().ok());
+        let method = (!method.is_null()).then(|| MethodId::of(method));
+        Self { thread_tag, thread_id, depth: depth.max(0) as usize, method, index, slot }
+    }
+}
+
+/// # Safety
+/// `info` is what the JVM passed with `kind`.
+#[inline]
+pub(super) unsafe fn reference_kind(
+    kind: jvmtiHeapReferenceKind,
+    info: *const jvmtiHeapReferenceInfo,
+) -> ReferenceKind {
+    // SAFETY: each kind reads only the member that the JVM sets for it.
+    unsafe {
+        match kind {
+            JVMTI_HEAP_REFERENCE_CLASS => ReferenceKind::Class,
+            JVMTI_HEAP_REFERENCE_FIELD => ReferenceKind::Field((*info).field.index as usize),
+            JVMTI_HEAP_REFERENCE_ARRAY_ELEMENT => {
+                ReferenceKind::ArrayElement((*info).array.index as usize)
+            }
+            JVMTI_HEAP_REFERENCE_CLASS_LOADER => ReferenceKind::ClassLoader,
+            JVMTI_HEAP_REFERENCE_SIGNERS => ReferenceKind::Signers,
+            JVMTI_HEAP_REFERENCE_PROTECTION_DOMAIN => ReferenceKind::ProtectionDomain,
+            JVMTI_HEAP_REFERENCE_INTERFACE => ReferenceKind::Interface,
+            JVMTI_HEAP_REFERENCE_STATIC_FIELD => {
+                ReferenceKind::StaticField((*info).field.index as usize)
+            }
+            JVMTI_HEAP_REFERENCE_CONSTANT_POOL => {
+                ReferenceKind::ConstantPool((*info).constant_pool.index as usize)
+            }
+            JVMTI_HEAP_REFERENCE_SUPERCLASS => ReferenceKind::Superclass,
+            JVMTI_HEAP_REFERENCE_JNI_GLOBAL => ReferenceKind::JniGlobal,
+            JVMTI_HEAP_REFERENCE_SYSTEM_CLASS => ReferenceKind::SystemClass,
+            JVMTI_HEAP_REFERENCE_MONITOR => ReferenceKind::Monitor,
+            JVMTI_HEAP_REFERENCE_THREAD => ReferenceKind::Thread,
+            JVMTI_HEAP_REFERENCE_STACK_LOCAL => {
+                let at = (*info).stack_local;
+                ReferenceKind::StackLocal(StackRoot::new(
+                    at.thread_tag,
+                    at.thread_id,
+                    at.depth,
+                    at.method,
+                    at.location,
+                    at.slot,
+                ))
+            }
+            JVMTI_HEAP_REFERENCE_JNI_LOCAL => {
+                let at = (*info).jni_local;
+                ReferenceKind::JniLocal(StackRoot::new(
+                    at.thread_tag,
+                    at.thread_id,
+                    at.depth,
+                    at.method,
+                    -1,
+                    -1,
+                ))
+            }
+            _ => ReferenceKind::Other,
+        }
+    }
+}
+
+/// Defines callbacks that only the JVM calls, each ending in the visitor's address.
+macro_rules! walk_callbacks {
+    ($control:ident -> $result:ty; $($visibility:vis fn $name:ident[$($bound:tt)*]($visitor:ident, $($parameter:ident: $type:ty),+) $body:block)+) => {$(
+        /// # Safety
+        /// The JVM calls this during a walk whose `data` is a `Visitor<F>`.
+        $visibility unsafe extern "system" fn $name<F: $($bound)*>($($parameter: $type,)+ data: *mut c_void) -> $result {
+            // SAFETY: upheld by the caller. Tags, details and elements are valid until this returns.
+            $control(unsafe { Visitor::<F>::visit(data, |$visitor| $body) })
+        }
+    )+};
+}
+pub(super) use walk_callbacks;
+
+walk_callbacks! {
+    control -> jint;
+
+    pub(super) fn object[FnMut(&HeapObject<'_>) -> Visit](visitor, class_tag: jlong, size: jlong, tag: *mut jlong, length: jint) {
+        (visitor.main)(&HeapObject::new(class_tag, size, tag, length))
+    }
+
+    pub(super) fn reference[FnMut(&HeapReference<'_>) -> Visit](
+        visitor, kind: jvmtiHeapReferenceKind, info: *const jvmtiHeapReferenceInfo, class_tag: jlong,
+        referrer_class_tag: jlong, size: jlong, tag: *mut jlong, referrer_tag: *mut jlong, length: jint
+    ) {
+        let referrer = (!referrer_tag.is_null()).then(|| HeapObject::new(referrer_class_tag, -1, referrer_tag, -1));
+        let target = HeapObject::new(class_tag, size, tag, length);
+        (visitor.main)(&HeapReference { kind: reference_kind(kind, info), referrer, target })
+    }
+
+    fn field[Sized](
+        visitor, kind: jvmtiHeapReferenceKind, info: *const jvmtiHeapReferenceInfo, class_tag: jlong,
+        tag: *mut jlong, value: jvalue, value_type: jvmtiPrimitiveType
+    ) {
+        match (&mut visitor.extras.field, Value::primitive(value_type.0 as u8, value)) {
+            (Some(visit), Some(value)) => visit(&HeapObject::new(class_tag, -1, tag, -1), reference_kind(kind, info), value),
+            _ => Visit::Continue,
+        }
+    }
+
+    fn array[Sized](
+        visitor, class_tag: jlong, size: jlong, tag: *mut jlong, length: jint, element_type: jvmtiPrimitiveType, items: *const c_void
+    ) {
+        let items = match element_type {
+            JVMTI_PRIMITIVE_TYPE_BOOLEAN => PrimitiveArray::Boolean(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_BYTE => PrimitiveArray::Byte(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_CHAR => PrimitiveArray::Char(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_SHORT => PrimitiveArray::Short(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_INT => PrimitiveArray::Int(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_LONG => PrimitiveArray::Long(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_FLOAT => PrimitiveArray::Float(slice(items.cast(), length)),
+            JVMTI_PRIMITIVE_TYPE_DOUBLE => PrimitiveArray::Double(slice(items.cast(), length)),
+            _ => return Visit::Continue,
+        };
+        visitor.extras.array.as_mut().map_or(Visit::Continue, |visit| visit(&HeapObject::new(class_tag, size, tag, length), items))
+    }
+
+    fn string[Sized](visitor, class_tag: jlong, size: jlong, tag: *mut jlong, units: *const u16, length: jint) {
+        let string = HeapObject::new(class_tag, size, tag, -1);
+        visitor.extras.string.as_mut().map_or(Visit::Continue, |visit| visit(&string, slice(units, length)))
+    }
+}

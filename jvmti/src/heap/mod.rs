@@ -1,0 +1,99 @@
+//! Tags on objects, and walks over the heap.
+//!
+//! A tag is a non-zero `i64` that the agent attaches to an object without keeping it alive. A walk
+//! runs while the JVM is stopped and sees objects only as sizes and tags: tag what interests you,
+//! then fetch it with [`Heap::tagged`].
+
+mod callbacks;
+mod legacy;
+mod space;
+mod visit;
+mod walk;
+
+use std::ptr::null_mut;
+
+pub use space::TagSpace;
+pub use visit::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
+pub use walk::Walk;
+
+use crate::java::Object;
+use crate::runtime::call::{Jvmti, jvmti, length};
+use crate::runtime::memory::Memory;
+use crate::{Env, Live, Result};
+
+/// The heap, seen through one set of tags: the agent's own, or a [`TagSpace`].
+#[derive(Clone, Copy)]
+pub struct Heap<'a> {
+    env: &'a Env,
+    jvmti: Jvmti,
+}
+
+crate::context::opaque_debug!(Heap<'a>, TagSpace, Walk<'a>);
+
+impl Env {
+    /// The heap with the agent's own tags, the ones that
+    /// [`object_free`](crate::Agent::object_free) reports. Its methods need
+    /// [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
+    pub fn heap(&self) -> Heap<'_> {
+        Heap { env: self, jvmti: self.jvmti() }
+    }
+}
+
+impl Live {
+    /// Runs a full garbage collection, and waits for it.
+    #[doc(alias = "ForceGarbageCollection")]
+    pub fn collect_garbage(&self) -> Result {
+        // SAFETY: takes no arguments.
+        unsafe { jvmti!(self, ForceGarbageCollection) }
+    }
+}
+
+impl<'a> Heap<'a> {
+    fn jvmti(&self) -> Jvmti {
+        self.jvmti
+    }
+
+    /// An object's tag, or 0 if it has none.
+    #[doc(alias = "GetTag")]
+    #[inline]
+    pub fn tag(&self, object: &Object<'_>) -> Result<i64> {
+        // SAFETY: the object is live.
+        unsafe { crate::runtime::call::get!(self, GetTag, object.as_raw()) }
+    }
+
+    /// Tags an object. 0 removes its tag.
+    #[doc(alias = "SetTag")]
+    #[inline]
+    pub fn set_tag(&self, object: &Object<'_>, tag: i64) -> Result {
+        // SAFETY: the object is live.
+        unsafe { jvmti!(self, SetTag, object.as_raw(), tag) }
+    }
+
+    /// The objects that have one of these tags, each with its tag. HotSpot compares every tagged
+    /// object with every tag asked for, so give many objects the same few tags.
+    #[doc(alias = "GetObjectsWithTags")]
+    pub fn tagged(&self, tags: &[i64]) -> Result<Vec<(Object<'a>, i64)>> {
+        self.env.need_live("fetch tagged objects")?;
+        let (mut count, mut objects, mut found) = (0, null_mut(), null_mut());
+        // SAFETY: both arrays are ours and have `count` items, and the objects are new references.
+        unsafe {
+            jvmti!(
+                self,
+                GetObjectsWithTags,
+                length(tags.len())?,
+                tags.as_ptr(),
+                &mut count,
+                &mut objects,
+                &mut found
+            )?;
+            let found = Memory::own(self.jvmti, found, count);
+            let objects = self.env.own_all::<Object<'a>>(Memory::own(self.jvmti, objects, count));
+            Ok(objects.into_iter().zip(found.iter().copied()).collect())
+        }
+    }
+
+    /// Prepares a walk.
+    pub fn walk(&self) -> Walk<'a> {
+        Walk::new(*self)
+    }
+}

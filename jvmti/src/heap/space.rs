@@ -1,0 +1,45 @@
+//! Extra JVMTI environments, for tags that come and go together.
+
+use super::Heap;
+use crate::runtime::Runtime;
+use crate::runtime::call::{Jvmti, jvmti};
+use crate::{Capabilities, Env, Live, Result};
+
+/// A private set of tags, all removed on drop. It needs no capability of the agent, and does not
+/// mix with the agent's own tags.
+///
+/// It is a JVMTI environment of its own. It never has events, which is what makes disposing of it
+/// safe.
+#[must_use = "dropping a tag space removes its tags"]
+pub struct TagSpace {
+    runtime: &'static Runtime,
+    jvmti: Jvmti,
+}
+
+impl TagSpace {
+    /// Makes a space without tags.
+    #[doc(alias = "GetEnv", alias = "DisposeEnvironment")]
+    pub fn new(vm: &Live) -> Result<Self> {
+        let space = Self {
+            runtime: vm.runtime(),
+            // SAFETY: a live context proves an attached thread.
+            jvmti: unsafe { Jvmti::create(vm.runtime().connection().vm) }?,
+        };
+        // SAFETY: the JVM only reads the set.
+        unsafe { jvmti!(space.jvmti, AddCapabilities, &Capabilities::TAG_OBJECTS.to_raw()) }?;
+        Ok(space)
+    }
+
+    /// The heap with this space's tags.
+    pub fn heap<'a>(&'a self, env: &'a Env) -> Heap<'a> {
+        Heap { env, jvmti: self.jvmti }
+    }
+}
+
+impl Drop for TagSpace {
+    fn drop(&mut self) {
+        let jvmti = self.jvmti;
+        // SAFETY: every user of the environment borrowed this value, and it has no callbacks.
+        self.runtime.release(move |_| drop(unsafe { jvmti!(jvmti, DisposeEnvironment) }));
+    }
+}

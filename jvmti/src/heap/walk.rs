@@ -1,0 +1,204 @@
+//! Setting up and running a walk.
+
+use std::ptr::null_mut;
+
+use super::callbacks::{self, Extras, Visitor};
+use super::{Heap, HeapObject, HeapReference, PrimitiveArray, ReferenceKind, Visit, legacy};
+use crate::error::fail;
+use crate::java::{Class, Object, Value};
+use crate::runtime::call::jvmti;
+use crate::{Result, sys};
+
+/// A walk over the heap. Narrow it, then run it with [`objects`](Self::objects) or
+/// [`references`](Self::references).
+///
+/// The closures run on another thread while the JVM is stopped. They are `Send`, so they cannot
+/// capture a context or a handle, and like a [`Pause`](crate::Pause) they must not wait for a lock
+/// whose holder calls the JVM. A panic ends the walk, and is returned as an error.
+///
+/// ```
+/// # use jvmti::prelude::*;
+/// # use jvmti::heap::{TagSpace, Visit};
+/// # fn example(vm: &Live) -> Result {
+/// let (space, strings) = (TagSpace::new(vm)?, vm.find_class("java.lang.String")?);
+/// let mut bytes = 0;
+/// space.heap(vm).walk().of_class(&strings).objects(|string| {
+///     bytes += string.size();
+///     Visit::Continue
+/// })?;
+/// # Ok(()) }
+/// ```
+#[must_use = "a walk does nothing until `objects` or `references` is called"]
+pub struct Walk<'a> {
+    heap: Heap<'a>,
+    class: Option<&'a Class<'a>>,
+    tagged: Option<bool>,
+    class_tagged: Option<bool>,
+    legacy: bool,
+    extras: Extras<'a>,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(heap: Heap<'a>) -> Self {
+        Self {
+            heap,
+            class: None,
+            tagged: None,
+            class_tagged: None,
+            legacy: false,
+            extras: Extras::default(),
+        }
+    }
+
+    /// Reports only objects of exactly this class. Like the other filters, it does not change which
+    /// references are followed.
+    pub fn of_class(self, class: &'a Class<'a>) -> Self {
+        Self { class: Some(class), ..self }
+    }
+
+    /// Reports only objects that have a tag, or only those that have none.
+    pub fn tagged(self, tagged: bool) -> Self {
+        Self { tagged: Some(tagged), ..self }
+    }
+
+    /// Reports only objects whose class has a tag, or only those whose class has none.
+    pub fn class_tagged(self, tagged: bool) -> Self {
+        Self { class_tagged: Some(tagged), ..self }
+    }
+
+    /// Also reports each primitive field: its holder, its [`Field`](ReferenceKind::Field) or
+    /// [`StaticField`](ReferenceKind::StaticField) index, and its value.
+    pub fn on_primitive_field(
+        mut self,
+        visit: impl FnMut(&HeapObject<'_>, ReferenceKind, Value<'_>) -> Visit + Send + 'a,
+    ) -> Self {
+        self.extras.field = Some(Box::new(visit));
+        self
+    }
+
+    /// Also reports the elements of each primitive array.
+    pub fn on_primitive_array(
+        mut self,
+        visit: impl FnMut(&HeapObject<'_>, PrimitiveArray<'_>) -> Visit + Send + 'a,
+    ) -> Self {
+        self.extras.array = Some(Box::new(visit));
+        self
+    }
+
+    /// Also reports the text of each string, as UTF-16.
+    pub fn on_string(
+        mut self,
+        visit: impl FnMut(&HeapObject<'_>, &[u16]) -> Visit + Send + 'a,
+    ) -> Self {
+        self.extras.string = Some(Box::new(visit));
+        self
+    }
+
+    /// Uses the heap functions of JVMTI 1.0. With them, [`of_class`](Self::of_class) takes in
+    /// subclasses too, which is their one advantage.
+    ///
+    /// They give no array lengths and no values, a referrer's tag cannot be changed, and they take
+    /// no other filter than `of_class` and `tagged` on [`objects`](Self::objects).
+    #[doc(alias = "IterateOverHeap", alias = "IterateOverInstancesOfClass")]
+    #[doc(alias = "IterateOverReachableObjects", alias = "IterateOverObjectsReachableFromObject")]
+    pub fn legacy(self) -> Self {
+        Self { legacy: true, ..self }
+    }
+
+    /// Visits each object in the heap once, garbage that has not been collected included.
+    #[doc(alias = "IterateThroughHeap")]
+    pub fn objects<F: FnMut(&HeapObject<'_>) -> Visit + Send>(self, visit: F) -> Result {
+        let (heap, (filter, class)) = (self.heap, self.filters(true)?);
+        let old_filter = match self.tagged {
+            Some(true) => sys::JVMTI_HEAP_OBJECT_TAGGED,
+            Some(false) => sys::JVMTI_HEAP_OBJECT_UNTAGGED,
+            None => sys::JVMTI_HEAP_OBJECT_EITHER,
+        };
+        let table = sys::jvmtiHeapCallbacks {
+            heap_iteration_callback: Some(callbacks::object::<F>),
+            ..self.extras.table::<F>()
+        };
+        // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
+        Visitor::run(visit, self.extras, |data| unsafe {
+            match (self.legacy, class.is_null()) {
+                (false, _) => jvmti!(heap, IterateThroughHeap, filter, class, &table, data),
+                (true, true) => {
+                    jvmti!(heap, IterateOverHeap, old_filter, Some(legacy::object::<F>), data)
+                }
+                (true, false) => jvmti!(
+                    heap,
+                    IterateOverInstancesOfClass,
+                    class,
+                    old_filter,
+                    Some(legacy::object::<F>),
+                    data
+                ),
+            }
+        })
+    }
+
+    /// Visits each reference that can be reached from `start`, or with `None` from the GC roots. An
+    /// object is seen once for each reference to it; tag it to count it once.
+    #[doc(alias = "FollowReferences")]
+    pub fn references<F: FnMut(&HeapReference<'_>) -> Visit + Send>(
+        self,
+        start: Option<&Object<'_>>,
+        visit: F,
+    ) -> Result {
+        let (heap, (filter, class), start) =
+            (self.heap, self.filters(false)?, start.map_or(null_mut(), Object::as_raw));
+        let table = sys::jvmtiHeapCallbacks {
+            heap_reference_callback: Some(callbacks::reference::<F>),
+            ..self.extras.table::<F>()
+        };
+        // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
+        Visitor::run(visit, self.extras, |data| unsafe {
+            match (self.legacy, start.is_null()) {
+                (false, _) => jvmti!(heap, FollowReferences, filter, class, start, &table, data),
+                (true, true) => jvmti!(
+                    heap,
+                    IterateOverReachableObjects,
+                    Some(legacy::root::<F>),
+                    Some(legacy::stack_root::<F>),
+                    Some(legacy::reference::<F>),
+                    data
+                ),
+                (true, false) => jvmti!(
+                    heap,
+                    IterateOverObjectsReachableFromObject,
+                    start,
+                    Some(legacy::reference::<F>),
+                    data
+                ),
+            }
+        })
+    }
+
+    /// The filter bits, which name what is left out, and the class or null.
+    fn filters(&self, over_objects: bool) -> Result<(i32, jni_sys::jobject)> {
+        self.heap.env.need_live("walk the heap")?;
+        let is_filtered = self.class.is_some() || self.tagged.is_some();
+        if self.legacy
+            && (self.class_tagged.is_some()
+                || !self.extras.is_empty()
+                || (is_filtered && !over_objects))
+        {
+            fail!(
+                InvalidInput,
+                "a legacy walk reports no values, and filters only `objects`, by `of_class` and `tagged`"
+            );
+        }
+        self.class.map(Class::refuse_primitive).transpose()?;
+        let leave_out = |wanted: Option<bool>, with, without| {
+            wanted.map_or(0, |wanted| if wanted { without } else { with })
+        };
+        let filter =
+            leave_out(self.tagged, sys::JVMTI_HEAP_FILTER_TAGGED, sys::JVMTI_HEAP_FILTER_UNTAGGED)
+                | leave_out(
+                    self.class_tagged,
+                    sys::JVMTI_HEAP_FILTER_CLASS_TAGGED,
+                    sys::JVMTI_HEAP_FILTER_CLASS_UNTAGGED,
+                );
+        Ok((filter, self.class.map_or(null_mut(), |class| class.as_raw())))
+    }
+}

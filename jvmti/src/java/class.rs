@@ -1,0 +1,244 @@
+//! Classes.
+
+use std::ptr::null_mut;
+use std::rc::Rc;
+
+use super::handle::handle;
+use super::{ClassLoader, ClassStatus, Field, Method, Modifiers, Object, type_name};
+use crate::Result;
+use crate::error::{Tolerate, fail};
+use crate::runtime::call::{get, jni, jvmti, list};
+use crate::runtime::memory::{Memory, take_string};
+use crate::sys::JVMTI_ERROR_ABSENT_INFORMATION as ABSENT;
+
+handle! {
+    /// A class, an interface, an array class or a primitive type. It stays loaded while the handle
+    /// lives.
+    Class = "java.lang.Class"
+}
+
+impl<'a> Class<'a> {
+    /// The name as Java spells it: `java.util.Map$Entry`, `int[][]`.
+    pub fn name(&self) -> Result<String> {
+        Ok(type_name(&self.descriptor()?))
+    }
+
+    /// The name as a class file spells it: `Ljava/util/Map$Entry;`, `[[I`.
+    #[doc(alias = "GetClassSignature")]
+    pub fn descriptor(&self) -> Result<String> {
+        let mut text = null_mut();
+        // SAFETY: the class is live, and the string is ours.
+        unsafe {
+            jvmti!(self, GetClassSignature, self.as_raw(), &mut text, null_mut())?;
+            Ok(take_string(self.jvmti(), text).unwrap_or_default())
+        }
+    }
+
+    /// The signature with type parameters, if the class has one.
+    pub fn generic_signature(&self) -> Result<Option<String>> {
+        // SAFETY: the class is live, and the string is ours.
+        unsafe {
+            Ok(take_string(self.jvmti(), get!(self, GetClassSignature, self.as_raw(), null_mut())?))
+        }
+    }
+
+    /// How far the class has come.
+    #[doc(alias = "GetClassStatus")]
+    pub fn status(&self) -> Result<ClassStatus> {
+        // SAFETY: the class is live.
+        unsafe { get!(self, GetClassStatus, self.as_raw()) }.map(ClassStatus::from_bits_retain)
+    }
+
+    /// The access flags.
+    #[doc(alias = "GetClassModifiers")]
+    pub fn modifiers(&self) -> Result<Modifiers> {
+        // SAFETY: the class is live.
+        let raw = unsafe { get!(self, GetClassModifiers, self.as_raw()) }?;
+        // On a class this bit is ACC_SUPER, which says nothing about the source.
+        Ok(Modifiers::from_raw(raw).difference(Modifiers::SYNCHRONIZED))
+    }
+
+    /// Whether this is an interface.
+    #[doc(alias = "IsInterface")]
+    pub fn is_interface(&self) -> Result<bool> {
+        // SAFETY: the class is live.
+        unsafe { get!(self, IsInterface, self.as_raw()) }
+    }
+
+    /// Whether this is an array class.
+    #[doc(alias = "IsArrayClass")]
+    pub fn is_array(&self) -> Result<bool> {
+        // SAFETY: the class is live.
+        unsafe { get!(self, IsArrayClass, self.as_raw()) }
+    }
+
+    /// Whether the class can be redefined or retransformed.
+    #[doc(alias = "IsModifiableClass")]
+    pub fn is_modifiable(&self) -> Result<bool> {
+        // SAFETY: the class is live.
+        unsafe { get!(self, IsModifiableClass, self.as_raw()) }
+    }
+
+    /// Whether this is `other`, or extends or implements it.
+    #[doc(alias = "IsAssignableFrom")]
+    pub fn is_subtype_of(&self, other: &Class<'_>) -> bool {
+        // SAFETY: both classes are live.
+        unsafe { jni!(self.jni(), IsAssignableFrom, self.as_raw(), other.as_raw()) }
+    }
+
+    /// The defining loader, or `None` for the boot loader.
+    #[doc(alias = "GetClassLoader")]
+    pub fn loader(&self) -> Result<Option<ClassLoader<'a>>> {
+        // SAFETY: the class is live, and the result is null or a new reference to a loader.
+        unsafe { Ok(self.env().own_nullable(get!(self, GetClassLoader, self.as_raw())?)) }
+    }
+
+    /// The superclass. `Object`, interfaces and primitive types have none.
+    #[doc(alias = "GetSuperclass")]
+    pub fn superclass(&self) -> Option<Class<'a>> {
+        // SAFETY: the class is live, and the result is null or a new reference to a class.
+        unsafe { self.env().own_nullable(jni!(self.jni(), GetSuperclass, self.as_raw())) }
+    }
+
+    /// The interfaces that the class itself declares. It must be prepared.
+    #[doc(alias = "GetImplementedInterfaces")]
+    pub fn interfaces(&self) -> Result<Vec<Class<'a>>> {
+        // SAFETY: the class is live, and the results are new references to classes.
+        unsafe { Ok(self.env().own_all(list!(self, GetImplementedInterfaces, self.as_raw())?)) }
+    }
+
+    /// The methods and constructors that the class itself declares. It must be prepared.
+    #[doc(alias = "GetClassMethods")]
+    pub fn methods(&self) -> Result<Vec<Method<'a>>> {
+        let pin = self.pin();
+        // SAFETY: the class is live, and it declares these methods.
+        unsafe {
+            Ok(list!(self, GetClassMethods, self.as_raw())?
+                .iter()
+                .map(|&id| Method::pinned(&pin, id))
+                .collect())
+        }
+    }
+
+    /// The fields that the class itself declares, in class file order. It must be prepared.
+    #[doc(alias = "GetClassFields")]
+    pub fn fields(&self) -> Result<Vec<Field<'a>>> {
+        let pin = self.pin();
+        // SAFETY: the class is live, and it declares these fields.
+        unsafe {
+            Ok(list!(self, GetClassFields, self.as_raw())?
+                .iter()
+                .map(|&id| Field::pinned(&pin, id))
+                .collect())
+        }
+    }
+
+    /// The method with this name and descriptor, declared here or inherited. It does not initialise
+    /// the class, which must be prepared.
+    pub fn method(&self, name: &str, descriptor: &str) -> Result<Method<'a>> {
+        let is_it =
+            |method: &Method<'_>| Ok(method.name()? == name && method.descriptor()? == descriptor);
+        match self.find_member(&Class::methods, &is_it, !name.starts_with('<'))? {
+            Some(method) => Ok(method),
+            None => fail!(NotFound, "{} has no method {name}{descriptor}", self.name()?),
+        }
+    }
+
+    /// The field with this name, declared here or inherited. It does not initialise the class,
+    /// which must be prepared.
+    pub fn field(&self, name: &str) -> Result<Field<'a>> {
+        match self.find_member(&Class::fields, &|field| Ok(field.name()? == name), true)? {
+            Some(field) => Ok(field),
+            None => fail!(NotFound, "{} has no field {name}", self.name()?),
+        }
+    }
+
+    fn find_member<M>(
+        &self,
+        members: &dyn Fn(&Self) -> Result<Vec<M>>,
+        is_it: &dyn Fn(&M) -> Result<bool>,
+        inherited: bool,
+    ) -> Result<Option<M>> {
+        // Superclasses come before interfaces. A work list keeps the stack flat.
+        let mut pending = std::collections::VecDeque::from([self.clone()]);
+        while let Some(class) = pending.pop_front() {
+            for member in members(&class)? {
+                if is_it(&member)? {
+                    return Ok(Some(member));
+                }
+            }
+            if inherited {
+                pending.extend(class.interfaces()?);
+                class.superclass().into_iter().for_each(|parent| pending.push_front(parent));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The name of the source file, without its directory, if the class records one. Needs
+    /// [`GET_SOURCE_FILE_NAME`](crate::Capabilities::GET_SOURCE_FILE_NAME).
+    #[doc(alias = "GetSourceFileName")]
+    pub fn source_file(&self) -> Result<Option<String>> {
+        // SAFETY: the class is live, and the string is ours.
+        unsafe {
+            let text = get!(self, GetSourceFileName, self.as_raw()).tolerate(ABSENT)?;
+            Ok(text.and_then(|text| take_string(self.jvmti(), text)))
+        }
+    }
+
+    /// The `SourceDebugExtension` attribute, in which other languages map their lines. Needs
+    /// [`GET_SOURCE_DEBUG_EXTENSION`](crate::Capabilities::GET_SOURCE_DEBUG_EXTENSION).
+    #[doc(alias = "GetSourceDebugExtension")]
+    pub fn source_debug_extension(&self) -> Result<Option<String>> {
+        // SAFETY: the class is live, and the string is ours.
+        unsafe {
+            let text = get!(self, GetSourceDebugExtension, self.as_raw()).tolerate(ABSENT)?;
+            Ok(text.and_then(|text| take_string(self.jvmti(), text)))
+        }
+    }
+
+    /// The class file's major and minor version. Fails for array and primitive classes.
+    #[doc(alias = "GetClassVersionNumbers")]
+    pub fn version(&self) -> Result<(u16, u16)> {
+        let mut minor = 0;
+        // SAFETY: the class is live.
+        let major = unsafe { get!(self, GetClassVersionNumbers, self.as_raw(), &mut minor) }?;
+        Ok((major as u16, minor as u16))
+    }
+
+    /// The constant pool as in a class file: its count (one more than its entries), and its bytes.
+    /// Needs [`GET_CONSTANT_POOL`](crate::Capabilities::GET_CONSTANT_POOL).
+    #[doc(alias = "GetConstantPool")]
+    pub fn constant_pool(&self) -> Result<(usize, Vec<u8>)> {
+        let mut count = 0;
+        // SAFETY: the class is live.
+        let bytes: Memory<u8> = unsafe { list!(self, GetConstantPool, self.as_raw(), &mut count) }?;
+        Ok((count as usize, bytes.to_vec()))
+    }
+
+    /// One reference that many members can share.
+    pub(crate) fn pin(&self) -> Rc<Object<'a>> {
+        Rc::new(self.0.clone())
+    }
+
+    /// JNI crashes on a primitive class in most places.
+    pub(crate) fn refuse_primitive(&self) -> Result {
+        if self.status()?.contains(ClassStatus::PRIMITIVE) {
+            fail!(InvalidInput, "{} is a primitive type, not a class", self.name()?);
+        }
+        Ok(())
+    }
+
+    /// The JVM trusts the boot loader's classes with raw memory, so their state is not ours to
+    /// change: a wrong `long` there can be a wild pointer.
+    pub(crate) fn refuse_boot(&self, what: &str) -> Result {
+        if self.loader()?.is_none() {
+            fail!(
+                Refused,
+                "cannot {what} of {}: the JVM depends on the boot loader's classes",
+                self.name()?
+            );
+        }
+        Ok(())
+    }
+}

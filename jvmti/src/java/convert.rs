@@ -1,0 +1,309 @@
+//! Conversions between Rust and Java values.
+
+use jni_sys::{jobject, jvalue};
+
+use super::{Array, Class, ClassLoader, Module, Object, Primitive, Value, signature, type_name};
+use crate::error::fail;
+use crate::thread::{Thread, ThreadGroup};
+use crate::{Env, Error, ErrorKind, Result};
+
+/// A Rust value that can be passed to Java.
+///
+/// | Rust | Java |
+/// |---|---|
+/// | `bool`, `i8`, `u16`, `i16`, `i32`, `i64`, `f32`, `f64` | `boolean`, `byte`, `char`, `short`, `int`, `long`, `float`, `double` |
+/// | `&str`, `String` | a new `String` |
+/// | a slice or `Vec` of a [`Primitive`] | a new array |
+/// | [`Object`], [`Class`], [`Thread`] and the other handles | that object |
+/// | `Option` of one of the references above | `None` is `null` |
+/// | [`Value`] | whatever it holds |
+/// | `()` | `void` |
+///
+/// Numbers are not widened: a `long` takes `&1_i64`.
+pub trait ToJava: sealed::ToValue {}
+
+impl<T: sealed::ToValue + ?Sized> ToJava for T {}
+
+/// A Rust type that a Java value can be read as: the owned types in the table of [`ToJava`].
+///
+/// `null` is an error unless the type is an `Option` or a [`Value`]. `()` discards a result.
+pub trait FromJava<'a>: sealed::FromValue<'a> {}
+
+impl<'a, T: sealed::FromValue<'a>> FromJava<'a> for T {}
+
+pub(crate) mod sealed {
+    use super::*;
+
+    pub trait ToValue {
+        fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>>;
+    }
+
+    pub trait FromValue<'a>: Sized {
+        /// The descriptor of the Java type; `[` for any array, and empty for anything at all.
+        const DESCRIPTOR: &'static str;
+
+        fn from_value(value: Value<'a>) -> Result<Self>;
+    }
+
+    /// A type that a native method can take or return.
+    pub trait NativeType {
+        /// The same type, borrowed from the context of one call.
+        type At<'a>: FromValue<'a> + ToValue;
+        type Raw: RawValue;
+    }
+
+    /// A JNI argument or result in the C calling convention.
+    pub trait RawValue: Copy {
+        fn into_jvalue(self) -> jvalue;
+
+        /// # Safety
+        /// The member for this type is set.
+        unsafe fn from_jvalue(raw: jvalue) -> Self;
+    }
+
+    /// A type that stands for a reference, and so can be wrapped in an `Option`.
+    pub trait Nullable {}
+}
+use sealed::*;
+
+#[cold]
+pub(super) fn mismatch(expected: &str, found: &Value<'_>) -> Error {
+    let hint = if *found == Value::Null { "; ask for an `Option` to allow it" } else { "" };
+    Error::new(
+        ErrorKind::TypeMismatch,
+        format_args!("expected {expected}, found {}{hint}", found.type_name()),
+    )
+}
+
+/// Fails unless a value declared as `declared` could be read as a `T`. It lets a call fail before
+/// it has any effect.
+pub(crate) fn check_readable<'a, T: FromJava<'a>>(declared: &str) -> Result {
+    let wanted = T::DESCRIPTOR;
+    if !wanted.is_empty() && wanted != "V" && signature::code(wanted) != signature::code(declared) {
+        fail!(
+            TypeMismatch,
+            "Java declares {}, but Rust asked for {}",
+            type_name(declared),
+            std::any::type_name::<T>()
+        );
+    }
+    Ok(())
+}
+
+macro_rules! raw_values {
+    ($($type:ty: $member:ident),+) => {$(
+        impl RawValue for $type {
+            fn into_jvalue(self) -> jvalue {
+                jvalue { $member: self }
+            }
+
+            unsafe fn from_jvalue(raw: jvalue) -> Self {
+                // SAFETY: upheld by the caller.
+                unsafe { raw.$member }
+            }
+        }
+    )+};
+}
+raw_values!(i8: b, u16: c, i16: s, i32: i, i64: j, f32: f, f64: d, jobject: l);
+
+impl RawValue for () {
+    fn into_jvalue(self) -> jvalue {
+        jvalue { j: 0 }
+    }
+
+    unsafe fn from_jvalue(_: jvalue) {}
+}
+
+macro_rules! primitives {
+    ($($type:ty: $variant:ident $descriptor:literal as $raw:ty),+) => {$(
+        impl ToValue for $type {
+            fn to_value<'a>(&'a self, _: &'a Env) -> Result<Value<'a>> {
+                Ok(Value::$variant(*self))
+            }
+        }
+
+        impl FromValue<'_> for $type {
+            const DESCRIPTOR: &'static str = $descriptor;
+
+            fn from_value(value: Value<'_>) -> Result<Self> {
+                match value {
+                    Value::$variant(value) => Ok(value),
+                    other => Err(mismatch(&type_name($descriptor), &other)),
+                }
+            }
+        }
+
+        impl NativeType for $type {
+            type At<'a> = $type;
+            type Raw = $raw;
+        }
+    )+};
+}
+primitives!(
+    bool: Boolean "Z" as i8, i8: Byte "B" as i8, u16: Char "C" as u16, i16: Short "S" as i16,
+    i32: Int "I" as i32, i64: Long "J" as i64, f32: Float "F" as f32, f64: Double "D" as f64
+);
+
+macro_rules! handles {
+    ($($name:ident $descriptor:literal),+) => {$(
+        impl ToValue for $name<'_> {
+            fn to_value<'a>(&'a self, _: &'a Env) -> Result<Value<'a>> {
+                Ok(Value::Object(self.alias()))
+            }
+        }
+
+        impl<'a> FromValue<'a> for $name<'a> {
+            const DESCRIPTOR: &'static str = $descriptor;
+
+            fn from_value(value: Value<'a>) -> Result<Self> {
+                match value {
+                    Value::Object(object) => object.cast(),
+                    other => Err(mismatch(<Self as super::handle::sealed::Typed>::NAME, &other)),
+                }
+            }
+        }
+
+        impl NativeType for $name<'_> {
+            type At<'a> = $name<'a>;
+            type Raw = jobject;
+        }
+
+        impl Nullable for $name<'_> {}
+    )+};
+}
+handles!(
+    Object "Ljava/lang/Object;", Array "[", Class "Ljava/lang/Class;", ClassLoader "Ljava/lang/ClassLoader;",
+    Module "Ljava/lang/Module;", Thread "Ljava/lang/Thread;", ThreadGroup "Ljava/lang/ThreadGroup;"
+);
+
+impl ToValue for () {
+    fn to_value<'a>(&'a self, _: &'a Env) -> Result<Value<'a>> {
+        Ok(Value::Void)
+    }
+}
+
+impl FromValue<'_> for () {
+    const DESCRIPTOR: &'static str = "V";
+
+    fn from_value(_: Value<'_>) -> Result {
+        Ok(())
+    }
+}
+
+impl NativeType for () {
+    type At<'a> = ();
+    type Raw = ();
+}
+
+impl ToValue for Value<'_> {
+    fn to_value<'a>(&'a self, _: &'a Env) -> Result<Value<'a>> {
+        Ok(match self {
+            Value::Object(object) => Value::Object(object.alias()),
+            other => other.clone(),
+        })
+    }
+}
+
+impl<'a> FromValue<'a> for Value<'a> {
+    const DESCRIPTOR: &'static str = "";
+
+    fn from_value(value: Value<'a>) -> Result<Self> {
+        Ok(value)
+    }
+}
+
+impl<T: ToValue + ?Sized> ToValue for &T {
+    fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>> {
+        T::to_value(self, env)
+    }
+}
+
+impl<T: Nullable + ?Sized> Nullable for &T {}
+
+impl<T: ToValue + Nullable> ToValue for Option<T> {
+    fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>> {
+        self.as_ref().map_or(Ok(Value::Null), |value| value.to_value(env))
+    }
+}
+
+impl<'a, T: FromValue<'a> + Nullable> FromValue<'a> for Option<T> {
+    const DESCRIPTOR: &'static str = T::DESCRIPTOR;
+
+    fn from_value(value: Value<'a>) -> Result<Self> {
+        if matches!(value, Value::Null) { Ok(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
+impl<T: NativeType<Raw = jobject>> NativeType for Option<T>
+where
+    for<'a> T::At<'a>: Nullable,
+{
+    type At<'a> = Option<T::At<'a>>;
+    type Raw = jobject;
+}
+
+impl ToValue for str {
+    fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>> {
+        env.need_live("make a string")?.new_string(self).map(Value::Object)
+    }
+}
+
+impl ToValue for String {
+    fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>> {
+        self.as_str().to_value(env)
+    }
+}
+
+impl FromValue<'_> for String {
+    const DESCRIPTOR: &'static str = "Ljava/lang/String;";
+
+    fn from_value(value: Value<'_>) -> Result<Self> {
+        match value {
+            Value::Object(object) => object.read_string(),
+            other => Err(mismatch("java.lang.String", &other)),
+        }
+    }
+}
+
+impl NativeType for String {
+    type At<'a> = String;
+    type Raw = jobject;
+}
+
+impl Nullable for str {}
+impl Nullable for String {}
+
+impl<P: Primitive> ToValue for [P] {
+    fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>> {
+        Ok(Value::Object(env.need_live("make an array")?.new_array(self)?.into()))
+    }
+}
+
+impl<P: Primitive> ToValue for Vec<P> {
+    fn to_value<'a>(&'a self, env: &'a Env) -> Result<Value<'a>> {
+        self.as_slice().to_value(env)
+    }
+}
+
+impl<P: Primitive> FromValue<'_> for Vec<P> {
+    const DESCRIPTOR: &'static str = P::ARRAY;
+
+    fn from_value(value: Value<'_>) -> Result<Self> {
+        Array::from_value(value)?.to_vec()
+    }
+}
+
+impl<P: Primitive> NativeType for Vec<P> {
+    type At<'a> = Vec<P>;
+    type Raw = jobject;
+}
+
+impl<P: Primitive> Nullable for [P] {}
+impl<P: Primitive> Nullable for Vec<P> {}
+
+impl<'a> Value<'a> {
+    /// Reads the value as a `T`. Fails with [`TypeMismatch`](ErrorKind::TypeMismatch) if it is not one.
+    pub fn get<T: FromJava<'a>>(self) -> Result<T> {
+        T::from_value(self)
+    }
+}

@@ -1,0 +1,122 @@
+//! The one gate through which the agent runs Java, and where exceptions become errors.
+
+use super::{Global, Object};
+use crate::error::fail;
+use crate::runtime::call::{Jni, jni};
+use crate::runtime::scope::{self, Scope};
+use crate::{Env, Error, ErrorKind, Live, Result};
+
+impl Env {
+    /// Checks that Java can run here and now.
+    pub(crate) fn may_run_java(&self) -> Result<Jni> {
+        let jni = self.need_live("run Java")?.jni()?;
+        match scope::current() {
+            Scope::Open => {}
+            Scope::Unwinding => {
+                fail!(WrongPhase, "cannot run Java after `pop` or `force_return` in this callback")
+            }
+            Scope::Restricted | Scope::OnLoad => {
+                fail!(WrongPhase, "cannot run Java inside a pause")
+            }
+        }
+        // SAFETY: takes no arguments.
+        if unsafe { jni!(jni, ExceptionCheck) } {
+            fail!(WrongPhase, "cannot run Java while the application has an exception pending");
+        }
+        Ok(jni)
+    }
+
+    /// Makes a call that can run Java, allocate or throw, with this agent's events held back.
+    /// It never leaves an exception pending.
+    pub(crate) fn java<T>(&self, call: impl FnOnce(Jni) -> T) -> Result<T> {
+        let jni = self.may_run_java()?;
+        let _muted = (!self.unmuted.get()).then(|| self.runtime().mute());
+        let result = call(jni);
+        // SAFETY: takes no arguments.
+        if unsafe { jni!(jni, ExceptionCheck) } {
+            Err(self.take_exception(jni))
+        } else {
+            Ok(result)
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_exception(&self, jni: Jni) -> Error {
+        // SAFETY: both are legal with an exception pending, and the reference is new.
+        let exception: Option<Object<'_>> = unsafe {
+            let raw = jni!(jni, ExceptionOccurred);
+            jni!(jni, ExceptionClear);
+            self.own_nullable(raw)
+        };
+        let text = exception.as_ref().and_then(|exception| self.describe(jni, exception));
+        Error::new(ErrorKind::Exception, text.as_deref().unwrap_or("Java threw an exception"))
+            .with_exception(exception.and_then(|exception| Global::new(&exception).ok()))
+    }
+
+    /// `toString()`, or the class's name if that throws too, as it does when the stack is full. It
+    /// avoids the gate, which would come back here.
+    fn describe(&self, jni: Jni, exception: &Object<'_>) -> Option<String> {
+        let class = exception.class().ok()?;
+        // SAFETY: every object has this method. Each call is checked before the next, and the
+        // result is null or a new reference.
+        let text: Option<Object<'_>> = unsafe {
+            let method = jni!(
+                jni,
+                GetMethodID,
+                class.as_raw(),
+                c"toString".as_ptr(),
+                c"()Ljava/lang/String;".as_ptr()
+            );
+            let text = (!jni!(jni, ExceptionCheck))
+                .then(|| jni!(jni, CallObjectMethodA, exception.as_raw(), method, [].as_ptr()));
+            jni!(jni, ExceptionClear);
+            text.and_then(|text| self.own_nullable(text))
+        };
+        text.and_then(|text| text.read_string().ok()).or_else(|| class.name().ok())
+    }
+}
+
+impl Error {
+    /// Whether Java threw exactly this class.
+    pub(super) fn is_exception(&self, env: &Env, class: &str) -> bool {
+        env.live()
+            .and_then(|vm| self.exception(vm)?.class().ok()?.name().ok())
+            .is_some_and(|name| name == class)
+    }
+}
+
+impl Live {
+    /// Lets the Java that `body` calls through this context raise the agent's own events, which are
+    /// otherwise held back. A handler that does this for its own event will recurse.
+    pub fn with_events<T>(&self, body: impl FnOnce() -> T) -> T {
+        struct Restore<'a>(&'a Live, bool);
+
+        impl Drop for Restore<'_> {
+            fn drop(&mut self) {
+                self.0.unmuted.set(self.1);
+            }
+        }
+
+        let _restore = Restore(self, self.unmuted.replace(true));
+        body()
+    }
+
+    /// Throws `error` from a native method: the Java exception behind it, or else a
+    /// `RuntimeException` with its message.
+    pub(super) fn throw(&self, error: &Error) {
+        let thrown = error.exception(self).map_or_else(
+            || {
+                self.find_class("java.lang.RuntimeException")?
+                    .new_object("(Ljava/lang/String;)V", &[&error.to_string()])
+            },
+            Ok,
+        );
+        // If that failed for want of stack or heap, the exception that says so will do.
+        match (thrown.map_or_else(|failure| failure.exception(self), Some), self.may_run_java()) {
+            // SAFETY: the object is a Throwable, and the JVM handles it when the method returns.
+            (Some(thrown), Ok(jni)) => drop(unsafe { jni!(jni, Throw, thrown.as_raw()) }),
+            _ => self.warn(format_args!("a native method failed and could not throw: {error}")),
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Fields: their description, their values, and watches on them.
+
+use std::fmt;
+use std::ptr::null_mut;
+use std::rc::Rc;
+
+use jni_sys::{jfieldID, jobject};
+
+use super::convert::check_readable;
+use super::global::sealed::Parts;
+use super::value::by_type;
+use super::{Class, FromJava, Modifiers, Object, Storable, ToJava, Value, signature};
+use crate::error::{Tolerate, fail};
+use crate::runtime::call::{Jvmti, get, jvmti};
+use crate::runtime::ledger::Claim;
+use crate::runtime::memory::take_string;
+use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
+use crate::{Capabilities, Env, Guard, Result};
+
+/// A field of a class, which stays loaded while the handle lives.
+#[derive(Clone)]
+pub struct Field<'a> {
+    env: &'a Env,
+    /// An ID means nothing without its class: on HotSpot it is only an offset.
+    class: jobject,
+    id: jfieldID,
+    /// Owns `class`, unless an event lent it.
+    _pin: Option<Rc<Object<'a>>>,
+}
+
+impl<'a> Field<'a> {
+    /// # Safety
+    /// `class` has the field, and is a valid reference for `'a`.
+    pub(crate) unsafe fn lent(env: &'a Env, class: jobject, id: jfieldID) -> Self {
+        Self { env, class, id, _pin: None }
+    }
+
+    /// # Safety
+    /// `class` is a class that has the field.
+    pub(super) unsafe fn pinned(class: &Rc<Object<'a>>, id: jfieldID) -> Self {
+        Self { env: class.env(), class: class.as_raw(), id, _pin: Some(Rc::clone(class)) }
+    }
+
+    fn jvmti(&self) -> Jvmti {
+        self.env.jvmti()
+    }
+
+    /// The JNI field ID.
+    pub fn as_raw(&self) -> jfieldID {
+        self.id
+    }
+
+    /// One of the three strings of GetFieldName.
+    fn text(&self, which: usize) -> Result<Option<String>> {
+        let (mut text, mut out) = (null_mut(), [null_mut(); 3]);
+        out[which] = &raw mut text;
+        // SAFETY: the class has the field, and the string is ours.
+        unsafe {
+            jvmti!(self, GetFieldName, self.class, self.id, out[0], out[1], out[2])?;
+            Ok(take_string(self.jvmti(), text))
+        }
+    }
+
+    /// The field's name.
+    #[doc(alias = "GetFieldName")]
+    pub fn name(&self) -> Result<String> {
+        self.text(0).map(Option::unwrap_or_default)
+    }
+
+    /// The descriptor of its type. [`type_name`](super::type_name) spells it as Java does.
+    pub fn descriptor(&self) -> Result<String> {
+        self.text(1).map(Option::unwrap_or_default)
+    }
+
+    /// Its type with type arguments, if it has any.
+    pub fn generic_signature(&self) -> Result<Option<String>> {
+        self.text(2)
+    }
+
+    /// The class that declares it.
+    #[doc(alias = "GetFieldDeclaringClass")]
+    pub fn class(&self) -> Result<Class<'a>> {
+        // SAFETY: the class has the field, and the result is a new reference to a class.
+        unsafe { self.env.own(get!(self, GetFieldDeclaringClass, self.class, self.id)?) }
+    }
+
+    /// The access flags.
+    #[doc(alias = "GetFieldModifiers")]
+    pub fn modifiers(&self) -> Result<Modifiers> {
+        // SAFETY: the class has the field.
+        unsafe { get!(self, GetFieldModifiers, self.class, self.id) }.map(Modifiers::from_raw)
+    }
+
+    /// Whether the compiler made it up. Needs [`Capabilities::GET_SYNTHETIC_ATTRIBUTE`].
+    #[doc(alias = "IsFieldSynthetic")]
+    pub fn is_synthetic(&self) -> Result<bool> {
+        // SAFETY: the class has the field.
+        unsafe { get!(self, IsFieldSynthetic, self.class, self.id) }
+    }
+
+    /// Reads the field of `object`, or with `None` a static field, whatever its access. It does not
+    /// initialise the class.
+    #[doc(alias = "GetObjectField", alias = "GetStaticObjectField")]
+    pub fn get<T: FromJava<'a>>(&self, object: Option<&Object<'_>>) -> Result<T> {
+        let read = || {
+            let (class, descriptor) = (self.check_holder(object)?, self.descriptor()?);
+            check_readable::<T>(&descriptor)?;
+            let code = signature::code(&descriptor);
+            // SAFETY: the holder has the field, `code` is its type, and a reference is new.
+            unsafe {
+                let raw = self.env.java(|jni| match object {
+                    Some(object) => by_type!(get code, jni, [
+                        GetBooleanField GetByteField GetCharField GetShortField GetIntField
+                        GetLongField GetFloatField GetDoubleField GetObjectField
+                    ], (object.as_raw(), self.id)),
+                    None => by_type!(get code, jni, [
+                        GetStaticBooleanField GetStaticByteField GetStaticCharField
+                        GetStaticShortField GetStaticIntField GetStaticLongField
+                        GetStaticFloatField GetStaticDoubleField GetStaticObjectField
+                    ], (class.as_raw(), self.id)),
+                })?;
+                T::from_value(Value::own(self.env, code, raw))
+            }
+        };
+        read().map_err(|error| error.context(self))
+    }
+
+    /// Writes the field of `object`, or with `None` a static field, whatever its access.
+    ///
+    /// Fails with [`Refused`](crate::ErrorKind::Refused) for a field of one of the boot loader's
+    /// classes, unless Java code could write it too: some of them hold native addresses.
+    #[doc(alias = "SetObjectField", alias = "SetStaticObjectField")]
+    pub fn set(&self, object: Option<&Object<'_>>, value: &dyn ToJava) -> Result {
+        let write = || {
+            let (class, value) = (self.check_holder(object)?, value.to_value(self.env)?);
+            if self.modifiers()? & (Modifiers::PUBLIC | Modifiers::FINAL) != Modifiers::PUBLIC {
+                class.refuse_boot("write a hidden or final field")?;
+            }
+            value.check_assignable(&self.descriptor()?, &class)?;
+            let (code, raw) = value.to_raw();
+            // SAFETY: the holder has the field, and the value has its type.
+            self.env.java(|jni| unsafe {
+                match object {
+                    Some(object) => by_type!(set code, jni, raw, [
+                        SetBooleanField SetByteField SetCharField SetShortField SetIntField
+                        SetLongField SetFloatField SetDoubleField SetObjectField
+                    ], (object.as_raw(), self.id)),
+                    None => by_type!(set code, jni, raw, [
+                        SetStaticBooleanField SetStaticByteField SetStaticCharField
+                        SetStaticShortField SetStaticIntField SetStaticLongField
+                        SetStaticFloatField SetStaticDoubleField SetStaticObjectField
+                    ], (class.as_raw(), self.id)),
+                }
+            })
+        };
+        write().map_err(|error| error.context(self))
+    }
+
+    /// Checks that `object` has this field, and gives the declaring class.
+    fn check_holder(&self, object: Option<&Object<'_>>) -> Result<Class<'a>> {
+        let class = self.class()?;
+        match (self.modifiers()?.contains(Modifiers::STATIC), object) {
+            (true, None) => Ok(class),
+            (false, Some(object)) if object.is_instance_of(&class) => Ok(class),
+            (true, Some(_)) => {
+                fail!(TypeMismatch, "the field is static, so it belongs to no object")
+            }
+            (false, None) => fail!(TypeMismatch, "the field is not static, so it needs an object"),
+            (false, Some(object)) => {
+                fail!(TypeMismatch, "a {} does not have this field", object.class()?.name()?)
+            }
+        }
+    }
+
+    /// Calls [`Agent::field_access`](crate::Agent::field_access) before each read of the field,
+    /// until the guard is dropped. The class stays loaded as long.
+    #[doc(alias = "SetFieldAccessWatch", alias = "ClearFieldAccessWatch")]
+    pub fn watch_access(&self) -> Result<Guard> {
+        let (class, field) = (self.class()?, self.id as usize);
+        self.env.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?.claim(
+            self.env,
+            Claim::AccessWatch { field },
+            Some(&class),
+            || {
+                // SAFETY: the class declares the field.
+                unsafe { jvmti!(self, SetFieldAccessWatch, class.as_raw(), self.id) }
+                    .tolerate(DUPLICATE)
+                    .map(drop)
+            },
+            // SAFETY: the ledger holds the same class.
+            move |env, class| unsafe {
+                jvmti!(env, ClearFieldAccessWatch, class, field as jfieldID)
+            },
+        )
+    }
+
+    /// Calls [`Agent::field_modification`](crate::Agent::field_modification) before each write of
+    /// the field, until the guard is dropped. The class stays loaded as long.
+    #[doc(alias = "SetFieldModificationWatch", alias = "ClearFieldModificationWatch")]
+    pub fn watch_modification(&self) -> Result<Guard> {
+        let (class, field) = (self.class()?, self.id as usize);
+        self.env.add_capabilities(Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS)?.claim(
+            self.env,
+            Claim::ModificationWatch { field },
+            Some(&class),
+            || {
+                // SAFETY: the class declares the field.
+                unsafe { jvmti!(self, SetFieldModificationWatch, class.as_raw(), self.id) }
+                    .tolerate(DUPLICATE)
+                    .map(drop)
+            },
+            // SAFETY: the ledger holds the same class.
+            move |env, class| unsafe {
+                jvmti!(env, ClearFieldModificationWatch, class, field as jfieldID)
+            },
+        )
+    }
+}
+
+impl<'a> Object<'a> {
+    /// Reads the instance field of this name. For many reads, look the [`Field`] up once.
+    pub fn get_field<T: FromJava<'a>>(&self, name: &str) -> Result<T> {
+        self.class()?.field(name)?.get(Some(self))
+    }
+
+    /// Writes the instance field of this name, as [`Field::set`] does.
+    pub fn set_field(&self, name: &str, value: &dyn ToJava) -> Result {
+        self.class()?.field(name)?.set(Some(self), value)
+    }
+}
+
+impl Storable for Field<'_> {
+    type At<'a> = Field<'a>;
+}
+
+impl Parts for Field<'_> {
+    fn with_parts<R>(&self, f: impl FnOnce(&Object<'_>, usize) -> Result<R>) -> Result<R> {
+        f(&*self.class()?, self.id as usize)
+    }
+
+    unsafe fn from_parts<'a>(class: Object<'a>, id: usize) -> <Self as Storable>::At<'a> {
+        // SAFETY: upheld by the caller.
+        unsafe { Field::pinned(&Rc::new(class), id as jfieldID) }
+    }
+}
+
+impl PartialEq for Field<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && self.class().ok() == other.class().ok()
+    }
+}
+
+impl Eq for Field<'_> {}
+
+/// Writes `pkg.Class.field`.
+impl fmt::Display for Field<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (class, name) = (self.class().and_then(|class| class.name()), self.name());
+        write!(f, "{}.{}", class.as_deref().unwrap_or("?"), name.as_deref().unwrap_or("?"))
+    }
+}
+
+impl fmt::Debug for Field<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Field({self})")
+    }
+}

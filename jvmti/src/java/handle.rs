@@ -1,0 +1,211 @@
+//! Owning and borrowing local references, and the typed handles over them.
+
+use std::ptr::NonNull;
+
+use jni_sys::jobject;
+
+use super::Object;
+use crate::error::fail;
+use crate::runtime::call::{Jni, jni};
+use crate::runtime::memory::Memory;
+use crate::{Env, Result};
+
+/// A handle to a Java object: [`Object`], or one of the types that deref to it.
+pub trait Reference<'a>: sealed::Typed<'a> {}
+
+pub(crate) mod sealed {
+    use super::{Object, Result};
+
+    pub trait Typed<'a>: Sized {
+        /// The name of the Java type.
+        const NAME: &'static str;
+
+        fn admits(object: &Object<'_>) -> Result<bool>;
+
+        /// # Safety
+        /// The object is an instance of the Java type.
+        unsafe fn wrap(object: Object<'a>) -> Self;
+    }
+}
+
+/// What `-Xcheck:jni` lets a frame hold unannounced, less a margin for the event's own references.
+const UNANNOUNCED: usize = 16;
+/// The most that HotSpot lets a frame announce.
+const MOST_ANNOUNCED: usize = 65_536;
+
+impl Env {
+    /// Wraps a reference that the JVM will delete.
+    ///
+    /// # Safety
+    /// `raw` is null, or refers to a `T` for as long as the result lives.
+    #[inline(always)]
+    pub(crate) unsafe fn lent<'a, T: Reference<'a>>(&'a self, raw: jobject) -> Option<T> {
+        let raw = NonNull::new(raw).filter(|_| self.has_jni())?;
+        // SAFETY: upheld by the caller.
+        Some(unsafe { T::wrap(Object { raw, env: self, owned: false }) })
+    }
+
+    /// Like [`lent`](Self::lent), for a reference that should not be null.
+    ///
+    /// # Safety
+    /// As for `lent`.
+    #[inline(always)]
+    pub(crate) unsafe fn given<'a, T: Reference<'a>>(&'a self, raw: jobject) -> Result<T> {
+        // SAFETY: upheld by the caller.
+        present(unsafe { self.lent(raw) })
+    }
+
+    /// Takes over a new local reference, which is deleted on drop.
+    ///
+    /// # Safety
+    /// `raw` is null, or a local reference to a `T`, made in this callback and owned by nothing else.
+    #[inline]
+    pub(crate) unsafe fn own_nullable<'a, T: Reference<'a>>(&'a self, raw: jobject) -> Option<T> {
+        let (raw, jni) = (NonNull::new(raw)?, self.jni().ok()?);
+        self.announce(jni, 1);
+        self.locals.held.set(self.locals.held.get() + 1);
+        // SAFETY: upheld by the caller.
+        Some(unsafe { T::wrap(Object { raw, env: self, owned: true }) })
+    }
+
+    /// Like [`own_nullable`](Self::own_nullable), for a reference that should not be null.
+    ///
+    /// # Safety
+    /// As for `own_nullable`.
+    #[inline]
+    pub(crate) unsafe fn own<'a, T: Reference<'a>>(&'a self, raw: jobject) -> Result<T> {
+        // SAFETY: upheld by the caller.
+        present(unsafe { self.own_nullable(raw) })
+    }
+
+    /// Takes over an array of new local references.
+    ///
+    /// # Safety
+    /// As for [`own_nullable`](Self::own_nullable), of each.
+    pub(crate) unsafe fn own_all<'a, T: Reference<'a>>(&'a self, raw: Memory<jobject>) -> Vec<T> {
+        self.expect_locals(raw.len());
+        // SAFETY: upheld by the caller.
+        raw.iter().filter_map(|&raw| unsafe { self.own_nullable(raw) }).collect()
+    }
+
+    /// Announces references that JVMTI has just made, before any other JNI call can count them.
+    pub(crate) fn expect_locals(&self, more: usize) {
+        if let Ok(jni) = self.jni() {
+            self.announce(jni, more);
+        }
+    }
+
+    /// HotSpot has room for any number of local references, but `-Xcheck:jni` warns of those that
+    /// were not announced.
+    #[inline]
+    fn announce(&self, jni: Jni, more: usize) {
+        let needed = self.locals.held.get() + more;
+        if needed > self.locals.reserved.get().max(UNANNOUNCED) {
+            self.locals.reserved.set(needed * 2);
+            // SAFETY: takes only a number. HotSpot grants this much, and throws nothing.
+            unsafe {
+                jni!(
+                    jni,
+                    EnsureLocalCapacity,
+                    (needed * 2 + UNANNOUNCED).min(MOST_ANNOUNCED) as i32
+                )
+            };
+        }
+    }
+}
+
+#[inline(always)]
+fn present<'a, T: Reference<'a>>(handle: Option<T>) -> Result<T> {
+    match handle {
+        Some(handle) => Ok(handle),
+        None => fail!(NotFound, "the JVM gave no {} here", T::NAME),
+    }
+}
+
+/// Defines a handle for objects of one Java type. `$admits` tests an object for it.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident = $java:literal) => {
+        $crate::java::handle::handle!($(#[$doc])* $name = $java, |object| {
+            static CLASS: $crate::java::handle::JdkClass = $crate::java::handle::JdkClass::new($java);
+            CLASS.has_instance(object)
+        });
+    };
+    ($(#[$doc:meta])* $name:ident = $java:literal, $admits:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, PartialEq, Eq)]
+        #[repr(transparent)]
+        pub struct $name<'a>($crate::java::Object<'a>);
+
+        impl<'a> $crate::java::Reference<'a> for $name<'a> {}
+
+        impl<'a> $crate::java::handle::sealed::Typed<'a> for $name<'a> {
+            const NAME: &'static str = $java;
+
+            fn admits(object: &$crate::java::Object<'_>) -> $crate::Result<bool> {
+                let admits: fn(&$crate::java::Object<'_>) -> $crate::Result<bool> = $admits;
+                admits(object)
+            }
+
+            #[inline(always)]
+            unsafe fn wrap(object: $crate::java::Object<'a>) -> Self {
+                Self(object)
+            }
+        }
+
+        impl<'a> std::ops::Deref for $name<'a> {
+            type Target = $crate::java::Object<'a>;
+
+            #[inline(always)]
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+
+        impl<'a> From<$name<'a>> for $crate::java::Object<'a> {
+            fn from(handle: $name<'a>) -> Self {
+                handle.0
+            }
+        }
+
+        impl std::fmt::Debug for $name<'_> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.0).finish()
+            }
+        }
+    };
+}
+pub(crate) use handle;
+
+/// A class of the boot loader, recognised without running Java, so in any callback.
+pub(crate) struct JdkClass {
+    name: &'static str,
+    /// A global reference, from the first instance seen. Racing threads do not block each other.
+    known: once_cell::race::OnceNonZeroUsize,
+}
+
+impl JdkClass {
+    pub(crate) const fn new(name: &'static str) -> Self {
+        Self { name, known: once_cell::race::OnceNonZeroUsize::new() }
+    }
+
+    pub(crate) fn has_instance(&self, object: &Object<'_>) -> Result<bool> {
+        if let Some(class) = self.known.get() {
+            // SAFETY: a global reference to a class, which is never deleted.
+            return Ok(unsafe {
+                jni!(object.jni(), IsInstanceOf, object.as_raw(), class.get() as jobject)
+            });
+        }
+        let mut next = Some(object.class()?);
+        while let Some(class) = next {
+            if class.name()? == self.name && class.loader()?.is_none() {
+                // SAFETY: the reference is live.
+                let global = unsafe { jni!(object.jni(), NewGlobalRef, class.as_raw()) };
+                let _ = std::num::NonZeroUsize::new(global as usize)
+                    .map(|global| self.known.set(global));
+                return Ok(true);
+            }
+            next = class.superclass();
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,101 @@
+//! Class loaders, and finding classes.
+
+use std::ptr::null_mut;
+
+use super::handle::handle;
+use super::{Class, signature};
+use crate::error::fail;
+use crate::runtime::call::{jni, list};
+use crate::{Env, ErrorKind, Live, Result};
+
+handle! {
+    /// A `java.lang.ClassLoader`. Where a loader is optional, `None` is the boot loader.
+    ClassLoader = "java.lang.ClassLoader"
+}
+
+impl<'a> ClassLoader<'a> {
+    /// The classes that this loader has defined, or has found through another.
+    #[doc(alias = "GetClassLoaderClasses")]
+    pub fn classes(&self) -> Result<Vec<Class<'a>>> {
+        // SAFETY: the loader is live, and the results are new references to classes.
+        unsafe { Ok(self.env().own_all(list!(self, GetClassLoaderClasses, self.as_raw())?)) }
+    }
+
+    /// Like [`Live::find_class`], through this loader.
+    pub fn find_class(&self, name: &str) -> Result<Class<'a>> {
+        self.env().find_class_in(Some(self), name)
+    }
+}
+
+impl Live {
+    /// Every class that is loaded, array classes included.
+    #[doc(alias = "GetLoadedClasses")]
+    pub fn classes(&self) -> Result<Vec<Class<'_>>> {
+        // SAFETY: the results are new references to classes.
+        unsafe { Ok(self.own_all(list!(self, GetLoadedClasses)?)) }
+    }
+
+    /// Loads and initialises a class through the system class loader: `java.util.Map$Entry`,
+    /// `int[]`. Fails with [`NotFound`](ErrorKind::NotFound) if there is none.
+    ///
+    /// To look among the loaded classes without running any code, use [`classes`](Self::classes).
+    #[doc(alias = "FindClass")]
+    pub fn find_class(&self, name: &str) -> Result<Class<'_>> {
+        // These are never an application's, and asking the system loader could recurse into a
+        // class that it is loading.
+        let is_boot = name.starts_with("java.lang.") || name.starts_with("java/lang/");
+        let boot = is_boot.then(|| self.find_class_in(None, name));
+        match boot {
+            Some(Err(error)) if error.kind() == ErrorKind::NotFound => {}
+            Some(found) => return found,
+            None => {}
+        }
+        self.find_class_in(Some(&self.system_class_loader()?), name)
+    }
+
+    /// The loader of the class path.
+    pub fn system_class_loader(&self) -> Result<ClassLoader<'_>> {
+        let loaders = self.find_class_in(None, "java.lang.ClassLoader")?;
+        loaders.call_static("getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])
+    }
+}
+
+impl Env {
+    fn find_class_in(&self, loader: Option<&ClassLoader<'_>>, name: &str) -> Result<Class<'_>> {
+        match self.resolve(loader, &signature::descriptor_of(name), true) {
+            Err(error) if error.is_exception(self, "java.lang.ClassNotFoundException") => {
+                fail!(NotFound, "cannot find class {name}")
+            }
+            other => other,
+        }
+    }
+
+    /// The class that `loader` means by `descriptor`, by the JVM's own rules.
+    pub(crate) fn resolve(
+        &self,
+        loader: Option<&ClassLoader<'_>>,
+        descriptor: &str,
+        initialise: bool,
+    ) -> Result<Class<'_>> {
+        let name = self
+            .need_live("load a class")?
+            .new_string(&signature::internal_name(descriptor).replace('/', "."))?;
+        // `Class` is reached through an object, because FindClass would ask the caller's loader.
+        let class = name.class()?.class()?;
+        let takes = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
+        let arguments = [
+            jni_sys::jvalue { l: name.as_raw() },
+            jni_sys::jvalue { z: initialise },
+            jni_sys::jvalue { l: loader.map_or(null_mut(), |loader| loader.as_raw()) },
+        ];
+        // SAFETY: the arguments fit the descriptor, and the result is a new reference to a class.
+        unsafe {
+            let method = self.java(|jni| {
+                jni!(jni, GetStaticMethodID, class.as_raw(), c"forName".as_ptr(), takes.as_ptr())
+            })?;
+            self.own(self.java(|jni| {
+                jni!(jni, CallStaticObjectMethodA, class.as_raw(), method, arguments.as_ptr())
+            })?)
+        }
+    }
+}

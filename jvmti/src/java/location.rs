@@ -1,0 +1,120 @@
+//! Places in bytecode, and breakpoints on them.
+
+use std::fmt;
+
+use jni_sys::jmethodID;
+
+use super::{Class, Method, bytecode};
+use crate::error::{Tolerate, fail};
+use crate::runtime::call::jvmti;
+use crate::runtime::ledger::Claim;
+use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
+use crate::{Capabilities, Guard, Result};
+
+/// A place in a method's bytecode.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Location<'a> {
+    method: Method<'a>,
+    /// Negative in a native method.
+    index: i64,
+}
+
+impl<'a> Method<'a> {
+    /// The location at a bytecode index; 0 is the method's entry.
+    pub fn location(&self, index: u32) -> Location<'a> {
+        Location::new(self.clone(), index.into())
+    }
+}
+
+impl<'a> Class<'a> {
+    /// Where the code of a source line begins, in each method of this class that has some. Empty if
+    /// the line has none here: a nested class is a class of its own. Needs
+    /// [`Capabilities::GET_LINE_NUMBERS`].
+    pub fn locations_of_line(&self, line: u32) -> Result<Vec<Location<'a>>> {
+        let mut locations = Vec::new();
+        for method in self.methods()? {
+            let first = method.line_numbers()?.into_iter().find(|entry| entry.line == line);
+            locations.extend(first.map(|entry| method.location(entry.start)));
+        }
+        Ok(locations)
+    }
+}
+
+impl<'a> Location<'a> {
+    #[inline(always)]
+    pub(crate) fn new(method: Method<'a>, index: i64) -> Self {
+        Self { method, index }
+    }
+
+    /// The method.
+    #[inline]
+    pub fn method(&self) -> &Method<'a> {
+        &self.method
+    }
+
+    /// The bytecode index, or `None` in a native method.
+    #[inline]
+    pub fn index(&self) -> Option<u32> {
+        self.index.try_into().ok()
+    }
+
+    /// The source line, if the class records lines. Needs [`Capabilities::GET_LINE_NUMBERS`].
+    pub fn line(&self) -> Result<Option<u32>> {
+        let Some(index) = self.index() else { return Ok(None) };
+        Ok(self
+            .method
+            .line_numbers()?
+            .iter()
+            .rfind(|entry| entry.start <= index)
+            .map(|entry| entry.line))
+    }
+
+    /// Calls [`Agent::breakpoint`](crate::Agent::breakpoint) whenever a thread gets here, until the
+    /// guard is dropped or the class is redefined. The class stays loaded while the guard lives.
+    ///
+    /// Fails unless an instruction begins here.
+    #[doc(alias = "SetBreakpoint", alias = "ClearBreakpoint")]
+    pub fn set_breakpoint(&self) -> Result<Guard> {
+        let (env, method, index) = (self.method.env(), self.method.as_raw() as usize, self.index);
+        let _reading = env.add_capabilities(Capabilities::GET_BYTECODES)?;
+        let code = self.method.bytecode()?;
+        if !usize::try_from(index).is_ok_and(|index| bytecode::is_instruction_start(&code, index)) {
+            fail!(InvalidInput, "no instruction of {} begins at index {index}", self.method);
+        }
+        env.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?.claim(
+            env,
+            Claim::Breakpoint { method, index },
+            Some(&*self.method.class()?),
+            || {
+                // SAFETY: the class is loaded, and an instruction begins at the index.
+                unsafe { jvmti!(env, SetBreakpoint, method as jmethodID, index) }
+                    .tolerate(DUPLICATE)
+                    .map(drop)
+            },
+            // SAFETY: the ledger keeps the class loaded.
+            move |env, _| unsafe { jvmti!(env, ClearBreakpoint, method as jmethodID, index) },
+        )
+    }
+}
+
+/// Writes a line of a Java stack trace: `pkg.Class.method(File.java:12)`. The file and line appear
+/// if the agent holds [`Capabilities::GET_SOURCE_FILE_NAME`] and [`Capabilities::GET_LINE_NUMBERS`].
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.index().is_none() {
+            return write!(f, "{}(Native Method)", self.method);
+        }
+        let file = self.method.class().and_then(|class| class.source_file()).unwrap_or_default();
+        let file = file.as_deref().unwrap_or("Unknown Source");
+        match self.line() {
+            Ok(Some(line)) => write!(f, "{}({file}:{line})", self.method),
+            _ => write!(f, "{}({file})", self.method),
+        }
+    }
+}
+
+impl fmt::Debug for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Location({}@{})", self.method, self.index)
+    }
+}

@@ -1,0 +1,47 @@
+//! Objects, classes, methods and fields, and calls into Java.
+//!
+//! A handle such as [`Object<'a>`](Object) borrows the context that it came from, so it cannot
+//! outlive its callback or reach another thread. To keep one, make a [`Global`] or a [`Weak`].
+//!
+//! Class names are spelled as in Java (`java.util.Map$Entry`, `int[][]`), and method descriptors as
+//! in class files (`(ILjava/lang/String;)V`; `javap -s` prints them).
+
+mod array;
+mod bytecode;
+mod class;
+pub(crate) mod convert;
+mod define;
+mod exception;
+mod field;
+mod global;
+pub(crate) mod handle;
+mod invoke;
+mod loader;
+mod location;
+mod method;
+mod modifiers;
+mod module;
+pub(crate) mod mutf8;
+mod native;
+mod object;
+pub(crate) mod signature;
+mod string;
+mod typing;
+mod value;
+
+pub use array::{Array, Primitive};
+pub use class::Class;
+pub use convert::{FromJava, ToJava};
+pub(crate) use define::refuse_unverified;
+pub use field::Field;
+pub use global::{Global, Storable, Weak};
+pub use handle::Reference;
+pub use loader::ClassLoader;
+pub use location::Location;
+pub use method::{LineNumber, LocalVariable, Method, MethodId};
+pub use modifiers::{ClassStatus, Modifiers};
+pub use module::Module;
+pub use native::NativeFn;
+pub use object::{MonitorUsage, Object};
+pub use signature::{method_type_names, type_name};
+pub use value::Value;

@@ -1,0 +1,110 @@
+//! Modules, from JDK 9. The JVM changes one by calling Java, so changes go through the gate.
+
+use std::ptr::null_mut;
+
+use super::handle::handle;
+use super::{Class, ClassLoader, mutf8};
+use crate::runtime::call::{get, jdk, jvmti, list, too_old};
+use crate::{Live, Result};
+
+handle! {
+    /// A `java.lang.Module`. JDK 9.
+    Module = "java.lang.Module"
+}
+
+impl Live {
+    /// Every module, named or not. JDK 9.
+    #[doc(alias = "GetAllModules")]
+    pub fn modules(&self) -> Result<Vec<Module<'_>>> {
+        // SAFETY: the results are new references to modules.
+        unsafe { Ok(self.own_all(list!(self, GetAllModules)?)) }
+    }
+
+    /// The named module in which `loader` (`None` is the boot loader) has a package such as
+    /// `java.lang`, if there is one. JDK 9.
+    #[doc(alias = "GetNamedModule")]
+    pub fn module_of_package(
+        &self,
+        loader: Option<&ClassLoader<'_>>,
+        package: &str,
+    ) -> Result<Option<Module<'_>>> {
+        let (loader, package) = (
+            loader.map_or(null_mut(), |loader| loader.as_raw()),
+            mutf8::encode(&package.replace('.', "/")),
+        );
+        // SAFETY: the loader is live or null, and the result is null or a new reference.
+        unsafe { Ok(self.own_nullable(get!(self, GetNamedModule, loader, package.as_ptr())?)) }
+    }
+}
+
+impl<'a> Class<'a> {
+    /// The module of this class. JDK 9.
+    #[doc(alias = "GetModule")]
+    pub fn module(&self) -> Result<Module<'a>> {
+        if jdk() < 9 {
+            return Err(too_old("GetModule", 9));
+        }
+        self.call("getModule", "()Ljava/lang/Module;", &[])
+    }
+}
+
+impl Module<'_> {
+    /// The module's name, or `None` for a loader's unnamed module.
+    pub fn name(&self) -> Result<Option<String>> {
+        self.call("getName", "()Ljava/lang/String;", &[])
+    }
+
+    /// Whether the methods below can change it.
+    #[doc(alias = "IsModifiableModule")]
+    pub fn is_modifiable(&self) -> Result<bool> {
+        // SAFETY: the module is live.
+        unsafe { get!(self, IsModifiableModule, self.as_raw()) }
+    }
+
+    /// Lets this module read `other`.
+    #[doc(alias = "AddModuleReads")]
+    pub fn add_reads(&self, other: &Module<'_>) -> Result {
+        self.env()
+            // SAFETY: both modules are live.
+            .java(|_| unsafe { jvmti!(self, AddModuleReads, self.as_raw(), other.as_raw()) })?
+    }
+
+    /// Exports a package, such as `sun.nio.ch`, to the module `to`.
+    #[doc(alias = "AddModuleExports")]
+    pub fn add_exports(&self, package: &str, to: &Module<'_>) -> Result {
+        let name = mutf8::encode(package);
+        // SAFETY: both modules are live, and the string is terminated.
+        let added = self.env().java(|_| unsafe {
+            jvmti!(self, AddModuleExports, self.as_raw(), name.as_ptr(), to.as_raw())
+        })?;
+        added.map_err(|error| error.context(format_args!("cannot export package {package}")))
+    }
+
+    /// Opens a package, such as `java.lang`, to reflection from the module `to`.
+    #[doc(alias = "AddModuleOpens")]
+    pub fn add_opens(&self, package: &str, to: &Module<'_>) -> Result {
+        let name = mutf8::encode(package);
+        // SAFETY: both modules are live, and the string is terminated.
+        let added = self.env().java(|_| unsafe {
+            jvmti!(self, AddModuleOpens, self.as_raw(), name.as_ptr(), to.as_raw())
+        })?;
+        added.map_err(|error| error.context(format_args!("cannot open package {package}")))
+    }
+
+    /// Lets this module load providers of `service`.
+    #[doc(alias = "AddModuleUses")]
+    pub fn add_uses(&self, service: &Class<'_>) -> Result {
+        self.env()
+            // SAFETY: the module and the class are live.
+            .java(|_| unsafe { jvmti!(self, AddModuleUses, self.as_raw(), service.as_raw()) })?
+    }
+
+    /// Makes this module provide `service` with the class `provider`.
+    #[doc(alias = "AddModuleProvides")]
+    pub fn add_provides(&self, service: &Class<'_>, provider: &Class<'_>) -> Result {
+        // SAFETY: the module and the classes are live.
+        self.env().java(|_| unsafe {
+            jvmti!(self, AddModuleProvides, self.as_raw(), service.as_raw(), provider.as_raw())
+        })?
+    }
+}

@@ -1,0 +1,52 @@
+//! Modified UTF-8, the JVM's encoding of names: NUL takes two bytes, and a character beyond the
+//! basic plane takes two three-byte surrogates.
+
+use std::borrow::Cow;
+use std::ffi::CString;
+
+/// Decodes any bytes. Standard four-byte forms are accepted too. A lone surrogate, which a Rust
+/// string cannot hold, becomes U+FFFD, as does each malformed byte.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    let (mut units, mut rest) = (Vec::with_capacity(bytes.len()), bytes);
+    while !rest.is_empty() {
+        let bits = |byte: u8| u32::from(byte & 0x3f);
+        let (code, len) = match *rest {
+            [a @ ..0x80, ..] => (u32::from(a), 1),
+            [0xc0, 0x80, ..] => (0, 2),
+            [a @ 0xc2..0xe0, b @ 0x80..0xc0, ..] => (u32::from(a & 0x1f) << 6 | bits(b), 2),
+            [a @ 0xe0..0xf0, b @ 0x80..0xc0, c @ 0x80..0xc0, ..] if a > 0xe0 || b >= 0xa0 => {
+                (u32::from(a & 0x0f) << 12 | bits(b) << 6 | bits(c), 3)
+            }
+            [a @ 0xf0..0xf5, b @ 0x80..0xc0, c @ 0x80..0xc0, d @ 0x80..0xc0, ..]
+                if a > 0xf0 || b >= 0x90 =>
+            {
+                (u32::from(a & 0x07) << 18 | bits(b) << 12 | bits(c) << 6 | bits(d), 4)
+            }
+            _ => (0xfffd, 1),
+        };
+        match (u16::try_from(code), char::from_u32(code)) {
+            (Ok(unit), _) => units.push(unit),
+            (_, Some(wide)) => units.extend_from_slice(wide.encode_utf16(&mut [0; 2])),
+            _ => units.push(0xfffd),
+        }
+        rest = &rest[len..];
+    }
+    Cow::Owned(String::from_utf16_lossy(&units))
+}
+
+/// Encodes any text. The result has no inner NUL, so the JVM sees all of it.
+pub(crate) fn encode(text: &str) -> CString {
+    let mut bytes = Vec::with_capacity(text.len() + 1);
+    for unit in text.encode_utf16() {
+        let tail = |shift: u16| 0x80 | (unit >> shift & 0x3f) as u8;
+        match unit {
+            1..0x80 => bytes.push(unit as u8),
+            0 | 0x80..0x800 => bytes.extend([0xc0 | (unit >> 6) as u8, tail(0)]),
+            _ => bytes.extend([0xe0 | (unit >> 12) as u8, tail(6), tail(0)]),
+        }
+    }
+    CString::new(bytes).expect("modified UTF-8 has no zero byte")
+}

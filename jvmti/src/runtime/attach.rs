@@ -1,0 +1,78 @@
+//! Gives a context to a thread that the JVM did not call.
+
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use jni_sys::{JNI_OK, JNI_VERSION_1_6, JavaVMAttachArgs};
+
+use super::call::Jni;
+use super::scope::{self, Scope};
+use super::{Runtime, Stage};
+use crate::error::fail;
+use crate::java::mutf8;
+use crate::{Live, Result};
+
+impl Runtime {
+    /// The current thread's JNI environment, if it is attached.
+    pub(crate) fn current_jni(&self) -> Option<Jni> {
+        let (vm, mut jni) = (self.connection.get()?.vm, null_mut());
+        // SAFETY: GetEnv may be called on any thread at any time.
+        let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut jni, JNI_VERSION_1_6) };
+        NonNull::new(jni.cast()).filter(|_| status == JNI_OK).map(Jni)
+    }
+
+    /// Lends a context to `body`, attaching the thread for that long if it is not attached.
+    pub(crate) fn attach<T>(&'static self, body: impl FnOnce(&Live) -> Result<T>) -> Result<T> {
+        if scope::is_restricted() {
+            fail!(WrongPhase, "cannot attach inside a pause, or another callback without Java");
+        }
+        if scope::current() == Scope::OnLoad || self.stage() == Stage::Starting {
+            fail!(WrongPhase, "cannot attach before the JVM has started; wait for `start`");
+        }
+        let (jni, _attached) = match self.current_jni() {
+            Some(jni) if self.stage() == Stage::Live => (jni, None),
+            _ => (self.attach_thread()?, Some(Attached(self))),
+        };
+        // SAFETY: the JVM has started, and this thread is attached and in no restricted callback.
+        body(&unsafe { Live::new(self, self.connection().jvmti, jni, null_mut()) })
+    }
+
+    fn attach_thread(&self) -> Result<Jni> {
+        let name = std::thread::current().name().map(mutf8::encode);
+        let name = name.as_ref().map_or(null_mut(), |name| name.as_ptr().cast_mut());
+        let mut arguments = JavaVMAttachArgs { version: JNI_VERSION_1_6, name, group: null_mut() };
+        let (vm, mut jni) = (self.connection().vm, null_mut());
+        self.attaching.fetch_add(1, SeqCst);
+        // SAFETY: the JVM is live, and `finish_attaching` keeps it so until this call returns.
+        let status = (self.stage() == Stage::Live).then(|| unsafe {
+            ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &mut jni, (&raw mut arguments).cast())
+        });
+        self.attaching.fetch_sub(1, SeqCst);
+        match (status, NonNull::new(jni.cast())) {
+            (Some(JNI_OK), Some(jni)) => Ok(Jni(jni)),
+            (Some(status), _) => fail!(Other, "the JVM refused to attach this thread ({status})"),
+            (None, _) => fail!(WrongPhase, "cannot attach: the JVM has shut down"),
+        }
+    }
+
+    /// Waits briefly for threads that began to attach before the JVM died, so that they do not
+    /// race with its teardown.
+    pub(crate) fn finish_attaching(&self) {
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while self.attaching.load(SeqCst) != 0 && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+/// Detaches the thread on drop, also when the closure panics.
+struct Attached(&'static Runtime);
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        let vm = self.0.connection().vm;
+        // SAFETY: `attach` attached this thread, and the context that it lent is gone.
+        unsafe { ((**vm).v1_2.DetachCurrentThread)(vm) };
+    }
+}

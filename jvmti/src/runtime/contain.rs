@@ -1,0 +1,132 @@
+//! Stops every panic, and reports failures at a limited rate.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{Runtime, scope};
+use crate::output::{one_line, warn};
+use crate::{Error, ErrorKind, Event, Result};
+
+/// The first few failures of a source are reported, then the 10th, the 100th and so on.
+const ALWAYS_REPORTED: u64 = 3;
+
+fn is_reported(count: u64) -> bool {
+    count <= ALWAYS_REPORTED || 10u64.pow(count.ilog10()) == count
+}
+
+/// Runs `body`, turning a panic into an error.
+#[inline(always)]
+pub(crate) fn contain<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| Err(panicked(payload)))
+}
+
+#[cold]
+#[inline(never)]
+fn panicked(payload: Box<dyn Any + Send>) -> Error {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
+    let error = Error::new(ErrorKind::Panicked, format_args!("panicked: {text}"));
+    // Dropping a payload runs the author's code, which may panic with another such payload. The
+    // chain is followed a little way, so that an ordinary second message is still freed.
+    let mut next = Some(payload);
+    for _ in 0..4 {
+        next =
+            next.and_then(|payload| panic::catch_unwind(AssertUnwindSafe(|| drop(payload))).err());
+    }
+    std::mem::forget(next);
+    error
+}
+
+/// What failed.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'n> {
+    Handler(Event),
+    Other(&'n str),
+}
+
+/// A count for each event, so that one noisy handler does not hide another, and one for the rest.
+pub(crate) struct Failures([AtomicU64; Event::ALL.len() + 1]);
+
+impl Failures {
+    pub(super) const fn new() -> Self {
+        Self([const { AtomicU64::new(0) }; Event::ALL.len() + 1])
+    }
+}
+
+impl Runtime {
+    /// Runs the author's code, and reports its error or panic.
+    #[inline(always)]
+    pub(crate) fn run(&'static self, source: Source<'_>, body: impl FnOnce() -> Result) {
+        if let Err(error) = contain(body) {
+            self.report(source, error);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report(&'static self, source: Source<'_>, error: Error) {
+        let (index, source) = match source {
+            Source::Handler(event) => (event as usize, event.handler()),
+            Source::Other(name) => (Event::ALL.len(), name),
+        };
+        // A callback that overlaps the JVM's death fails through no fault of the agent.
+        if error.kind() == ErrorKind::WrongPhase && self.stage() == super::Stage::Dead {
+            return;
+        }
+        let count = self.failures.0[index].fetch_add(1, Relaxed) + 1;
+        match count {
+            ..ALWAYS_REPORTED => self.say(format!("{source}: {error}")),
+            ALWAYS_REPORTED => {
+                self.say(format!("{source}: {error} (most repeats will not be shown)"))
+            }
+            _ if is_reported(count) => {
+                self.say(format!("{source}: {error} ({count} failures so far)"))
+            }
+            _ => {}
+        }
+    }
+
+    /// Writes a line to standard error under the agent's name. A pause only queues it.
+    pub(crate) fn say(&'static self, message: String) {
+        let write = move || warn(format_args!("{}: {}", self.name, one_line(&message)));
+        if scope::is_restricted() { self.release(move |_| write()) } else { write() }
+    }
+
+    /// Replaces the panic hook on the JVM's threads. The standard one writes on every panic, in a
+    /// pause too, and blocks on a full pipe. The hook belongs to this library's copy of `std`.
+    pub(crate) fn quieten_panics(&'static self) {
+        static INSTALLED: Once = Once::new();
+        static PANICS: AtomicU64 = AtomicU64::new(0);
+        INSTALLED.call_once(|| {
+            let standard = panic::take_hook();
+            panic::set_hook(Box::new(move |panic| {
+                let in_jvm = scope::current() != scope::Scope::Open || self.current_jni().is_some();
+                if !in_jvm {
+                    return standard(panic);
+                }
+                if PANICS.fetch_add(1, Relaxed) >= ALWAYS_REPORTED {
+                    return;
+                }
+                let backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|on| on != "0");
+                match panic.location() {
+                    _ if backtrace && !scope::is_restricted() => standard(panic),
+                    Some(location) => self.say(format!("panic at {location}")),
+                    None => {}
+                }
+            }));
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_million_failures_make_nine_reports() {
+        let reported: Vec<u64> = (1..=1_000_000).filter(|&count| is_reported(count)).collect();
+        assert_eq!(reported, [1, 2, 3, 10, 100, 1_000, 10_000, 100_000, 1_000_000]);
+    }
+}

@@ -1,0 +1,159 @@
+//! Loading and unloading an agent.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+use std::sync::Mutex;
+use std::time::{Instant, SystemTime};
+
+use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JavaVM, jint};
+
+use super::call::{Jvmti, jvmti};
+use super::contain::{Source, contain};
+use super::scope::{self, Scope};
+use super::state::Connection;
+use super::{Runtime, Slot, Stage, dispatch, library, lock};
+use crate::error::fail;
+use crate::{Agent, AgentInfo, Env, ErrorKind, Event, Live, Load, Result, output, sys};
+
+/// Every agent in this library that has connected to the JVM.
+static AGENTS: Mutex<Vec<&'static Runtime>> = Mutex::new(Vec::new());
+
+/// `Agent_OnLoad` and `Agent_OnAttach`. The JVM's phase tells them apart.
+///
+/// # Safety
+/// The JVM, or an agent that it is loading, calls this with the JVM's own pointer. `options` is
+/// null or a terminated string.
+pub unsafe fn on_load<A: Agent>(vm: *mut c_void, options: *const c_char) -> jint {
+    let runtime = &A::slot().runtime;
+    // SAFETY: upheld by the caller.
+    let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) }.to_bytes());
+    // SAFETY: upheld by the caller.
+    let loaded = contain(|| unsafe { load::<A>(vm.cast(), options.unwrap_or_default()) });
+    let Err(error) = loaded else { return JNI_OK };
+    if error.kind() != ErrorKind::Help {
+        output::warn(format_args!("{}: {error}", runtime.name));
+        return JNI_ERR;
+    }
+    output::print(&format!("{}\n", error.to_string().trim_end()));
+    if runtime.stage() == Stage::Starting {
+        std::process::exit(0);
+    }
+    JNI_OK
+}
+
+/// `JNI_OnLoad`: starts the agent without options, unless it is running.
+///
+/// # Safety
+/// The JVM calls this with its own pointer.
+pub unsafe fn on_jni_load<A: Agent>(vm: *mut c_void) -> jint {
+    // SAFETY: upheld by the caller.
+    let running = A::slot().agent().is_some() || unsafe { on_load::<A>(vm, null_mut()) } == JNI_OK;
+    // A statically linked library must ask for 1.8 or newer.
+    if running { JNI_VERSION_1_8 } else { JNI_ERR }
+}
+
+/// `Agent_OnUnload`, which the JVM calls once for each load.
+pub fn on_unload<A: Agent>() {
+    let slot = A::slot();
+    let Some(agent) = slot.agent() else { return };
+    if lock(&slot.runtime.info).as_mut().is_some_and(AgentInfo::begin_unload) {
+        slot.runtime.reach(Stage::Dead);
+        slot.runtime.run(Source::Other("unload"), || agent.unload());
+    }
+}
+
+/// # Safety
+/// As for [`on_load`].
+unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8]) -> Result {
+    let (began, clock) = (SystemTime::now(), Instant::now());
+    let slot = A::slot();
+    let runtime = &slot.runtime;
+    let path = library::pin(std::ptr::from_ref(slot).cast());
+    let _one_at_a_time = lock(&runtime.loading);
+    let connection = runtime.connection.get_or_try_init(|| {
+        // SAFETY: upheld by the caller.
+        let jvmti = unsafe { Jvmti::create(vm) }?;
+        let mut agents = lock(&AGENTS);
+        agents.push(runtime);
+        Result::<_>::Ok(Connection { vm, jvmti, mute_bit: 1 << (agents.len() % 64) })
+    })?;
+    runtime.quieten_panics();
+
+    let jvmti = connection.jvmti;
+    // SAFETY: the JVM called this thread.
+    let (env, _scope) = match (unsafe { jvmti.phase() }, runtime.current_jni()) {
+        (sys::JVMTI_PHASE_ONLOAD, _) => {
+            // SAFETY: this is `Agent_OnLoad`.
+            (unsafe { Env::without_jni(runtime, jvmti) }, Some(scope::enter(Scope::OnLoad)))
+        }
+        (sys::JVMTI_PHASE_LIVE, Some(jni)) => {
+            runtime.reach(Stage::Live);
+            // SAFETY: the JVM is live and called this Java thread.
+            (unsafe { Live::new(runtime, jvmti, jni, null_mut()) }.into_env(), None)
+        }
+        _ => fail!(WrongPhase, "an agent loads only at launch, or into a JVM that is running"),
+    };
+    let Ok(options) = std::str::from_utf8(options) else {
+        fail!(InvalidInput, "the options are not UTF-8 text");
+    };
+    let mut load = Load::new(env, options);
+    if let Some(agent) = slot.agent() {
+        return agent.load_again(&load);
+    }
+
+    runtime.ledger.open(&load)?;
+    let attached = load.live().is_some();
+    *lock(&runtime.info) = Some(AgentInfo::new(runtime.name, path, options, attached, began));
+    let started = contain(|| construct::<A>(&mut load));
+    match &started {
+        Ok(()) => initialised_for(runtime, clock, attached),
+        Err(_) => abandon(slot, &load),
+    }
+    started
+}
+
+fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
+    dispatch::install::<A>(load)?;
+    let agent = A::new(load)?;
+    let handled = || Event::ALL.iter().copied().filter(|event| event.is_handled_by(A::HANDLERS));
+    // Whatever can fail does so before the agent is published, while it can still be dropped.
+    let wanted = load.prepare_events(handled())?;
+    let agent = &*Box::leak(Box::new(agent));
+    A::slot().publish(Some(agent));
+    load.enable_events(wanted)?;
+    for event in [sys::JVMTI_EVENT_VM_INIT, sys::JVMTI_EVENT_VM_DEATH] {
+        // SAFETY: a null thread means every thread.
+        unsafe { jvmti!(load, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut()) }?;
+    }
+    load.live().map_or(Ok(()), |vm| agent.start(vm))
+}
+
+/// Finishes a load at launch, inside VMInit, which is what JFR times.
+pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
+    let (slot, clock) = (A::slot(), Instant::now());
+    let runtime = &slot.runtime;
+    runtime.reach(Stage::Live);
+    runtime.run_deferred(vm);
+    let Some(agent) = slot.agent() else { return };
+    match contain(|| agent.start(vm)) {
+        Ok(()) => initialised_for(runtime, clock, true),
+        Err(error) => {
+            runtime.say(format!("start: {error}; the application runs without this agent"));
+            abandon(slot, vm);
+        }
+    }
+}
+
+fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {
+    if let Some(info) = lock(&runtime.info).as_mut() {
+        info.add_time(clock.elapsed(), finished);
+    }
+}
+
+/// Undoes a load that failed, so that the application is left alone and a later load can work.
+fn abandon<A>(slot: &'static Slot<A>, env: &Env) {
+    slot.publish(None);
+    crate::thread::suspension::resume_everything(env);
+    slot.runtime.ledger.clear(env);
+    *lock(&slot.runtime.info) = None;
+}

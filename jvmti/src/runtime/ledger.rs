@@ -1,0 +1,170 @@
+//! Counts what the agent has switched on, so that overlapping guards undo it only once and a
+//! failed load undoes all of it.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use jni_sys::jobject;
+use once_cell::sync::OnceCell;
+
+use super::monitor::{Entered, Monitor};
+use super::scope::{self, Scope};
+use super::{Runtime, lock};
+use crate::error::fail;
+use crate::java::{Global, Object};
+use crate::{Env, Result};
+
+/// Something that can be switched on. Capabilities sort first, so they are undone last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claim {
+    Capability(u64),
+    Event(i32),
+    ExtensionEvent(usize),
+    Breakpoint { method: usize, index: i64 },
+    AccessWatch { field: usize },
+    ModificationWatch { field: usize },
+}
+
+/// A claim, the identity hash of its thread or class, and a serial number.
+type Key = (Claim, i32, u64);
+
+/// Switches a claim off. It is given the claim's thread or class, or null.
+type Undo = Box<dyn FnOnce(&Env, jobject) -> Result + Send>;
+
+struct Entry {
+    holders: usize,
+    subject: Option<Global<Object<'static>>>,
+    undo: Undo,
+}
+
+impl Entry {
+    fn undo(self, env: &Env) {
+        let subject = self.subject.as_ref().map_or(std::ptr::null_mut(), Global::as_raw);
+        // It may be gone already: its thread ended, its class was redefined, or the JVM died.
+        let _ = (self.undo)(env, subject);
+    }
+}
+
+pub(crate) struct Ledger {
+    /// Orders changes. The JVM does not let a suspended thread take a raw monitor, as it would a
+    /// mutex, and suspending happens under this one, so its holder is never suspended by the agent.
+    monitor: OnceCell<Monitor>,
+    entries: Mutex<(BTreeMap<Key, Entry>, u64)>,
+}
+
+impl Ledger {
+    pub(super) const fn new() -> Self {
+        Self { monitor: OnceCell::new(), entries: Mutex::new((BTreeMap::new(), 0)) }
+    }
+
+    pub(crate) fn open(&self, env: &Env) -> Result {
+        self.monitor.get_or_try_init(|| Monitor::new(env, "safe-jvmti ledger")).map(drop)
+    }
+
+    /// Excludes other threads. In `Agent_OnLoad` there are none that could call the JVM.
+    pub(crate) fn exclusive(&self, env: &Env) -> Result<Option<Entered<'_>>> {
+        match self.monitor.get() {
+            _ if scope::current() == Scope::OnLoad => Ok(None),
+            // SAFETY: a live context proves an attached thread in a started JVM.
+            Some(monitor) if env.live().is_some() => unsafe { monitor.enter() }.map(Some),
+            _ => fail!(WrongPhase, "this can be done only in `new`, or with a `Live` context"),
+        }
+    }
+
+    pub(crate) fn holds(&self, claim: Claim) -> bool {
+        lock(&self.entries)
+            .0
+            .range((claim, i32::MIN, 0)..)
+            .next()
+            .is_some_and(|(key, _)| key.0 == claim)
+    }
+
+    /// Undoes everything. Guards that outlive this find their entries gone.
+    pub(crate) fn clear(&self, env: &Env) {
+        let Ok(_exclusive) = self.exclusive(env) else { return };
+        let entries = std::mem::take(&mut lock(&self.entries).0);
+        entries.into_values().rev().for_each(|entry| entry.undo(env));
+    }
+
+    fn give_back(&self, env: &Env, keys: &[Key]) {
+        let Ok(_exclusive) = self.exclusive(env) else { return };
+        for key in keys.iter().rev() {
+            let mut entries = lock(&self.entries);
+            match entries.0.get_mut(key) {
+                Some(entry) if entry.holders > 1 => entry.holders -= 1,
+                _ => {
+                    let entry = entries.0.remove(key);
+                    drop(entries);
+                    entry.into_iter().for_each(|entry| entry.undo(env));
+                }
+            }
+        }
+    }
+}
+
+/// Keeps something switched on until it is dropped: capabilities, an event, a breakpoint or a watch.
+///
+/// Overlapping guards count, so the last one to go switches it off. A guard may be dropped
+/// anywhere. Where the JVM cannot be called (in a pause, or on a thread that is not attached), the
+/// undoing follows shortly on another thread.
+#[must_use = "dropping a guard undoes it at once; store it, or call `keep()`"]
+pub struct Guard {
+    runtime: &'static Runtime,
+    keys: Vec<Key>,
+}
+
+impl Guard {
+    /// Leaves it switched on for the rest of the JVM's life.
+    pub fn keep(mut self) {
+        self.keys.clear();
+    }
+
+    pub(crate) fn empty(env: &Env) -> Self {
+        Self { runtime: env.runtime(), keys: Vec::new() }
+    }
+
+    /// Adds a claim about `subject`, a thread or class. `switch_on` runs for every holder, because
+    /// the JVM drops breakpoints by itself when a class is redefined.
+    pub(crate) fn claim(
+        mut self,
+        env: &Env,
+        claim: Claim,
+        subject: Option<&Object<'_>>,
+        switch_on: impl FnOnce() -> Result,
+        undo: impl FnOnce(&Env, jobject) -> Result + Send + 'static,
+    ) -> Result<Self> {
+        let ledger = &self.runtime.ledger;
+        let _exclusive = ledger.exclusive(env)?;
+        let hash = subject.map(Object::identity_hash).transpose()?.unwrap_or(0);
+        let global = subject.map(Global::new).transpose()?;
+        switch_on()?;
+        let (entries, serial) = &mut *lock(&ledger.entries);
+        let same_subject = |entry: &Entry| match (&entry.subject, subject) {
+            (Some(held), Some(subject)) => held.refers_to(subject),
+            (held, subject) => held.is_none() && subject.is_none(),
+        };
+        let mut alike = entries.range((claim, hash, 0)..=(claim, hash, u64::MAX));
+        let key = alike.find(|(_, entry)| same_subject(entry)).map(|(key, _)| *key);
+        *serial += 1;
+        let key = key.unwrap_or((claim, hash, *serial));
+        let new = || Entry { holders: 0, subject: global, undo: Box::new(undo) };
+        entries.entry(key).or_insert_with(new).holders += 1;
+        self.keys.push(key);
+        Ok(self)
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let (ledger, keys) = (&self.runtime.ledger, std::mem::take(&mut self.keys));
+        if !keys.is_empty() {
+            self.runtime.release(move |env| ledger.give_back(env, &keys));
+        }
+    }
+}
+
+impl std::fmt::Debug for Guard {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Guard").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,159 @@
+//! The one static that `#[jvmti_agent]` emits.
+
+use std::marker::PhantomData;
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
+
+use jni_sys::JavaVM;
+use once_cell::sync::OnceCell;
+
+use super::call::Jvmti;
+use super::contain::Failures;
+use super::deferred::Deferred;
+use super::ledger::Ledger;
+use super::{lock, scope};
+use crate::AgentInfo;
+use crate::system::extension::Extensions;
+use crate::thread::{storage::Storage, suspension::Suspended};
+
+/// An agent and its runtime.
+pub struct Slot<A> {
+    /// Null, or a leaked `A`. Callbacks run during and after unloading, so it is never freed.
+    agent: AtomicPtr<A>,
+    pub(crate) runtime: Runtime,
+    shared: PhantomData<A>,
+}
+
+impl<A> Slot<A> {
+    /// An agent that has not been loaded.
+    pub const fn new(name: &'static str, handlers: &'static [&'static str]) -> Self {
+        Self {
+            agent: AtomicPtr::new(std::ptr::null_mut()),
+            runtime: Runtime::new(name, handlers),
+            shared: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn agent(&self) -> Option<&'static A> {
+        // SAFETY: only `publish` stores here, and only static references.
+        unsafe { self.agent.load(Acquire).as_ref() }
+    }
+
+    pub(crate) fn publish(&self, agent: Option<&'static A>) {
+        let agent = agent.map_or(std::ptr::null(), std::ptr::from_ref);
+        self.agent.store(agent.cast_mut(), Release);
+    }
+}
+
+/// How far the JVM has come, as far as this agent has been told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Starting,
+    Live,
+    Dead,
+}
+
+/// Made by the first load and reused by every later one, so that failed loads leak nothing.
+pub(crate) struct Connection {
+    pub(crate) vm: *mut JavaVM,
+    pub(crate) jvmti: Jvmti,
+    /// This agent's bit in a thread's set of muted agents.
+    pub(crate) mute_bit: u64,
+}
+
+// SAFETY: the `JavaVM` pointer is valid on every thread for the life of the process.
+unsafe impl Send for Connection {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Connection {}
+
+/// The library's state for one agent.
+pub(crate) struct Runtime {
+    pub(crate) name: &'static str,
+    /// The names of the methods that the agent wrote.
+    pub(crate) handlers: &'static [&'static str],
+    pub(crate) connection: OnceCell<Connection>,
+    /// Held for the length of a load.
+    pub(crate) loading: Mutex<()>,
+    stage: AtomicU8,
+    /// How many threads are calling Java for this agent.
+    java_callers: AtomicUsize,
+    /// How many of the agent's own threads are inside `AttachCurrentThread`.
+    pub(crate) attaching: AtomicUsize,
+    pub(crate) info: Mutex<Option<AgentInfo>>,
+    pub(crate) ledger: Ledger,
+    pub(crate) deferred: Deferred,
+    pub(crate) failures: Failures,
+    pub(crate) suspended: Mutex<Suspended>,
+    pub(crate) storage: Storage,
+    pub(crate) extensions: Extensions,
+}
+
+impl Runtime {
+    const fn new(name: &'static str, handlers: &'static [&'static str]) -> Self {
+        Self {
+            name,
+            handlers,
+            connection: OnceCell::new(),
+            loading: Mutex::new(()),
+            stage: AtomicU8::new(Stage::Starting as u8),
+            java_callers: AtomicUsize::new(0),
+            attaching: AtomicUsize::new(0),
+            info: Mutex::new(None),
+            ledger: Ledger::new(),
+            deferred: Deferred::new(),
+            failures: Failures::new(),
+            suspended: Mutex::new(Suspended::new()),
+            storage: Storage::new(),
+            extensions: Extensions::new(),
+        }
+    }
+
+    pub(crate) fn connection(&self) -> &Connection {
+        self.connection.get().expect("contexts are made only after the agent has connected")
+    }
+
+    pub(crate) fn info(&self) -> Option<AgentInfo> {
+        lock(&self.info).clone()
+    }
+
+    pub(crate) fn stage(&self) -> Stage {
+        [Stage::Starting, Stage::Live, Stage::Dead][usize::from(self.stage.load(SeqCst))]
+    }
+
+    /// Stages only advance.
+    pub(crate) fn reach(&self, stage: Stage) {
+        self.stage.fetch_max(stage as u8, SeqCst);
+    }
+
+    /// Whether the agent itself is calling Java on this thread.
+    #[inline(always)]
+    pub(crate) fn is_muted(&self) -> bool {
+        #[cold]
+        #[inline(never)]
+        fn on_this_thread(runtime: &Runtime) -> bool {
+            scope::is_muted(runtime.connection().mute_bit)
+        }
+        // A thread always sees its own increment, and only its own matters.
+        self.java_callers.load(Relaxed) != 0 && on_this_thread(self)
+    }
+
+    /// Holds back this thread's events until the result is dropped.
+    pub(crate) fn mute(&self) -> Muted<'_> {
+        self.java_callers.fetch_add(1, Relaxed);
+        Muted { runtime: self, before: scope::set_muted(self.connection().mute_bit, true) }
+    }
+}
+
+pub(crate) struct Muted<'r> {
+    runtime: &'r Runtime,
+    before: bool,
+}
+
+impl Drop for Muted<'_> {
+    fn drop(&mut self) {
+        scope::set_muted(self.runtime.connection().mute_bit, self.before);
+        self.runtime.java_callers.fetch_sub(1, Relaxed);
+    }
+}

@@ -1,0 +1,137 @@
+//! JVMTI's raw monitor, owning the data that it guards.
+
+use std::cell::UnsafeCell;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::time::{Duration, Instant};
+
+use crate::error::fail;
+use crate::runtime::monitor::{Entered, Monitor};
+use crate::{Env, ErrorKind, Live, Result};
+
+/// A mutex and condition variable that the JVM knows about: a suspended thread does not take it,
+/// and a wait can be interrupted.
+///
+/// It can be made in `new`, but locking needs a [`Live`]. So a pause cannot lock it, which could
+/// deadlock; use a [`channel`](super::channel) there.
+pub struct RawMonitor<T> {
+    monitor: Monitor,
+    /// The JVM lets an owner enter again, and takes virtual threads on one carrier for one owner.
+    /// This flag is what makes access to the data exclusive.
+    borrowed: AtomicBool,
+    data: UnsafeCell<T>,
+}
+
+// SAFETY: as for `Mutex`: only the thread that set `borrowed` reaches the data.
+unsafe impl<T: Send> Sync for RawMonitor<T> {}
+
+/// Holds a [`RawMonitor`] until it is dropped, and derefs to its data.
+#[must_use = "dropping the guard unlocks the monitor at once"]
+pub struct RawMonitorGuard<'a, T> {
+    owner: &'a RawMonitor<T>,
+    entered: Entered<'a>,
+    vm: &'a Live,
+    data: PhantomData<&'a mut T>,
+}
+
+impl<T> RawMonitor<T> {
+    /// Makes a monitor. The name is for the JVM's diagnostics.
+    #[doc(alias = "CreateRawMonitor", alias = "DestroyRawMonitor")]
+    pub fn new(env: &Env, name: &str, data: T) -> Result<Self> {
+        Ok(Self {
+            monitor: Monitor::new(env, name)?,
+            borrowed: AtomicBool::new(false),
+            data: UnsafeCell::new(data),
+        })
+    }
+
+    /// Waits for the monitor and takes it. Fails if this thread already holds it.
+    #[doc(alias = "RawMonitorEnter", alias = "RawMonitorExit")]
+    pub fn lock<'a>(&'a self, vm: &'a Live) -> Result<RawMonitorGuard<'a, T>> {
+        // SAFETY: a live context proves an attached thread in a started JVM.
+        let entered = unsafe { self.monitor.enter() }?;
+        RawMonitorGuard::new(self, entered, vm)
+    }
+}
+
+impl<'a, T> RawMonitorGuard<'a, T> {
+    fn new(owner: &'a RawMonitor<T>, entered: Entered<'a>, vm: &'a Live) -> Result<Self> {
+        if owner.borrowed.swap(true, Acquire) {
+            fail!(Refused, "this thread already holds the raw monitor");
+        }
+        Ok(Self { owner, entered, vm, data: PhantomData })
+    }
+
+    /// Releases the monitor until another thread notifies it, or `limit` passes, for as long as
+    /// `condition` holds. Gives `false` if the time ran out with the condition still true.
+    ///
+    /// If the thread is interrupted, this fails with [`ErrorKind::Interrupted`]. The monitor is
+    /// then still held, and the thread's interrupt flag is still set.
+    #[doc(alias = "RawMonitorWait")]
+    pub fn wait_while(
+        &mut self,
+        limit: Option<Duration>,
+        mut condition: impl FnMut(&mut T) -> bool,
+    ) -> Result<bool> {
+        let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
+        while condition(self) {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left == Some(Duration::ZERO) {
+                return Ok(false);
+            }
+            self.wait(left)?;
+        }
+        Ok(true)
+    }
+
+    fn wait(&mut self, limit: Option<Duration>) -> Result {
+        self.owner.borrowed.store(false, Release);
+        let waited = self.entered.wait(limit);
+        // The JVM has given the monitor back, so the flag is clear. If a JVM ever failed to
+        // exclude, waiting here still would.
+        while self.owner.borrowed.swap(true, Acquire) {
+            std::thread::yield_now();
+        }
+        if waited.as_ref().is_err_and(|error| error.kind() == ErrorKind::Interrupted) {
+            // The JVM cleared the flag, but it is the application's.
+            self.vm.current_thread()?.call::<()>("interrupt", "()V", &[])?;
+        }
+        waited
+    }
+
+    /// Wakes one thread that is waiting.
+    #[doc(alias = "RawMonitorNotify")]
+    pub fn notify_one(&self) -> Result {
+        self.entered.notify_one()
+    }
+
+    /// Wakes every thread that is waiting.
+    #[doc(alias = "RawMonitorNotifyAll")]
+    pub fn notify_all(&self) -> Result {
+        self.entered.notify_all()
+    }
+}
+
+impl<T> Deref for RawMonitorGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: this guard set `borrowed`, and clears it only while it is itself borrowed mutably.
+        unsafe { &*self.owner.data.get() }
+    }
+}
+
+impl<T> DerefMut for RawMonitorGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *self.owner.data.get() }
+    }
+}
+
+impl<T> Drop for RawMonitorGuard<'_, T> {
+    fn drop(&mut self) {
+        self.owner.borrowed.store(false, Release);
+    }
+}

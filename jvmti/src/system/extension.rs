@@ -1,0 +1,320 @@
+//! The functions and events that a make of JVM adds to JVMTI.
+//!
+//! They are variadic, and only their own description says what they take. The library uses one only
+//! if that description has a shape that it can check.
+
+use std::borrow::Cow;
+use std::ffi::{c_char, c_void};
+use std::ptr::{NonNull, null_mut};
+
+use jni_sys::{jint, jobject, jvalue};
+use once_cell::sync::OnceCell;
+
+use crate::context::{Place, opaque_debug};
+use crate::error::fail;
+use crate::java::{FromJava, Value};
+use crate::runtime::call::{Jni, Jvmti, check, jvmti, list};
+use crate::runtime::contain::Source;
+use crate::runtime::ledger::Claim;
+use crate::runtime::memory::{Memory, take_string, view_string};
+use crate::runtime::scope::{self, Scope};
+use crate::sys::*;
+use crate::thread::Thread;
+use crate::{Agent, Capabilities, Env, Guard, Live, Pause, Result};
+
+/// An extension function or event.
+#[derive(Clone, Debug)]
+pub struct ExtensionInfo {
+    id: String,
+    description: String,
+    parameters: Vec<(String, jvmtiParamKind, jvmtiParamTypes)>,
+    function: jvmtiExtensionFunction,
+    event: jint,
+}
+
+impl ExtensionInfo {
+    /// Its name, such as `com.sun.hotspot.functions.IsClassUnloadingEnabled`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The JVM's short description of it.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The names of its parameters.
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.parameters.iter().map(|(name, ..)| name.as_str())
+    }
+
+    /// # Safety
+    /// The strings, the array and the strings in it are JVMTI memory that nothing else frees.
+    unsafe fn take(
+        jvmti: Jvmti,
+        id: *mut c_char,
+        description: *mut c_char,
+        parameters: *mut jvmtiParamInfo,
+        count: jint,
+    ) -> Self {
+        // SAFETY: upheld by the caller.
+        unsafe {
+            let text = |text| take_string(jvmti, text).unwrap_or_default();
+            let parameters = Memory::own(jvmti, parameters, count)
+                .iter()
+                .map(|p| (text(p.name), p.kind, p.base_type))
+                .collect();
+            Self {
+                id: text(id),
+                description: text(description),
+                parameters,
+                function: None,
+                event: 0,
+            }
+        }
+    }
+
+    fn shape(&self) -> Vec<(jvmtiParamKind, jvmtiParamTypes)> {
+        self.parameters.iter().map(|&(_, kind, base)| (kind, base)).collect()
+    }
+
+    /// HotSpot's mount events come on the virtual thread, where Java may run.
+    fn is_mount(&self) -> bool {
+        matches!(
+            &*self.id,
+            "com.sun.hotspot.events.VirtualThreadMount"
+                | "com.sun.hotspot.events.VirtualThreadUnmount"
+        )
+    }
+}
+
+fn find<'e>(all: &'e [ExtensionInfo], id: &str) -> Result<(usize, &'e ExtensionInfo)> {
+    match all.iter().enumerate().find(|(_, extension)| extension.id == id) {
+        Some(found) => Ok(found),
+        None => fail!(Unsupported, "this JVM has no extension {id}"),
+    }
+}
+
+/// The leading arguments of any extension event. Reading more registers than were passed is harmless.
+type Callback = unsafe extern "C" fn(*mut jvmtiEnv, *mut c_void, *mut c_void);
+
+pub(crate) struct Extensions {
+    /// One trampoline for each of the JVM's first events, since a call does not say which it is.
+    callbacks: OnceCell<[Callback; 8]>,
+    events: OnceCell<Vec<ExtensionInfo>>,
+}
+
+impl Extensions {
+    pub(crate) const fn new() -> Self {
+        Self { callbacks: OnceCell::new(), events: OnceCell::new() }
+    }
+
+    pub(crate) fn install<A: Agent>(&self) {
+        self.callbacks.get_or_init(|| {
+            [
+                sent::<A, 0>,
+                sent::<A, 1>,
+                sent::<A, 2>,
+                sent::<A, 3>,
+                sent::<A, 4>,
+                sent::<A, 5>,
+                sent::<A, 6>,
+                sent::<A, 7>,
+            ]
+        });
+    }
+}
+
+impl Env {
+    /// The extension functions of this JVM.
+    #[doc(alias = "GetExtensionFunctions")]
+    pub fn extension_functions(&self) -> Result<Vec<ExtensionInfo>> {
+        // SAFETY: the array and everything that it points to are ours.
+        unsafe {
+            let describe = |raw: &jvmtiExtensionFunctionInfo| {
+                drop(Memory::own(self.jvmti(), raw.errors, 0));
+                let info = ExtensionInfo::take(
+                    self.jvmti(),
+                    raw.id,
+                    raw.short_description,
+                    raw.params,
+                    raw.param_count,
+                );
+                ExtensionInfo { function: raw.func, ..info }
+            };
+            Ok(list!(self, GetExtensionFunctions)?.iter().map(describe).collect())
+        }
+    }
+
+    /// The extension events of this JVM.
+    #[doc(alias = "GetExtensionEvents")]
+    pub fn extension_events(&self) -> Result<Vec<ExtensionInfo>> {
+        // SAFETY: the array and everything that it points to are ours.
+        unsafe {
+            let describe = |raw: &jvmtiExtensionEventInfo| {
+                let info = ExtensionInfo::take(
+                    self.jvmti(),
+                    raw.id,
+                    raw.short_description,
+                    raw.params,
+                    raw.param_count,
+                );
+                ExtensionInfo { event: raw.extension_event_index, ..info }
+            };
+            Ok(list!(self, GetExtensionEvents)?.iter().map(describe).collect())
+        }
+    }
+
+    /// Sends the extension event `id` to [`Agent::extension_event`] until the guard is dropped.
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) on Apple's ARM machines, whose variadic calls
+    /// stable Rust cannot receive.
+    #[doc(alias = "SetExtensionEventCallback")]
+    pub fn subscribe_extension(&self, id: &str) -> Result<Guard> {
+        let extensions = &self.runtime().extensions;
+        let Some(callbacks) = extensions.callbacks.get() else {
+            fail!(
+                InvalidInput,
+                "cannot subscribe to {id}: the agent has no `extension_event` handler"
+            );
+        };
+        let events = self.extension_events()?;
+        let (position, info) = find(extensions.events.get_or_init(|| events), id)?;
+        let Some(&callback) = callbacks
+            .get(position)
+            .filter(|_| !cfg!(all(target_vendor = "apple", target_arch = "aarch64")))
+        else {
+            fail!(Unsupported, "{id} cannot be received on this platform");
+        };
+        // SAFETY: on the remaining platforms, a variadic call passes pointers as a plain one does.
+        let callback = unsafe { std::mem::transmute::<Callback, jvmtiExtensionEvent>(callback) };
+        let (index, is_mount) = (info.event, info.is_mount());
+        let set = move |env: &Env, callback: jvmtiExtensionEvent| {
+            let mode = if callback.is_some() { JVMTI_ENABLE } else { JVMTI_DISABLE };
+            // SAFETY: the index is the JVM's own, and a null thread means every thread.
+            unsafe {
+                jvmti!(env, SetExtensionEventCallback, index, callback)?;
+                // Setting the callback is enough for most events, which may then refuse this.
+                let enabled =
+                    jvmti!(env, SetEventNotificationMode, mode, jvmtiEvent(index), null_mut());
+                if is_mount { enabled } else { Ok(()) }
+            }
+        };
+        let needs =
+            if is_mount { Capabilities::SUPPORT_VIRTUAL_THREADS } else { Capabilities::empty() };
+        self.add_capabilities(needs)?.claim(
+            self,
+            Claim::ExtensionEvent(position),
+            None,
+            || set(self, callback),
+            move |env, _| set(env, None),
+        )
+    }
+}
+
+impl Live {
+    /// Calls an extension function that takes nothing or one thread, and gives one primitive or
+    /// thread. All of HotSpot's do; any other is [`Unsupported`](crate::ErrorKind::Unsupported).
+    /// Those about virtual threads need [`Capabilities::SUPPORT_VIRTUAL_THREADS`].
+    pub fn call_extension<'a, R: FromJava<'a>>(
+        &'a self,
+        id: &str,
+        thread: Option<&Thread<'_>>,
+    ) -> Result<R> {
+        let functions = self.extension_functions()?;
+        let (_, info) = find(&functions, id)?;
+        let (takes_thread, gives) = match *info.shape() {
+            [(JVMTI_KIND_OUT, gives)] => (false, gives),
+            [(JVMTI_KIND_IN, JVMTI_TYPE_JTHREAD), (JVMTI_KIND_OUT, gives)] => (true, gives),
+            _ => (false, JVMTI_TYPE_CVOID),
+        };
+        let known = [
+            (JVMTI_TYPE_JBOOLEAN, b'Z'),
+            (JVMTI_TYPE_JINT, b'I'),
+            (JVMTI_TYPE_JLONG, b'J'),
+            (JVMTI_TYPE_JTHREAD, b'L'),
+        ];
+        let (Some(function), Some(&(_, code))) =
+            (info.function, known.iter().find(|(base, _)| *base == gives))
+        else {
+            fail!(Unsupported, "the parameters of {id} cannot be checked; call it through `sys`");
+        };
+        let mut result = jvalue { j: 0 };
+        // SAFETY: the arguments are those that the function describes, and a thread in the result
+        // is a new reference.
+        unsafe {
+            let status = match (takes_thread, thread) {
+                (false, None) => function(self.jvmti().0, &raw mut result),
+                (true, Some(thread)) => function(self.jvmti().0, thread.as_raw(), &raw mut result),
+                _ => fail!(
+                    InvalidInput,
+                    "{id} takes {} thread",
+                    if takes_thread { "a" } else { "no" }
+                ),
+            };
+            check(self.jvmti(), "the extension function", status)
+                .map_err(|error| error.context(id))?;
+            Value::own(self, code, result).get()
+        }
+    }
+}
+
+/// An event of this make of JVM. See [`Env::subscribe_extension`].
+pub struct ExtensionEvent<'a> {
+    id: &'a str,
+    text: Option<Cow<'a, str>>,
+    vm: Option<&'a Live>,
+}
+
+opaque_debug!(ExtensionEvent<'a>);
+
+impl<'a> ExtensionEvent<'a> {
+    /// The event's name, such as `com.sun.hotspot.events.ClassUnload`.
+    pub fn id(&self) -> &'a str {
+        self.id
+    }
+
+    /// The string that it brings, if it does: for ClassUnload on JDK 17 and later, the class's name
+    /// as in `java/util/Map`.
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+
+    /// The full context, for an event that is known not to come in a pause: HotSpot's
+    /// `VirtualThreadMount` and `VirtualThreadUnmount`, whose thread is the current one.
+    pub fn live(&self) -> Option<&'a Live> {
+        self.vm
+    }
+}
+
+/// # Safety
+/// The JVM calls this for the extension event at position `N` of its list.
+unsafe extern "C" fn sent<A: Agent, const N: usize>(
+    jvmti: *mut jvmtiEnv,
+    first: *mut c_void,
+    second: *mut c_void,
+) {
+    let (runtime, jvmti) = (&A::slot().runtime, Jvmti(jvmti));
+    let (Some(agent), Some(info)) =
+        (A::slot().agent(), runtime.extensions.events.get().and_then(|events| events.get(N)))
+    else {
+        return;
+    };
+    let jni = NonNull::new(first.cast()).filter(|_| info.is_mount());
+    if jni.is_some() && runtime.is_muted() {
+        return;
+    }
+    let _scope = jni.is_none().then(|| scope::enter(Scope::Restricted));
+    let has_text = matches!(*info.parameters, [_, (_, JVMTI_KIND_IN_PTR, JVMTI_TYPE_CCHAR)]);
+    // SAFETY: a mount event brings JNI and its thread, and a string is read only where the event
+    // describes one. Otherwise the context claims nothing but the environment.
+    let (pause, vm, text) = unsafe {
+        let vm = jni.map(|jni| Live::new(runtime, jvmti, Jni(jni), second as jobject));
+        (
+            Pause::new(runtime, jvmti, None, null_mut(), Place::NoJava),
+            vm,
+            has_text.then(|| view_string(second.cast())).flatten(),
+        )
+    };
+    let event = ExtensionEvent { id: &info.id, text, vm: vm.as_ref() };
+    runtime.run(Source::Other("extension_event"), || agent.extension_event(&pause, &event));
+}

@@ -1,0 +1,119 @@
+//! Clocks.
+
+use std::time::Duration;
+
+use crate::runtime::call::get;
+use crate::thread::Thread;
+use crate::{Env, Pause, Result, sys};
+
+/// One of JVMTI's three clocks. See [`Env::timer_info`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Timer {
+    /// [`Pause::time`]
+    Elapsed,
+    /// [`Pause::current_thread_cpu_time`]
+    CurrentThreadCpu,
+    /// [`Thread::cpu_time`]
+    ThreadCpu,
+}
+
+/// What a clock counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TimerKind {
+    /// CPU time in user mode.
+    UserCpu,
+    /// CPU time in user and system mode.
+    TotalCpu,
+    /// Time on the wall.
+    Elapsed,
+    /// A kind that is newer than this crate.
+    Other,
+}
+
+/// A clock's properties.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TimerInfo {
+    /// What it counts.
+    pub kind: TimerKind,
+    /// The reading after which it wraps to zero.
+    pub max_value: Duration,
+    /// Whether it can jump ahead.
+    pub may_skip_forward: bool,
+    /// Whether it can jump back.
+    pub may_skip_backward: bool,
+}
+
+/// JVMTI's nanoseconds are unsigned values in a signed type.
+fn nanoseconds(raw: i64) -> Duration {
+    Duration::from_nanos(raw as u64)
+}
+
+impl Pause {
+    /// The time since an arbitrary origin, on the clock of `System.nanoTime`.
+    #[doc(alias = "GetTime")]
+    pub fn time(&self) -> Result<Duration> {
+        // SAFETY: takes only an out-parameter, and is legal in a pause.
+        unsafe { get!(self, GetTime) }.map(nanoseconds)
+    }
+
+    /// The CPU time that the current thread has used. Needs
+    /// [`GET_CURRENT_THREAD_CPU_TIME`](crate::Capabilities::GET_CURRENT_THREAD_CPU_TIME), and is
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) on a virtual thread.
+    #[doc(alias = "GetCurrentThreadCpuTime")]
+    pub fn current_thread_cpu_time(&self) -> Result<Duration> {
+        // SAFETY: takes only an out-parameter, and is legal in a pause.
+        unsafe { get!(self, GetCurrentThreadCpuTime) }.map(nanoseconds)
+    }
+}
+
+impl Env {
+    /// The properties of a clock. A CPU clock needs the same capability as reading it.
+    #[doc(
+        alias = "GetTimerInfo",
+        alias = "GetCurrentThreadCpuTimerInfo",
+        alias = "GetThreadCpuTimerInfo"
+    )]
+    pub fn timer_info(&self, timer: Timer) -> Result<TimerInfo> {
+        // SAFETY: each takes only an out-parameter.
+        let info = unsafe {
+            match timer {
+                Timer::Elapsed => get!(self, GetTimerInfo),
+                Timer::CurrentThreadCpu => get!(self, GetCurrentThreadCpuTimerInfo),
+                Timer::ThreadCpu => get!(self, GetThreadCpuTimerInfo),
+            }
+        }?;
+        let kind = match info.kind {
+            sys::JVMTI_TIMER_USER_CPU => TimerKind::UserCpu,
+            sys::JVMTI_TIMER_TOTAL_CPU => TimerKind::TotalCpu,
+            sys::JVMTI_TIMER_ELAPSED => TimerKind::Elapsed,
+            _ => TimerKind::Other,
+        };
+        let (may_skip_forward, may_skip_backward) = (info.may_skip_forward, info.may_skip_backward);
+        Ok(TimerInfo {
+            kind,
+            max_value: nanoseconds(info.max_value),
+            may_skip_forward,
+            may_skip_backward,
+        })
+    }
+}
+
+impl Thread<'_> {
+    /// The CPU time that this thread has used; it must be alive. Needs
+    /// [`GET_THREAD_CPU_TIME`](crate::Capabilities::GET_THREAD_CPU_TIME), and is
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) for a virtual thread.
+    #[doc(alias = "GetThreadCpuTime")]
+    pub fn cpu_time(&self) -> Result<Duration> {
+        // SAFETY: the thread is live.
+        match unsafe { get!(self, GetThreadCpuTime, self.as_raw()) }? {
+            // The system no longer knows a thread that is just ending.
+            -1 => {
+                crate::error::fail!(ThreadNotAlive, "the thread ended while its CPU time was read")
+            }
+            nanos => Ok(nanoseconds(nanos)),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Frames that stand still: the current thread's, and a suspended thread's.
+
+use std::ptr::null_mut;
+
+use jni_sys::{jint, jobject};
+
+use super::{Thread, ThreadState};
+use crate::context::{Place, opaque_debug};
+use crate::error::{Tolerate, fail};
+use crate::java::{Location, Method, ToJava, Value, signature};
+use crate::runtime::call::{Jvmti, get, jvmti, length};
+use crate::runtime::scope::{self, Scope};
+use crate::{Env, Live, Result, sys};
+
+/// A running method's frame, with its local variables. It comes from [`Live::frame`] or
+/// [`Suspension::frame`](super::Suspension::frame), which both keep the thread where it is.
+pub struct Frame<'a> {
+    pub(super) env: &'a Env,
+    /// `None` is the current thread.
+    thread: Option<&'a Thread<'a>>,
+    pub(super) depth: jint,
+    location: Location<'a>,
+}
+
+opaque_debug!(Frame<'a>);
+
+impl Live {
+    /// The current thread's frame at `depth`; 0 is the innermost. Fails with
+    /// [`NotFound`](crate::ErrorKind::NotFound) beyond the last.
+    pub fn frame(&self, depth: usize) -> Result<Frame<'_>> {
+        // SAFETY: the current thread's frames stay until its callback returns.
+        unsafe { Frame::new(self, None, depth) }
+    }
+}
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    /// The thread runs no Java at or below its present depth for `'a`.
+    pub(super) unsafe fn new(
+        env: &'a Env,
+        thread: Option<&'a Thread<'a>>,
+        depth: usize,
+    ) -> Result<Self> {
+        let (raw, depth, mut method) =
+            (thread.map_or(null_mut(), |thread| thread.as_raw()), length(depth)?, null_mut());
+        // SAFETY: the thread is live or null, and the frame keeps the method's class loaded.
+        unsafe {
+            let index = get!(env, GetFrameLocation, raw, depth, &mut method)?;
+            Ok(Self {
+                env,
+                thread,
+                depth,
+                location: Location::new(Method::lent(env, method), index),
+            })
+        }
+    }
+
+    pub(super) fn jvmti(&self) -> Jvmti {
+        self.env.jvmti()
+    }
+
+    pub(super) fn raw_thread(&self) -> jobject {
+        self.thread.map_or(null_mut(), |thread| thread.as_raw())
+    }
+
+    /// Where the frame's method has got to.
+    #[doc(alias = "GetFrameLocation")]
+    pub fn location(&self) -> &Location<'a> {
+        &self.location
+    }
+
+    /// Calls [`Agent::frame_pop`](crate::Agent::frame_pop) when this frame ends.
+    #[doc(alias = "NotifyFramePop")]
+    pub fn notify_pop(&self) -> Result {
+        // SAFETY: the thread is live or null.
+        unsafe { jvmti!(self, NotifyFramePop, self.raw_thread(), self.depth) }
+            .tolerate(sys::JVMTI_ERROR_DUPLICATE)
+            .map(drop)
+    }
+
+    /// Withdraws every [`notify_pop`](Self::notify_pop) on this frame's thread. JDK 25.
+    #[doc(alias = "ClearAllFramePops")]
+    pub fn clear_all_pop_notifications(&self) -> Result {
+        // SAFETY: the thread is live or null.
+        unsafe { jvmti!(self, ClearAllFramePops, self.raw_thread()) }
+    }
+
+    /// Discards the frame once its thread goes on, so that the caller makes the call again. Needs
+    /// [`POP_FRAME`](crate::Capabilities::POP_FRAME), and has the conditions of
+    /// [`force_return`](Self::force_return). JDK 8 and 11 pop only a suspended thread's frame.
+    #[doc(alias = "PopFrame")]
+    pub fn pop(self) -> Result {
+        self.check_unwindable()?;
+        let current = self.thread.is_none().then(|| self.env.current_thread()).transpose()?;
+        let thread = current.as_ref().map_or(self.raw_thread(), |thread| thread.as_raw());
+        // SAFETY: the thread is live, and will run no other Java before it leaves the frame.
+        unsafe { jvmti!(self, PopFrame, thread) }.map(|()| self.begin_unwinding())
+    }
+
+    /// Makes the method return `value` once its thread goes on; `&()` for a `void` method. Its
+    /// `finally` blocks do not run. Needs [`FORCE_EARLY_RETURN`](crate::Capabilities::FORCE_EARLY_RETURN).
+    ///
+    /// The frame must be the innermost, and not of one of the boot loader's classes. A suspended
+    /// thread must not be in native code. The current thread must be in `breakpoint`, `single_step`
+    /// or `method_entry`, and can run no more Java in that handler.
+    #[doc(
+        alias = "ForceEarlyReturnObject",
+        alias = "ForceEarlyReturnInt",
+        alias = "ForceEarlyReturnLong"
+    )]
+    #[doc(
+        alias = "ForceEarlyReturnFloat",
+        alias = "ForceEarlyReturnDouble",
+        alias = "ForceEarlyReturnVoid"
+    )]
+    pub fn force_return(self, value: &dyn ToJava) -> Result {
+        self.check_unwindable()?;
+        let (method, value, thread) =
+            (self.location.method(), value.to_value(self.env)?, self.raw_thread());
+        let checked = value
+            .check_assignable(signature::split_method(&method.descriptor()?)?.1, &method.class()?);
+        checked.map_err(|error| error.context(format_args!("the result of {method}")))?;
+        // SAFETY: the value has the method's return type, and the thread will run no other Java
+        // before it leaves the frame.
+        unsafe {
+            match (&value, value.as_int()) {
+                (_, Some(int)) => jvmti!(self, ForceEarlyReturnInt, thread, int),
+                (Value::Void, _) => jvmti!(self, ForceEarlyReturnVoid, thread),
+                (Value::Long(long), _) => jvmti!(self, ForceEarlyReturnLong, thread, *long),
+                (Value::Float(float), _) => jvmti!(self, ForceEarlyReturnFloat, thread, *float),
+                (Value::Double(double), _) => jvmti!(self, ForceEarlyReturnDouble, thread, *double),
+                _ => jvmti!(self, ForceEarlyReturnObject, thread, value.to_raw().1.l),
+            }
+        }
+        .map(|()| self.begin_unwinding())
+    }
+
+    /// The JVM only notes the request, and applies it to whichever Java frame the thread runs next.
+    /// That must be this one.
+    fn check_unwindable(&self) -> Result {
+        if self.depth != 0 {
+            fail!(
+                InvalidInput,
+                "only the innermost frame can be left, not the one at depth {}",
+                self.depth
+            );
+        }
+        match self.thread {
+            None if self.env.place != Place::Bytecode => {
+                fail!(
+                    WrongPhase,
+                    "a thread can leave its own frame only in `breakpoint`, `single_step` or `method_entry`"
+                )
+            }
+            None => drop(self.env.may_run_java()?),
+            Some(thread) if thread.state()?.contains(ThreadState::IN_NATIVE) => {
+                fail!(Refused, "the thread was suspended in native code or in an agent's callback")
+            }
+            Some(_) => {}
+        }
+        self.location.method().class()?.refuse_boot("cut short a method")
+    }
+
+    fn begin_unwinding(&self) {
+        if self.thread.is_none() {
+            self.env.unwinding.set(true);
+            scope::set(Scope::Unwinding);
+        }
+    }
+}

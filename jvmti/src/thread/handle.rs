@@ -1,0 +1,167 @@
+//! Threads.
+
+use super::{ThreadGroup, ThreadState};
+use crate::error::fail;
+use crate::java::handle::{JdkClass, handle};
+use crate::java::{ClassLoader, Object};
+use crate::runtime::call::{get, jdk, jvmti, list};
+use crate::runtime::memory::take_string;
+use crate::{Env, Live, Result};
+
+handle! {
+    /// A platform or virtual thread, which may not have started or may have ended.
+    Thread = "java.lang.Thread"
+}
+
+/// A thread's properties. See [`Thread::info`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ThreadInfo<'a> {
+    /// Its name. A virtual thread's is often empty.
+    pub name: String,
+    /// Its priority, from 1 to 10.
+    pub priority: u8,
+    /// Whether the JVM may exit while it runs.
+    pub is_daemon: bool,
+    /// Its group, until it ends.
+    pub group: Option<ThreadGroup<'a>>,
+    /// Its context class loader.
+    pub context_class_loader: Option<ClassLoader<'a>>,
+}
+
+impl Env {
+    /// The thread that is running this code: for most events, the thread that the event is about.
+    /// Fails while the JVM has not yet made its `Thread` object.
+    #[doc(alias = "GetCurrentThread")]
+    #[inline]
+    pub fn current_thread(&self) -> Result<Thread<'_>> {
+        // SAFETY: the context holds null, or the thread that its event lent.
+        if let Some(thread) = unsafe { self.lent(self.thread) } {
+            return Ok(thread);
+        }
+        self.jni()?;
+        // SAFETY: the result is null or a new reference to a thread.
+        unsafe { self.own(get!(self, GetCurrentThread)?) }
+    }
+}
+
+impl Live {
+    /// The platform threads that are alive, agent threads included.
+    #[doc(alias = "GetAllThreads")]
+    pub fn threads(&self) -> Result<Vec<Thread<'_>>> {
+        // SAFETY: the results are new references to threads.
+        unsafe { Ok(self.own_all(list!(self, GetAllThreads)?)) }
+    }
+}
+
+impl<'a> Thread<'a> {
+    /// The thread's name.
+    pub fn name(&self) -> Result<String> {
+        Ok(self.info()?.name)
+    }
+
+    /// Its name, priority, group and so on.
+    #[doc(alias = "GetThreadInfo")]
+    pub fn info(&self) -> Result<ThreadInfo<'a>> {
+        // SAFETY: the thread is live, and the string and both references are ours.
+        unsafe {
+            let info = get!(self, GetThreadInfo, self.as_raw())?;
+            Ok(ThreadInfo {
+                name: take_string(self.jvmti(), info.name).unwrap_or_default(),
+                priority: info.priority as u8,
+                is_daemon: info.is_daemon,
+                group: self.env().own_nullable(info.thread_group),
+                context_class_loader: self.env().own_nullable(info.context_class_loader),
+            })
+        }
+    }
+
+    /// The number that `Thread.threadId()` gives, which no other thread has. Runs no Java.
+    pub fn id(&self) -> Result<u64> {
+        let mut class = self.class()?;
+        while let Some(parent) = class.superclass().filter(|parent| parent.superclass().is_some()) {
+            class = parent;
+        }
+        Ok(class.field("tid")?.get::<i64>(Some(self))? as u64)
+    }
+
+    /// What it is doing.
+    #[doc(alias = "GetThreadState")]
+    pub fn state(&self) -> Result<ThreadState> {
+        // SAFETY: the thread is live.
+        unsafe { get!(self, GetThreadState, self.as_raw()) }.map(ThreadState::from_bits_retain)
+    }
+
+    /// Whether it is a virtual thread.
+    #[doc(alias = "IsVirtualThread")]
+    pub fn is_virtual(&self) -> bool {
+        let jni = self.jni().0.as_ptr();
+        // SAFETY: the table has this slot from JDK 19, and the thread is live.
+        jdk() >= 19 && unsafe { ((**jni).v19.IsVirtualThread)(jni, self.as_raw()) }
+    }
+
+    /// Interrupts it, as `Thread.interrupt` does. Needs
+    /// [`SIGNAL_THREAD`](crate::Capabilities::SIGNAL_THREAD).
+    #[doc(alias = "InterruptThread")]
+    pub fn interrupt(&self) -> Result {
+        // SAFETY: the thread is live. For a virtual thread the JVM calls Java, hence the gate.
+        self.env().java(|_| unsafe { jvmti!(self, InterruptThread, self.as_raw()) })?
+    }
+
+    /// Makes another thread throw `exception` wherever it is. Needs
+    /// [`SIGNAL_THREAD`](crate::Capabilities::SIGNAL_THREAD). A virtual thread must be suspended.
+    #[doc(alias = "StopThread")]
+    pub fn stop(&self, exception: &Object<'_>) -> Result {
+        static THROWABLE: JdkClass = JdkClass::new("java.lang.Throwable");
+        if !THROWABLE.has_instance(exception)? {
+            fail!(
+                TypeMismatch,
+                "expected java.lang.Throwable, found {}",
+                exception.class()?.name()?
+            );
+        }
+        if *self == self.env().current_thread()? {
+            fail!(
+                Refused,
+                "a thread cannot stop itself: the exception would be pending in the callback"
+            );
+        }
+        // SAFETY: both references are live, and the second is a Throwable.
+        unsafe { jvmti!(self, StopThread, self.as_raw(), exception.as_raw()) }
+    }
+
+    /// The objects whose monitors it holds. Needs
+    /// [`GET_OWNED_MONITOR_INFO`](crate::Capabilities::GET_OWNED_MONITOR_INFO).
+    #[doc(alias = "GetOwnedMonitorInfo")]
+    pub fn owned_monitors(&self) -> Result<Vec<Object<'a>>> {
+        // SAFETY: the thread is live, and the results are new references.
+        unsafe { Ok(self.env().own_all(list!(self, GetOwnedMonitorInfo, self.as_raw())?)) }
+    }
+
+    /// The same, each with the depth of the frame that took it (`None` if JNI did). Needs
+    /// [`GET_OWNED_MONITOR_STACK_DEPTH_INFO`](crate::Capabilities::GET_OWNED_MONITOR_STACK_DEPTH_INFO).
+    #[doc(alias = "GetOwnedMonitorStackDepthInfo")]
+    pub fn owned_monitor_depths(&self) -> Result<Vec<(Object<'a>, Option<usize>)>> {
+        // SAFETY: the thread is live, and each monitor is a new reference.
+        unsafe {
+            let owned = list!(self, GetOwnedMonitorStackDepthInfo, self.as_raw())?;
+            self.env().expect_locals(owned.len());
+            owned
+                .iter()
+                .map(|entry| {
+                    Ok((self.env().own(entry.monitor)?, entry.stack_depth.try_into().ok()))
+                })
+                .collect()
+        }
+    }
+
+    /// The object whose monitor it is waiting to enter. Before JDK 23, also one that it waits on.
+    /// Needs [`GET_CURRENT_CONTENDED_MONITOR`](crate::Capabilities::GET_CURRENT_CONTENDED_MONITOR).
+    #[doc(alias = "GetCurrentContendedMonitor")]
+    pub fn contended_monitor(&self) -> Result<Option<Object<'a>>> {
+        // SAFETY: the thread is live, and the result is null or a new reference.
+        unsafe {
+            Ok(self.env().own_nullable(get!(self, GetCurrentContendedMonitor, self.as_raw())?))
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Agent threads.
+
+use std::ffi::c_void;
+use std::ptr::{NonNull, null_mut};
+
+use jni_sys::JNIEnv;
+
+use super::Thread;
+use crate::runtime::Runtime;
+use crate::runtime::call::{Jni, Jvmti, jvmti};
+use crate::runtime::contain::Source;
+use crate::{Live, Result, sys};
+
+struct Start {
+    runtime: &'static Runtime,
+    name: String,
+    body: Box<dyn FnOnce(&Live) -> Result + Send>,
+}
+
+impl Live {
+    /// Runs `body` on a new daemon thread of the JVM, where it may do anything. An error or a panic
+    /// ends that thread and is reported.
+    ///
+    /// The JVM does not wait for it at exit: from then on its calls fail or never return, so finish
+    /// anything that matters in [`vm_death`](crate::Agent::vm_death).
+    #[doc(alias = "RunAgentThread")]
+    pub fn spawn(
+        &self,
+        name: &str,
+        body: impl FnOnce(&Live) -> Result + Send + 'static,
+    ) -> Result<Thread<'_>> {
+        // In the system group, an application that counts or interrupts its own threads misses it.
+        let group = self.top_thread_groups()?.into_iter().next();
+        let thread = self.find_class("java.lang.Thread")?;
+        let thread: Thread<'_> = thread
+            .new_object("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &[&group, &name])?
+            .cast()?;
+        let start =
+            Start { runtime: self.runtime(), name: format!("thread {name}"), body: Box::new(body) };
+        let start = Box::into_raw(Box::new(start));
+        // SAFETY: the thread has not started. The box passes to `run`, or is taken back on failure.
+        unsafe {
+            jvmti!(
+                self,
+                RunAgentThread,
+                thread.as_raw(),
+                Some(run),
+                start.cast(),
+                sys::JVMTI_THREAD_NORM_PRIORITY
+            )
+            .inspect_err(|_| drop(Box::from_raw(start)))?;
+        }
+        Ok(thread)
+    }
+}
+
+/// # Safety
+/// The JVM calls this once, on the new thread, with the box from `spawn`.
+unsafe extern "system" fn run(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, start: *mut c_void) {
+    // SAFETY: upheld by the caller.
+    let Start { runtime, name, body } = *unsafe { Box::from_raw(start.cast::<Start>()) };
+    let Some(jni) = NonNull::new(jni) else { return };
+    // SAFETY: this is a Java thread of a live JVM.
+    let vm = unsafe { Live::new(runtime, Jvmti(jvmti), Jni(jni), null_mut()) };
+    runtime.run(Source::Other(&name), || body(&vm));
+}

@@ -1,0 +1,180 @@
+//! Snapshots of stacks.
+
+use std::collections::HashMap;
+use std::ptr::null_mut;
+
+use jni_sys::{jint, jmethodID};
+
+use super::{Thread, ThreadState};
+use crate::error::Tolerate;
+use crate::java::{Location, Method};
+use crate::runtime::call::{get, length};
+use crate::runtime::memory::{Memory, slice};
+use crate::sys::{self, jvmtiFrameInfo, jvmtiStackInfo};
+use crate::{Env, Live, Result};
+
+/// The JVM allocates room for as many frames as it is asked for, and dies if it cannot. So a large
+/// limit is approached in steps, from this one.
+const FIRST_TRY: usize = 512;
+
+/// One thread's part of a snapshot of several.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ThreadStack<'a> {
+    /// The thread.
+    pub thread: Thread<'a>,
+    /// What it was doing.
+    pub state: ThreadState,
+    /// Its frames, innermost first.
+    pub frames: Vec<Location<'a>>,
+}
+
+/// Pins the classes of another thread's frames, which could otherwise unload as that thread moves on.
+struct Pins<'a>(&'a Env, HashMap<jmethodID, Option<Method<'a>>>);
+
+impl<'a> Pins<'a> {
+    /// A frame whose method has already gone is left out.
+    ///
+    /// # Safety
+    /// The JVM has just reported these frames.
+    unsafe fn locate(&mut self, frames: &[jvmtiFrameInfo]) -> Result<Vec<Location<'a>>> {
+        let mut locations = Vec::with_capacity(frames.len());
+        for frame in frames {
+            if !self.1.contains_key(&frame.method) {
+                // SAFETY: the method was on a stack a moment ago, and HotSpot answers for a stale ID.
+                let method = unsafe { Method::from_raw(self.0, frame.method) };
+                self.1.insert(frame.method, method.tolerate(sys::JVMTI_ERROR_INVALID_METHODID)?);
+            }
+            locations.extend(
+                self.1[&frame.method].clone().map(|method| Location::new(method, frame.location)),
+            );
+        }
+        Ok(locations)
+    }
+}
+
+/// Calls `capture` with growing limits until it says that nothing was cut short, or `max` is reached.
+pub(crate) fn grow_to<T>(
+    max: usize,
+    mut capture: impl FnMut(jint) -> Result<(T, bool)>,
+) -> Result<T> {
+    let mut limit = max.min(FIRST_TRY);
+    loop {
+        let (captured, is_full) = capture(length(limit)?)?;
+        if !is_full || limit == max {
+            return Ok(captured);
+        }
+        limit = max.min(limit * 4);
+    }
+}
+
+/// # Safety
+/// `thread` is null for the current thread, or a live reference to a thread.
+unsafe fn raw_stack(
+    env: &Env,
+    thread: jni_sys::jobject,
+    max: usize,
+) -> Result<Vec<jvmtiFrameInfo>> {
+    grow_to(max, |limit| {
+        let mut frames = Vec::with_capacity(limit as usize);
+        // SAFETY: the buffer has room for `limit` frames, and the JVM says how many it wrote.
+        unsafe {
+            let count = get!(env, GetStackTrace, thread, 0, limit, frames.as_mut_ptr())?;
+            frames.set_len(count as usize);
+            Ok((frames, count == limit))
+        }
+    })
+}
+
+impl<'a> Thread<'a> {
+    /// Up to `max` of the thread's frames, innermost first.
+    #[doc(alias = "GetStackTrace")]
+    pub fn stack(&self, max: usize) -> Result<Vec<Location<'a>>> {
+        let env = self.env();
+        // SAFETY: the thread is live. The frames of the current one stay until its callback returns.
+        unsafe {
+            let frames = raw_stack(env, self.as_raw(), max)?;
+            if self.as_raw() != env.thread {
+                return Pins(env, HashMap::new()).locate(&frames);
+            }
+            Ok(frames
+                .iter()
+                .map(|frame| Location::new(Method::lent(env, frame.method), frame.location))
+                .collect())
+        }
+    }
+
+    /// The number of frames on its stack.
+    #[doc(alias = "GetFrameCount")]
+    pub fn frame_count(&self) -> Result<usize> {
+        // SAFETY: the thread is live.
+        unsafe { get!(self, GetFrameCount, self.as_raw()) }.map(|count| count as usize)
+    }
+}
+
+impl Live {
+    /// The stacks of all platform threads at one instant, with up to `max` frames each.
+    #[doc(alias = "GetAllStackTraces")]
+    pub fn all_stacks(&self, max: usize) -> Result<Vec<ThreadStack<'_>>> {
+        grow_to(max, |limit| {
+            let mut infos = null_mut();
+            // SAFETY: the block is ours, and each thread in it is a new reference.
+            unsafe {
+                let count = get!(self, GetAllStackTraces, limit, &mut infos)?;
+                let infos = Memory::own(self.jvmti(), infos, count);
+                self.expect_locals(infos.len());
+                let threads =
+                    infos.iter().map(|info| self.own(info.thread)).collect::<Result<_>>()?;
+                self.thread_stacks(threads, &infos, limit)
+            }
+        })
+    }
+
+    /// The stacks of these threads at one instant, in their order, with up to `max` frames each.
+    /// A thread that is not alive has none.
+    #[doc(alias = "GetThreadListStackTraces")]
+    pub fn stacks_of<'a>(
+        &'a self,
+        threads: &[Thread<'a>],
+        max: usize,
+    ) -> Result<Vec<ThreadStack<'a>>> {
+        let mut raw: Vec<_> = threads.iter().map(|thread| thread.as_raw()).collect();
+        // For a list of one, HotSpot takes a path that mishandles a thread that has ended.
+        match *raw {
+            [] => return Ok(Vec::new()),
+            [only] => raw.push(only),
+            _ => {}
+        }
+        let count = length(raw.len())?;
+        grow_to(max, |limit| {
+            // SAFETY: the threads are live, and the block is ours, with an entry for each.
+            unsafe {
+                let infos = get!(self, GetThreadListStackTraces, count, raw.as_ptr(), limit)?;
+                self.thread_stacks(
+                    threads.to_vec(),
+                    &Memory::own(self.jvmti(), infos, count),
+                    limit,
+                )
+            }
+        })
+    }
+
+    /// Also tells whether any stack reached `limit`.
+    ///
+    /// # Safety
+    /// The JVM has just reported `infos`.
+    unsafe fn thread_stacks<'a>(
+        &'a self,
+        threads: Vec<Thread<'a>>,
+        infos: &[jvmtiStackInfo],
+        limit: jint,
+    ) -> Result<(Vec<ThreadStack<'a>>, bool)> {
+        let mut pins = Pins(self, HashMap::new());
+        let stacks = threads.into_iter().zip(infos).map(|(thread, info)| {
+            // SAFETY: upheld by the caller.
+            let frames = unsafe { pins.locate(slice(info.frame_buffer, info.frame_count)) }?;
+            Ok(ThreadStack { thread, state: ThreadState::from_bits_retain(info.state), frames })
+        });
+        Ok((stacks.collect::<Result<_>>()?, infos.iter().any(|info| info.frame_count == limit)))
+    }
+}

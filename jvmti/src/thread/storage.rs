@@ -1,0 +1,169 @@
+//! Values that belong to a Java thread. Rust's own thread-locals belong to its carrier, and cannot
+//! be read from outside.
+//!
+//! The JVM's slot holds a box, which only its own thread frees, as it ends. Other threads reach it
+//! under a monitor that the freeing takes too. The slots are those of a private environment, whose
+//! end-of-thread events come after the agent's and do not disturb them.
+
+use std::any::Any;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex};
+
+use jni_sys::{JNIEnv, jobject};
+use once_cell::sync::OnceCell;
+
+use super::Thread;
+use crate::runtime::call::{Jvmti, get, jvmti};
+use crate::runtime::contain::Source;
+use crate::runtime::monitor::Monitor;
+use crate::runtime::{Runtime, lock};
+use crate::{Capabilities, Live, Result, sys};
+
+type Values = Mutex<Vec<Arc<dyn Any + Send + Sync>>>;
+
+pub(crate) struct Storage {
+    slots: OnceCell<Slots>,
+    /// Ends of virtual threads cost the JVM time, so they are asked for only once one has a value.
+    virtual_ends: OnceCell<()>,
+}
+
+struct Slots {
+    jvmti: Jvmti,
+    monitor: Monitor,
+}
+
+impl Storage {
+    pub(crate) const fn new() -> Self {
+        Self { slots: OnceCell::new(), virtual_ends: OnceCell::new() }
+    }
+
+    fn slots(&self, vm: &Live) -> Result<&Slots> {
+        if let Some(slots) = self.slots.get() {
+            return Ok(slots);
+        }
+        let _exclusive = vm.runtime().ledger.exclusive(vm)?;
+        self.slots.get_or_try_init(|| {
+            let monitor = Monitor::new(vm, "safe-jvmti thread storage")?;
+            // SAFETY: this thread is attached. The callbacks find the static runtime in the
+            // environment's own slot, and the environment is never disposed.
+            unsafe {
+                let jvmti = Jvmti::create(vm.runtime().connection().vm)?;
+                jvmti!(jvmti, SetEnvironmentLocalStorage, std::ptr::from_ref(vm.runtime()).cast())?;
+                let callbacks = sys::jvmtiEventCallbacks {
+                    ThreadEnd: Some(free),
+                    VirtualThreadEnd: Some(free),
+                    ..std::mem::zeroed()
+                };
+                jvmti!(jvmti, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as i32)?;
+                jvmti!(
+                    jvmti,
+                    SetEventNotificationMode,
+                    sys::JVMTI_ENABLE,
+                    sys::JVMTI_EVENT_THREAD_END,
+                    null_mut()
+                )?;
+                Ok(Slots { jvmti, monitor })
+            }
+        })
+    }
+
+    /// Called under the monitor.
+    fn expect_virtual_ends(&self, jvmti: Jvmti) -> Result {
+        // SAFETY: the JVM only reads the set, and a null thread means every thread.
+        let enable = || unsafe {
+            jvmti!(jvmti, AddCapabilities, &Capabilities::SUPPORT_VIRTUAL_THREADS.to_raw())?;
+            jvmti!(
+                jvmti,
+                SetEventNotificationMode,
+                sys::JVMTI_ENABLE,
+                sys::JVMTI_EVENT_VIRTUAL_THREAD_END,
+                null_mut()
+            )
+        };
+        self.virtual_ends.get_or_try_init(enable).copied()
+    }
+}
+
+fn find<T: Any + Send + Sync>(values: &[Arc<dyn Any + Send + Sync>]) -> Option<Arc<T>> {
+    Arc::clone(values.iter().find(|value| value.is::<T>())?).downcast().ok()
+}
+
+impl Thread<'_> {
+    /// This thread's value of type `T`, made with `T::default()` on first use and dropped when the
+    /// thread ends, after [`thread_end`](crate::Agent::thread_end). Any thread may ask for it.
+    ///
+    /// There is one value of each type, so define a type for each purpose, with atomics or a mutex
+    /// inside. Fails with [`ThreadNotAlive`](crate::ErrorKind::ThreadNotAlive) once it has ended.
+    #[doc(alias = "GetThreadLocalStorage", alias = "SetThreadLocalStorage")]
+    #[doc(alias = "GetEnvironmentLocalStorage", alias = "SetEnvironmentLocalStorage")]
+    pub fn storage<T: Default + Send + Sync + 'static>(&self) -> Result<Arc<T>> {
+        let vm = self.env().need_live("use a thread's storage")?;
+        if let Some(value) = self.with_values(vm, false, |values| find(values))?.flatten() {
+            return Ok(value);
+        }
+        // The author's code runs outside the locks: `default` here, and a loser's `drop` below.
+        let made = Arc::new(T::default());
+        let stored = self.with_values(vm, true, |values| {
+            find(values).or_else(|| {
+                values.push(made.clone());
+                None
+            })
+        })?;
+        Ok(stored.flatten().unwrap_or(made))
+    }
+
+    fn with_values<R>(
+        &self,
+        vm: &Live,
+        create: bool,
+        f: impl FnOnce(&mut Vec<Arc<dyn Any + Send + Sync>>) -> R,
+    ) -> Result<Option<R>> {
+        let storage = &vm.runtime().storage;
+        let Slots { jvmti, monitor } = storage.slots(vm)?;
+        let is_current = self.as_raw() == vm.thread;
+        let thread = if is_current { null_mut() } else { self.as_raw() };
+        // SAFETY: a live context may enter. The slot holds null or a box of `Values`, which cannot
+        // be freed while its thread is running this, or while the monitor is held.
+        unsafe {
+            let _entered = (create || !is_current).then(|| monitor.enter()).transpose()?;
+            let mut values = get!(*jvmti, GetThreadLocalStorage, thread)?.cast::<Values>();
+            if values.is_null() && create {
+                if self.is_virtual() {
+                    storage.expect_virtual_ends(*jvmti)?;
+                }
+                values = Box::into_raw(Box::default());
+                jvmti!(*jvmti, SetThreadLocalStorage, thread, values.cast())
+                    .inspect_err(|_| drop(Box::from_raw(values)))?;
+            }
+            Ok(values.as_ref().map(|values| f(&mut lock(values))))
+        }
+    }
+}
+
+/// # Safety
+/// The JVM calls this on a thread that is ending, for the private environment.
+unsafe extern "system" fn free(jvmti: *mut sys::jvmtiEnv, _: *mut JNIEnv, _: jobject) {
+    let jvmti = Jvmti(jvmti);
+    // SAFETY: `slots` stored the static runtime there.
+    let runtime = unsafe {
+        get!(jvmti, GetEnvironmentLocalStorage)
+            .map(|raw: *mut c_void| raw.cast::<Runtime>().as_ref())
+    };
+    let Ok(Some(runtime)) = runtime else { return };
+    let Some(slots) = runtime.storage.slots.get() else { return };
+    runtime.run(Source::Other("dropping a thread's storage"), || {
+        // SAFETY: this is a Java thread. Once the slot is cleared under the monitor, no other
+        // thread can reach the box, and only this thread ever clears it.
+        unsafe {
+            let values = get!(jvmti, GetThreadLocalStorage, null_mut())?.cast::<Values>();
+            if !values.is_null() {
+                let entered = slots.monitor.enter()?;
+                jvmti!(jvmti, SetThreadLocalStorage, null_mut(), std::ptr::null())?;
+                drop(entered);
+                drop(Box::from_raw(values));
+            }
+        }
+        Ok(())
+    });
+}
