@@ -47,6 +47,8 @@ mod context;
 mod error;
 pub mod event;
 pub mod heap;
+#[cfg(feature = "hotspot")]
+pub mod hotspot;
 pub mod java;
 pub mod options;
 pub mod output;

@@ -5,6 +5,7 @@
 //! then fetch it with [`Heap::tagged`].
 
 mod callbacks;
+mod fields;
 mod legacy;
 mod space;
 mod visit;

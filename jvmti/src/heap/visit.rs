@@ -89,7 +89,7 @@ impl<'w> HeapReference<'w> {
 
 /// How one object refers to another, or why an object is a root.
 ///
-/// A field's index counts over the class's interfaces, superclasses and own fields.
+/// [`Class::indexed_fields`](crate::java::Class::indexed_fields) turns an index into a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ReferenceKind {

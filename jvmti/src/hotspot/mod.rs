@@ -1,0 +1,31 @@
+//! What HotSpot knows and JVMTI does not tell: performance counters, and where things lie in memory.
+//! Needs the feature `hotspot`.
+//!
+//! ```no_run
+//! # use jvmti::prelude::*;
+//! # fn example(vm: &Live) -> Result {
+//! let thread = vm.current_thread()?;
+//! for place in jvmti::hotspot::locate_objects(vm, [&*thread])? {
+//!     println!("{place}"); // 0x00000000ffe01230: in G1 region 254, eden
+//! }
+//! # Ok(()) }
+//! ```
+//!
+//! Everything is looked up by name in the tables that HotSpot exports for debuggers, and read
+//! through a checked copy, so no address can crash the JVM. Nothing is written. What a JVM does not
+//! export is an error of kind [`Unsupported`](crate::ErrorKind::Unsupported).
+
+mod code;
+mod counters;
+mod heap;
+mod locate;
+mod memory;
+mod os;
+mod place;
+mod tables;
+mod threads;
+mod view;
+
+pub use counters::{Counter, Counters};
+pub use locate::{locate_address, locate_objects};
+pub use place::{Area, Extent, Place, Space};

@@ -1,0 +1,25 @@
+//! What the operating system must do for us: copy from any address without faulting, and say
+//! which library holds an address.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+pub(super) use unix::{Copier, Library, mapped_at};
+#[cfg(windows)]
+pub(super) use windows::{Copier, Library, mapped_at};
+
+/// The size and alignment of one checked copy. It divides every page size, so a block is readable
+/// as a whole or not at all, and it fits an empty pipe.
+pub(super) const BLOCK: usize = 1024;
+
+/// The library or executable that holds an address.
+#[derive(Clone, Debug)]
+pub(super) struct Mapping {
+    pub(super) path: String,
+    pub(super) base: usize,
+    /// The name and address of the exported symbol that covers the address.
+    pub(super) symbol: Option<(String, usize)>,
+}
