@@ -138,7 +138,7 @@ fn entry_points(
     suffix: &str,
     jni_on_load: bool,
 ) -> TokenStream {
-    let pointer = quote!(*mut ::core::ffi::c_void);
+    let (pointer, linked) = (quote!(*mut ::core::ffi::c_void), !suffix.is_empty());
     let loads = [format_ident!("Agent_OnLoad{suffix}"), format_ident!("Agent_OnAttach{suffix}")];
     let (unload, jni_load) =
         (format_ident!("Agent_OnUnload{suffix}"), format_ident!("JNI_OnLoad{suffix}"));
@@ -156,7 +156,7 @@ fn entry_points(
             #[unsafe(no_mangle)]
             unsafe extern "system" fn #loads(vm: #pointer, options: *const ::core::ffi::c_char, _: #pointer) -> i32 {
                 // SAFETY: the JVM calls this with its own pointer and the option string.
-                unsafe { #private::on_load::<#agent>(vm, options) }
+                unsafe { #private::on_load::<#agent>(vm, options, #linked) }
             }
         )*
 

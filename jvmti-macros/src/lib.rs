@@ -15,7 +15,7 @@ use syn::parse_macro_input;
 /// |---|---|
 /// | `name = "gctest"` | The agent's name in messages and in symbols. The default is the crate's name. |
 /// | `linkage = "dynamic"` | The default: the entry points of a shared library with one agent. |
-/// | `linkage = "static"` | `Agent_OnLoad_NAME` and so on instead, for linking into a program. Several such agents can share a library. |
+/// | `linkage = "static"` | `Agent_OnLoad_NAME` and so on instead, for linking into a program. Several such agents can share a library, and `help` does not end the process. |
 /// | `linkage = "both"` | Both sets. |
 /// | `jni_on_load` | Also starts the agent, without options, when Java calls `System.loadLibrary`. |
 #[proc_macro_attribute]

@@ -42,6 +42,7 @@
 //! Whatever the agent switches on comes with a [`Guard`] that switches it off again.
 
 mod agent;
+mod c_api;
 mod capability;
 mod context;
 mod error;
@@ -50,6 +51,8 @@ pub mod heap;
 #[cfg(feature = "hotspot")]
 pub mod hotspot;
 pub mod java;
+#[cfg(feature = "jni_0_22")]
+pub mod jni_0_22;
 pub mod options;
 pub mod output;
 mod runtime;

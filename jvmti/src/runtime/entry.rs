@@ -13,29 +13,36 @@ use super::scope::{self, Scope};
 use super::state::Connection;
 use super::{Runtime, Slot, Stage, dispatch, library, lock};
 use crate::error::fail;
-use crate::{Agent, AgentInfo, Env, ErrorKind, Event, Live, Load, Result, output, sys};
+use crate::{Agent, AgentInfo, Env, ErrorKind, Event, Live, Load, Result, c_api, output, sys};
 
 /// Every agent in this library that has connected to the JVM.
 static AGENTS: Mutex<Vec<&'static Runtime>> = Mutex::new(Vec::new());
 
-/// `Agent_OnLoad` and `Agent_OnAttach`. The JVM's phase tells them apart.
+/// The agents in this library that are loaded.
+pub(crate) fn loaded_agents() -> Vec<AgentInfo> {
+    lock(&AGENTS).iter().filter_map(|runtime| runtime.info()).collect()
+}
+
+/// `Agent_OnLoad` and `Agent_OnAttach`. The JVM's phase tells them apart. `linked` is set for the
+/// entry points that carry the agent's name: there the process is a host's, and `help` must not end it.
 ///
 /// # Safety
 /// The JVM, or an agent that it is loading, calls this with the JVM's own pointer. `options` is
 /// null or a terminated string.
-pub unsafe fn on_load<A: Agent>(vm: *mut c_void, options: *const c_char) -> jint {
+pub unsafe fn on_load<A: Agent>(vm: *mut c_void, options: *const c_char, linked: bool) -> jint {
     let runtime = &A::slot().runtime;
     // SAFETY: upheld by the caller.
     let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) }.to_bytes());
     // SAFETY: upheld by the caller.
     let loaded = contain(|| unsafe { load::<A>(vm.cast(), options.unwrap_or_default()) });
+    c_api::record_load(runtime.name, loaded.as_ref().err());
     let Err(error) = loaded else { return JNI_OK };
     if error.kind() != ErrorKind::Help {
         output::warn(format_args!("{}: {error}", runtime.name));
         return JNI_ERR;
     }
     output::print(&format!("{}\n", error.to_string().trim_end()));
-    if runtime.stage() == Stage::Starting {
+    if !linked && runtime.stage() == Stage::Starting {
         std::process::exit(0);
     }
     JNI_OK
@@ -47,7 +54,8 @@ pub unsafe fn on_load<A: Agent>(vm: *mut c_void, options: *const c_char) -> jint
 /// The JVM calls this with its own pointer.
 pub unsafe fn on_jni_load<A: Agent>(vm: *mut c_void) -> jint {
     // SAFETY: upheld by the caller.
-    let running = A::slot().agent().is_some() || unsafe { on_load::<A>(vm, null_mut()) } == JNI_OK;
+    let running =
+        A::slot().agent().is_some() || unsafe { on_load::<A>(vm, null_mut(), true) } == JNI_OK;
     // A statically linked library must ask for 1.8 or newer.
     if running { JNI_VERSION_1_8 } else { JNI_ERR }
 }
@@ -138,6 +146,7 @@ pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
     match contain(|| agent.start(vm)) {
         Ok(()) => initialised_for(runtime, clock, true),
         Err(error) => {
+            c_api::record_load(runtime.name, Some(&error));
             runtime.say(format!("start: {error}; the application runs without this agent"));
             abandon(slot, vm);
         }
