@@ -1,7 +1,8 @@
 //! `#[jvmti_agent]`: lists the handlers, and exports the entry points.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::{Error, ImplItem, ItemImpl, LitStr, Result};
 
@@ -65,16 +66,10 @@ impl Arguments {
 
 /// The item is always emitted again, so that a mistake here causes no further errors.
 pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let added = agent_impl(item.clone()).map(|block| match Arguments::parse(arguments) {
-        Ok(arguments) => generate(&block, &arguments),
-        Err(error) => {
-            let nothing = Arguments {
-                name: String::new(),
-                dynamic: false,
-                linked: false,
-                jni_on_load: false,
-            };
-            [error.into_compile_error(), generate(&block, &nothing)].into_iter().collect()
+    let added = agent_impl(item.clone()).map(|block| {
+        match check(&block).and_then(|()| Arguments::parse(arguments)) {
+            Ok(arguments) => generate(&block, &arguments),
+            Err(error) => [error.into_compile_error(), placeholder(&block)].into_iter().collect(),
         }
     });
     [item, added.unwrap_or_else(Error::into_compile_error)].into_iter().collect()
@@ -84,20 +79,41 @@ fn agent_impl(item: TokenStream) -> Result<ItemImpl> {
     const PLACE: &str = "`#[jvmti_agent]` belongs on `impl Agent for YourType`";
     let block = match syn::parse2(item)? {
         syn::Item::Impl(block) => block,
-        other => {
-            return Err(Error::new_spanned(other.into_token_stream().into_iter().next(), PLACE));
-        }
+        other => return Err(Error::new_spanned(other, PLACE)),
     };
     if block.trait_.is_none() {
         return Err(Error::new_spanned(&block.self_ty, PLACE));
     }
-    if !block.generics.params.is_empty() {
-        return Err(Error::new_spanned(
-            &block.generics,
-            "an agent cannot be generic: the JVM loads one type",
-        ));
-    }
     Ok(block)
+}
+
+fn check(block: &ItemImpl) -> Result<()> {
+    const GENERIC: &str = "an agent cannot be generic: the JVM loads one type";
+    const HIDDEN: &str = "`#[jvmti_agent]` cannot see the handlers that a macro writes, so they \
+                          would get no events; have the macro write the whole impl";
+    if !block.generics.params.is_empty() {
+        return Err(Error::new_spanned(&block.generics, GENERIC));
+    }
+    match block.items.iter().find(|item| matches!(item, ImplItem::Macro(_))) {
+        Some(call) => Err(Error::new_spanned(call, HIDDEN)),
+        None => Ok(()),
+    }
+}
+
+/// Stands beside an error, so that the compiler does not also say that the attribute is missing.
+fn placeholder(block: &ItemImpl) -> TokenStream {
+    let (library, agent, mut generics) = (library::path(), &block.self_ty, block.generics.clone());
+    generics.make_where_clause().predicates.push(syn::parse_quote!(Self: 'static));
+    let (parameters, _, bounds) = generics.split_for_impl();
+    quote! {
+        impl #parameters #library::__private::Registered for #agent #bounds {
+            const HANDLERS: &'static [&'static str] = &[];
+
+            fn slot() -> &'static #library::__private::Slot<Self> {
+                ::core::unreachable!()
+            }
+        }
+    }
 }
 
 fn generate(block: &ItemImpl, arguments: &Arguments) -> TokenStream {
@@ -106,7 +122,7 @@ fn generate(block: &ItemImpl, arguments: &Arguments) -> TokenStream {
     let handlers = block.items.iter().filter_map(|item| {
         let ImplItem::Fn(method) = item else { return None };
         let conditions = method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        let name = LitStr::new(&method.sig.ident.to_string(), Span::call_site());
+        let name = LitStr::new(&method.sig.ident.unraw().to_string(), Span::call_site());
         Some(quote!(#(#conditions)* #name))
     });
     let suffixes =

@@ -51,8 +51,9 @@ macro_rules! define_agent {
             /// Runs once when the JVM is usable: before `main` at launch, or at once on attach.
             /// Other handlers may run before it.
             ///
-            /// After an error the agent's events, capabilities and breakpoints are undone, an attach
-            /// fails, and the application goes on.
+            /// After an error the agent's events, capabilities, breakpoints, watches, suspensions
+            /// and tags are undone, an attach fails, and the application goes on. Threads that the
+            /// agent started keep running.
             #[doc(alias = "VMInit")]
             fn start(&'static self, vm: &Live) -> Result {
                 Ok(())

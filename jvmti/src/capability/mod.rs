@@ -2,6 +2,8 @@
 
 mod flags;
 
+use std::sync::atomic::Ordering::Relaxed;
+
 pub use flags::Capabilities;
 
 use crate::error::fail;
@@ -33,6 +35,9 @@ impl Env {
         if !missing.is_empty() {
             let causes: Vec<String> = missing.iter().map(|one| self.why_missing(one)).collect();
             fail!(MissingCapability, "{}", causes.join("; "));
+        }
+        if wanted.contains(Capabilities::TAG_OBJECTS) {
+            self.runtime().may_have_tags.store(true, Relaxed);
         }
         let bits = (0..u128::BITS).filter(|bit| wanted.bits() >> bit & 1 == 1);
         bits.into_iter().try_fold(Guard::empty(self), |guard, bit| {

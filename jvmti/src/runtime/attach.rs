@@ -1,8 +1,6 @@
 //! Gives a context to a thread that the JVM did not call.
 
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
 
 use jni_sys::{JNI_OK, JNI_VERSION_1_6, JavaVMAttachArgs};
 
@@ -43,25 +41,17 @@ impl Runtime {
         let name = name.as_ref().map_or(null_mut(), |name| name.as_ptr().cast_mut());
         let mut arguments = JavaVMAttachArgs { version: JNI_VERSION_1_6, name, group: null_mut() };
         let (vm, mut jni) = (self.connection().vm, null_mut());
-        self.attaching.fetch_add(1, SeqCst);
-        // SAFETY: the JVM is live, and `finish_attaching` keeps it so until this call returns.
-        let status = (self.stage() == Stage::Live).then(|| unsafe {
-            ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &mut jni, (&raw mut arguments).cast())
+        let arguments = (&raw mut arguments).cast();
+        let status = self.delay_death(|| {
+            // SAFETY: the JVM is live, and its teardown waits for this call to return.
+            (self.stage() == Stage::Live).then(|| unsafe {
+                ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &mut jni, arguments)
+            })
         });
-        self.attaching.fetch_sub(1, SeqCst);
         match (status, NonNull::new(jni.cast())) {
             (Some(JNI_OK), Some(jni)) => Ok(Jni(jni)),
             (Some(status), _) => fail!(Other, "the JVM refused to attach this thread ({status})"),
             (None, _) => fail!(WrongPhase, "cannot attach: the JVM has shut down"),
-        }
-    }
-
-    /// Waits briefly for threads that began to attach before the JVM died, so that they do not
-    /// race with its teardown.
-    pub(crate) fn finish_attaching(&self) {
-        let deadline = Instant::now() + Duration::from_secs(1);
-        while self.attaching.load(SeqCst) != 0 && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(1));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Stops every panic, and reports failures at a limited rate.
 
 use std::any::Any;
+use std::backtrace::Backtrace;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -25,9 +26,7 @@ pub(crate) fn contain<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 #[cold]
 #[inline(never)]
 fn panicked(payload: Box<dyn Any + Send>) -> Error {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
-    let error = Error::new(ErrorKind::Panicked, format_args!("panicked: {text}"));
+    let error = Error::new(ErrorKind::Panicked, format_args!("panicked: {}", message(&*payload)));
     // Dropping a payload runs the author's code, which may panic with another such payload. The
     // chain is followed a little way, so that an ordinary second message is still freed.
     let mut next = Some(payload);
@@ -37,6 +36,23 @@ fn panicked(payload: Box<dyn Any + Send>) -> Error {
     }
     std::mem::forget(next);
     error
+}
+
+fn message(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
+}
+
+/// Writes the current thread's backtrace, if `RUST_BACKTRACE` asks for one.
+fn write_backtrace() {
+    if std::env::var_os("RUST_BACKTRACE").is_none_or(|wanted| wanted == "0") {
+        return;
+    }
+    let trace = Backtrace::force_capture();
+    // Looking up the names can take more stack than a Java thread has left.
+    let writer = std::thread::Builder::new()
+        .spawn(move || warn(format_args!("stack backtrace:\n{}", trace.to_string().trim_end())));
+    drop(writer.map(std::thread::JoinHandle::join));
 }
 
 /// What failed.
@@ -106,14 +122,15 @@ impl Runtime {
                 if !in_jvm {
                     return standard(panic);
                 }
-                if PANICS.fetch_add(1, Relaxed) >= ALWAYS_REPORTED {
+                let count = PANICS.fetch_add(1, Relaxed) + 1;
+                if !is_reported(count) {
                     return;
                 }
-                let backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|on| on != "0");
-                match panic.location() {
-                    _ if backtrace && !scope::is_restricted() => standard(panic),
-                    Some(location) => self.say(format!("panic at {location}")),
-                    None => {}
+                // The message is given here too, for a panic that the library does not catch.
+                let place = panic.location().map_or(String::new(), |place| format!(" at {place}"));
+                self.say(format!("panic{place}: {}", message(panic.payload())));
+                if count <= ALWAYS_REPORTED && !scope::is_restricted() {
+                    write_backtrace();
                 }
             }));
         });

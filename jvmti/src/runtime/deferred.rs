@@ -75,7 +75,10 @@ impl Runtime {
     }
 
     pub(crate) fn run_deferred(&self, vm: &Live) {
-        let jobs = std::mem::take(&mut lock(&self.deferred.0).jobs);
-        jobs.into_iter().for_each(|job| job(vm));
+        // A job may be the report of a failure in the last pause before exit.
+        self.delay_death(|| {
+            let jobs = std::mem::take(&mut lock(&self.deferred.0).jobs);
+            jobs.into_iter().for_each(|job| job(vm));
+        });
     }
 }

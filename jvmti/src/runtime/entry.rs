@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Instant, SystemTime};
 
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JavaVM, jint};
@@ -13,7 +14,10 @@ use super::scope::{self, Scope};
 use super::state::Connection;
 use super::{Runtime, Slot, Stage, dispatch, library, lock};
 use crate::error::fail;
-use crate::{Agent, AgentInfo, Env, ErrorKind, Event, Live, Load, Result, c_api, output, sys};
+use crate::heap::Visit;
+use crate::{
+    Agent, AgentInfo, Capabilities, Env, ErrorKind, Event, Live, Load, Result, c_api, output, sys,
+};
 
 /// Every agent in this library that has connected to the JVM.
 static AGENTS: Mutex<Vec<&'static Runtime>> = Mutex::new(Vec::new());
@@ -122,6 +126,11 @@ unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8]) -> Result {
 
 fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
     dispatch::install::<A>(load)?;
+    // Even if `new` fails, a thread that it started must learn when the JVM dies.
+    for event in [sys::JVMTI_EVENT_VM_INIT, sys::JVMTI_EVENT_VM_DEATH] {
+        // SAFETY: a null thread means every thread.
+        unsafe { jvmti!(load, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut()) }?;
+    }
     let agent = A::new(load)?;
     let handled = || Event::ALL.iter().copied().filter(|event| event.is_handled_by(A::HANDLERS));
     // Whatever can fail does so before the agent is published, while it can still be dropped.
@@ -129,10 +138,6 @@ fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
     let agent = &*Box::leak(Box::new(agent));
     A::slot().publish(Some(agent));
     load.enable_events(wanted)?;
-    for event in [sys::JVMTI_EVENT_VM_INIT, sys::JVMTI_EVENT_VM_DEATH] {
-        // SAFETY: a null thread means every thread.
-        unsafe { jvmti!(load, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut()) }?;
-    }
     load.live().map_or(Ok(()), |vm| agent.start(vm))
 }
 
@@ -148,6 +153,7 @@ pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
         Err(error) => {
             c_api::record_load(runtime.name, Some(&error));
             runtime.say(format!("start: {error}; the application runs without this agent"));
+            let _one_at_a_time = lock(&runtime.loading);
             abandon(slot, vm);
         }
     }
@@ -160,9 +166,24 @@ fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {
 }
 
 /// Undoes a load that failed, so that the application is left alone and a later load can work.
-fn abandon<A>(slot: &'static Slot<A>, env: &Env) {
+fn abandon<A: Agent>(slot: &'static Slot<A>, env: &Env) {
+    let has_run = slot.agent().is_some();
     slot.publish(None);
     crate::thread::suspension::resume_everything(env);
+    if has_run && slot.runtime.may_have_tags.load(Relaxed) {
+        // It fails only if the JVM is dying.
+        let _ = remove_tags(env);
+    }
     slot.runtime.ledger.clear(env);
     *lock(&slot.runtime.info) = None;
+}
+
+/// The next load reuses the environment, and would take these tags for its own.
+fn remove_tags(env: &Env) -> Result {
+    let _needed = env.add_capabilities(Capabilities::TAG_OBJECTS)?;
+    env.runtime().may_have_tags.store(false, Relaxed);
+    env.heap().walk().tagged(true).objects(|object| {
+        object.set_tag(0);
+        Visit::Continue
+    })
 }

@@ -1,9 +1,9 @@
 //! The one static that `#[jvmti_agent]` emits.
 
-use std::marker::PhantomData;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use jni_sys::JavaVM;
 use once_cell::sync::OnceCell;
@@ -22,19 +22,16 @@ pub struct Slot<A> {
     /// Null, or a leaked `A`. Callbacks run during and after unloading, so it is never freed.
     agent: AtomicPtr<A>,
     pub(crate) runtime: Runtime,
-    shared: PhantomData<A>,
 }
 
 impl<A> Slot<A> {
     /// An agent that has not been loaded.
     pub const fn new(name: &'static str, handlers: &'static [&'static str]) -> Self {
-        Self {
-            agent: AtomicPtr::new(std::ptr::null_mut()),
-            runtime: Runtime::new(name, handlers),
-            shared: PhantomData,
-        }
+        Self { agent: AtomicPtr::new(std::ptr::null_mut()), runtime: Runtime::new(name, handlers) }
     }
+}
 
+impl<A: Sync> Slot<A> {
     #[inline(always)]
     pub(crate) fn agent(&self) -> Option<&'static A> {
         // SAFETY: only `publish` stores here, and only static references.
@@ -79,8 +76,10 @@ pub(crate) struct Runtime {
     stage: AtomicU8,
     /// How many threads are calling Java for this agent.
     java_callers: AtomicUsize,
-    /// How many of the agent's own threads are inside `AttachCurrentThread`.
-    pub(crate) attaching: AtomicUsize,
+    /// How many threads are doing something that the JVM's exit should not cut short.
+    unfinished: AtomicUsize,
+    /// Whether the agent has held the capability to tag.
+    pub(crate) may_have_tags: AtomicBool,
     pub(crate) info: Mutex<Option<AgentInfo>>,
     pub(crate) ledger: Ledger,
     pub(crate) deferred: Deferred,
@@ -99,7 +98,8 @@ impl Runtime {
             loading: Mutex::new(()),
             stage: AtomicU8::new(Stage::Starting as u8),
             java_callers: AtomicUsize::new(0),
-            attaching: AtomicUsize::new(0),
+            unfinished: AtomicUsize::new(0),
+            may_have_tags: AtomicBool::new(false),
             info: Mutex::new(None),
             ledger: Ledger::new(),
             deferred: Deferred::new(),
@@ -125,6 +125,23 @@ impl Runtime {
     /// Stages only advance.
     pub(crate) fn reach(&self, stage: Stage) {
         self.stage.fetch_max(stage as u8, SeqCst);
+    }
+
+    /// Runs `body`, which does not unwind, and has [`die`](Self::die) wait for it.
+    pub(crate) fn delay_death<T>(&self, body: impl FnOnce() -> T) -> T {
+        self.unfinished.fetch_add(1, SeqCst);
+        let result = body();
+        self.unfinished.fetch_sub(1, SeqCst);
+        result
+    }
+
+    /// Notes the JVM's death, and waits briefly for the threads that began something before it.
+    pub(crate) fn die(&self) {
+        self.reach(Stage::Dead);
+        let deadline = Instant::now() + Duration::from_secs(1);
+        while self.unfinished.load(SeqCst) != 0 && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// Whether the agent itself is calling Java on this thread.

@@ -8,9 +8,9 @@ use jni_sys::{JNIEnv, jboolean, jfieldID, jint, jlong, jmethodID, jobject, jvalu
 
 use super::contain::contain;
 use super::dispatch::Call;
+use super::entry;
 use super::ledger::Claim;
 use super::memory::{slice, view_string};
-use super::{Stage, entry};
 use crate::event::*;
 use crate::java::{Field, Location, Method, MethodId, Value};
 use crate::sys::{self, jvmtiEnv};
@@ -75,8 +75,7 @@ trampolines! {
         if let Some(vm) = call.context(runtime) {
             runtime.run_deferred(&vm);
         }
-        runtime.reach(Stage::Dead);
-        runtime.finish_attaching();
+        runtime.die();
     }
 
     fn vm_start[call, jni]() {
