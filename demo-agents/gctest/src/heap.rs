@@ -1,0 +1,121 @@
+//! What the watcher asks of the heap: work that would hang inside a pause.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use jvmti::heap::Visit;
+use jvmti::prelude::*;
+
+/// The heap's size in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct HeapUse {
+    pub(super) used: i64,
+    pub(super) committed: i64,
+}
+
+/// Reads the heap's use from `java.lang.Runtime`. Unlike the management beans, that allocates no
+/// object, so it causes no collection and works when the heap is full.
+#[derive(Default)]
+pub(super) struct Gauge(OnceLock<Global>);
+
+impl Gauge {
+    /// Does the look-ups that allocate, while there is memory to spare.
+    pub(super) fn prepare(&self, vm: &Live) -> Result {
+        let class = vm.find_class("java.lang.Runtime")?;
+        let runtime: Object<'_> = class.call_static("getRuntime", "()Ljava/lang/Runtime;", &[])?;
+        let runtime = Global::new(&runtime)?;
+        self.0.get_or_init(|| runtime);
+        self.read(vm).map(drop)
+    }
+
+    pub(super) fn read(&self, vm: &Live) -> Result<HeapUse> {
+        let runtime = self.0.get().ok_or_else(|| Error::other("not started"))?.get(vm)?;
+        let bytes = |method| runtime.call::<i64>(method, "()J", &[]);
+        let mut committed = bytes("totalMemory")?;
+        let mut free = bytes("freeMemory")?;
+        // The two figures fit together only if the heap was not resized between them.
+        for _ in 0..3 {
+            let now = bytes("totalMemory")?;
+            if now == committed {
+                break;
+            }
+            (committed, free) = (now, bytes("freeMemory")?);
+        }
+        Ok(HeapUse { used: (committed - free).max(0), committed })
+    }
+}
+
+/// Tags the instances of one class, so that the JVM says when each is freed.
+pub(super) struct Tracker {
+    class: String,
+    was_loaded: AtomicBool,
+    has_failed: AtomicBool,
+    tagged: AtomicU64,
+    freed: AtomicU64,
+}
+
+impl Tracker {
+    pub(super) fn new(class: &str) -> Result<Self> {
+        if class.is_empty() {
+            let message = "`track` needs a class's name, such as track=java.util.HashMap";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(Self {
+            class: class.replace('/', "."),
+            was_loaded: false.into(),
+            has_failed: false.into(),
+            tagged: 0.into(),
+            freed: 0.into(),
+        })
+    }
+
+    /// Tags the instances that have no tag yet. A failure must not end the report of pauses.
+    pub(super) fn tag_instances(&self, vm: &Live) {
+        match self.walk(vm) {
+            // The JVM has exited under the watcher.
+            Err(error) if error.kind() == ErrorKind::WrongPhase => {}
+            Err(error) if !self.has_failed.swap(true, Relaxed) => {
+                vm.warn(format_args!("cannot tag the instances of {}: {error}", self.class));
+            }
+            _ => {}
+        }
+    }
+
+    fn walk(&self, vm: &Live) -> Result {
+        for class in self.classes(vm)? {
+            vm.heap().walk().of_class(&class).tagged(false).objects(|object| {
+                object.set_tag(1);
+                self.tagged.fetch_add(1, Relaxed);
+                Visit::Continue
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Several loaders may each have a class of this name. None is kept, so each can unload.
+    fn classes<'a>(&self, vm: &'a Live) -> Result<Vec<Class<'a>>> {
+        let mut classes = vm.classes()?;
+        classes.retain(|class| class.name().is_ok_and(|name| name.replace('/', ".") == self.class));
+        self.was_loaded.fetch_or(!classes.is_empty(), Relaxed);
+        Ok(classes)
+    }
+
+    /// Whether the name has matched no class, now or earlier: probably a misspelling.
+    pub(super) fn is_unknown(&self, vm: &Live) -> bool {
+        !self.was_loaded.load(Relaxed) && self.classes(vm).is_ok_and(|found| found.is_empty())
+    }
+
+    pub(super) fn count_freed(&self) {
+        self.freed.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn class(&self) -> &str {
+        &self.class
+    }
+
+    /// How many instances were tagged so far, and how many of those were freed.
+    pub(super) fn counts(&self) -> (u64, u64) {
+        let freed = self.freed.load(Relaxed);
+        (self.tagged.load(Relaxed), freed)
+    }
+}

@@ -1,0 +1,130 @@
+//! The table of CPU time by thread.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use jvmti::output::{Format, one_line};
+use jvmti::prelude::*;
+use jvmti::system::{Timer, TimerInfo, TimerKind};
+use serde_json::json;
+
+/// A running thread, or the ended threads of one name.
+pub(super) struct Row {
+    pub(super) name: String,
+    pub(super) cpu: Duration,
+    pub(super) count: u64,
+    pub(super) state: State,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum State {
+    Alive,
+    Ended,
+    /// The ended threads whose names have no row.
+    Other,
+}
+
+impl State {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Alive => "alive",
+            Self::Ended => "ended",
+            Self::Other => "other",
+        }
+    }
+}
+
+pub(super) struct Report {
+    elapsed: Duration,
+    processors: usize,
+    total: Duration,
+    rows: Vec<Row>,
+    timers: [(&'static str, TimerInfo); 3],
+}
+
+impl Report {
+    pub(super) fn new(vm: &Live, mut rows: Vec<Row>, elapsed: Duration) -> Result<Self> {
+        rows.sort_by(|a, b| b.cpu.cmp(&a.cpu).then_with(|| a.name.cmp(&b.name)));
+        let timers = [
+            ("elapsed", vm.timer_info(Timer::Elapsed)?),
+            ("current_thread_cpu", vm.timer_info(Timer::CurrentThreadCpu)?),
+            ("thread_cpu", vm.timer_info(Timer::ThreadCpu)?),
+        ];
+        let total = rows.iter().map(|row| row.cpu).sum();
+        Ok(Self { elapsed, processors: vm.processors()?, total, rows, timers })
+    }
+
+    pub(super) fn write(&self, out: &mut dyn Write, format: Format) -> io::Result<()> {
+        match format {
+            Format::Text => self.write_text(out),
+            Format::Json => writeln!(out, "{}", self.json()),
+        }
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (elapsed, processors) = (millis(self.elapsed), self.processors);
+        writeln!(out, "CPU time by thread: elapsed {elapsed:.3} ms, processors {processors}")?;
+        writeln!(out, "      CPU ms   share  threads  state  name")?;
+        let mut line = |cpu: Duration, count: u64, state: &str, name: &str| {
+            let share = 100.0 * cpu.div_duration_f64(self.total.max(Duration::from_nanos(1)));
+            let (cpu, name) = (millis(cpu), one_line(name));
+            writeln!(out, "{cpu:12.3} {share:6.1}% {count:8}  {state:5}  {name}")
+        };
+        for row in &self.rows {
+            line(row.cpu, row.count, row.state.name(), &row.name)?;
+        }
+        line(self.total, self.rows.iter().map(|row| row.count).sum(), "", "total")?;
+        writeln!(out, "Timer               kind       skips forward  skips backward  maximum ns")?;
+        for (name, info) in &self.timers {
+            let [forward, backward] = [info.may_skip_forward, info.may_skip_backward]
+                .map(|may| if may { "maybe" } else { "no" });
+            let (kind, max) = (kind_name(info.kind), nanos(info.max_value));
+            writeln!(out, "{name:18}  {kind:9}  {forward:13}  {backward:14}  {max}")?;
+        }
+        Ok(())
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let threads = self.rows.iter().map(|row| {
+            json!({
+                "name": row.name,
+                "cpu_ns": nanos(row.cpu),
+                "count": row.count,
+                "state": row.state.name(),
+            })
+        });
+        let timers = self.timers.iter().map(|(name, info)| {
+            let properties = json!({
+                "kind": kind_name(info.kind),
+                "may_skip_forward": info.may_skip_forward,
+                "may_skip_backward": info.may_skip_backward,
+                "max_ns": nanos(info.max_value),
+            });
+            (*name, properties)
+        });
+        json!({
+            "elapsed_ns": nanos(self.elapsed),
+            "processors": self.processors,
+            "total_cpu_ns": nanos(self.total),
+            "threads": threads.collect::<serde_json::Value>(),
+            "timers": timers.collect::<serde_json::Value>(),
+        })
+    }
+}
+
+fn kind_name(kind: TimerKind) -> &'static str {
+    match kind {
+        TimerKind::UserCpu => "user_cpu",
+        TimerKind::TotalCpu => "total_cpu",
+        TimerKind::Elapsed => "elapsed",
+        _ => "other",
+    }
+}
+
+pub(super) fn nanos(time: Duration) -> u64 {
+    time.as_nanos() as u64
+}
+
+pub(super) fn millis(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
