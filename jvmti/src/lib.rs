@@ -55,6 +55,7 @@ pub mod java;
 pub mod jni_0_22;
 pub mod options;
 pub mod output;
+pub mod profile;
 mod runtime;
 pub mod sync;
 pub mod system;

@@ -5,7 +5,7 @@ mod group;
 mod handle;
 mod locals;
 mod spawn;
-mod stack;
+pub(crate) mod stack;
 mod state;
 pub(crate) mod storage;
 pub(crate) mod suspension;

@@ -70,7 +70,7 @@ pub(crate) fn grow_to<T>(
 
 /// # Safety
 /// `thread` is null for the current thread, or a live reference to a thread.
-unsafe fn raw_stack(
+pub(crate) unsafe fn raw_stack(
     env: &Env,
     thread: jni_sys::jobject,
     max: usize,

@@ -1,0 +1,79 @@
+//! How frames are spelled in a report.
+
+use std::io;
+
+// No Java name begins with a bracket.
+pub(super) const OVERFLOW: &str = "[overflow]";
+pub(super) const TRUNCATED: &str = "[truncated]";
+pub(super) const UNKNOWN: &str = "[unknown]";
+pub(super) const NO_FRAMES: &str = "[no_frames]";
+
+/// A class's name without what differs from run to run: a hidden class's address, and a lambda's
+/// serial number.
+pub(super) fn stable(name: &str, jdk: u32) -> String {
+    let element = name.trim_end_matches("[]");
+    let Some(visible) = without_address(element, jdk) else { return name.to_owned() };
+    let unnumbered = visible.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('$');
+    let base = unnumbered.filter(|base| base.ends_with("$$Lambda")).unwrap_or(visible);
+    format!("{base}{}", &name[element.len()..])
+}
+
+fn without_address(name: &str, jdk: u32) -> Option<&str> {
+    if jdk >= 15 {
+        return Some(name.split_once('/')?.0);
+    }
+    // Before hidden classes, the suffix reads like a class in a package: an address or a hash.
+    let (visible, suffix) = name.rsplit_once('.')?;
+    let is_number = match suffix.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).is_ok(),
+        None => suffix.parse::<u32>().is_ok() && (suffix.len() > 4 || visible.contains('$')),
+    };
+    is_number.then_some(visible)
+}
+
+/// What would end a frame, a stack or a line, start a comment, or not be shown faithfully.
+fn needs_escape(c: char) -> bool {
+    c.is_control()
+        || c.is_whitespace()
+        || matches!(c, ';' | '#' | '\\' | '\u{fffe}' | '\u{ffff}')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Writes a frame of a collapsed stack. Different names stay different.
+pub(super) fn write_escaped(out: &mut (impl io::Write + ?Sized), mut name: &str) -> io::Result<()> {
+    while let Some((at, c)) = name.char_indices().find(|&(_, c)| needs_escape(c)) {
+        write!(out, "{}\\u{:04x}", &name[..at], u32::from(c))?;
+        name = &name[at + c.len_utf8()..];
+    }
+    out.write_all(name.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_generated_parts_of_names_are_removed() {
+        for (jdk, name, expected) in [
+            (8, "a.B$$Lambda$12.1831932724", "a.B$$Lambda"),
+            (8, "java.lang.invoke.LambdaForm$MH.42", "java.lang.invoke.LambdaForm$MH"),
+            (8, "a.12", "a.12"),
+            (11, "B$$Lambda$1.0x0000000840060840", "B$$Lambda"),
+            (17, "a.B$$Lambda$7/0x00007f10c4000a08[][]", "a.B$$Lambda[][]"),
+            (21, "a.B$$Lambda/0x000000080100", "a.B$$Lambda"),
+            (21, "a.B$1/0x000000080100", "a.B$1"),
+            (21, "a.B$$Lambda$1", "a.B$$Lambda$1"),
+            (21, "int[]", "int[]"),
+        ] {
+            assert_eq!(stable(name, jdk), expected);
+        }
+    }
+
+    #[test]
+    fn separators_are_escaped() {
+        let mut out = Vec::new();
+        write_escaped(&mut out, "#a;b\n\0 1\\😀<init>").unwrap();
+        let expected = r"\u0023a\u003bb\u000a\u0000\u00201\u005c😀<init>";
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+    }
+}

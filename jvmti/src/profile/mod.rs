@@ -1,0 +1,41 @@
+//! Parts for profilers: a cache of names, stack capture, and a table of weighted stacks.
+//!
+//! What has been seen before costs no lock and no allocation. Nothing here keeps a class loaded,
+//! and names stay readable after their class has gone.
+//!
+//! ```
+//! use jvmti::prelude::*;
+//! use jvmti::profile::Stacks;
+//!
+//! struct Throws(Stacks);
+//!
+//! #[jvmti_agent]
+//! impl Agent for Throws {
+//!     fn new(_: &mut Load<'_>) -> Result<Self> {
+//!         Ok(Self(Stacks::new()))
+//!     }
+//!
+//!     fn exception(&self, vm: &Live, event: &Thrown<'_>) -> Result {
+//!         let class = event.exception().class()?;
+//!         vm.with_stack(256, |stack| self.0.add_with_class(stack, &class, 1))
+//!     }
+//!
+//!     fn vm_death(&self, _: &Live) -> Result {
+//!         Output::default().write_report(|out| self.0.write_collapsed(out))
+//!     }
+//! }
+//! ```
+
+mod capture;
+mod counter;
+mod label;
+mod names;
+mod redefinition;
+mod report;
+mod stacks;
+mod table;
+
+pub use capture::Stack;
+pub use names::{MethodName, Names, SourceLocation};
+pub use report::WeightedStack;
+pub use stacks::Stacks;
