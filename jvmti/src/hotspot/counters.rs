@@ -64,7 +64,7 @@ impl Counters {
 
         let used = prologue.get::<u32>("used")? as usize;
         let mut offset = prologue.get::<u32>("entry_offset")? as usize;
-        let mut counters = Vec::new();
+        let mut counters = about_the_buffer(&view, prologue)?;
         while offset < used {
             let entry = view.at(prologue.address.wrapping_add(offset), "PerfDataEntry");
             let length = entry.get::<u32>("entry_length")? as usize;
@@ -172,6 +172,19 @@ impl fmt::Display for Counter {
             Value::Text(text) => write!(f, "{}=\"{text}\"", self.name),
         }
     }
+}
+
+/// The counters that `jcmd` makes up from the buffer's header.
+fn about_the_buffer(view: &View, prologue: Struct<'_>) -> Result<Vec<Counter>> {
+    let values = [
+        ("majorVersion", Value::Number(prologue.get::<u8>("major_version")?.into())),
+        ("minorVersion", Value::Number(prologue.get::<u8>("minor_version")?.into())),
+        ("overflow", Value::Number(prologue.get::<i32>("overflow")?.into())),
+        ("size", Value::Number(view.global::<usize>("PerfMemory", "_capacity")? as i64)),
+        ("timestamp", Value::Ticks { count: prologue.get("mod_time_stamp")?, per_second: 0 }),
+        ("used", Value::Number(prologue.get::<i32>("used")?.into())),
+    ];
+    Ok(values.map(|(name, value)| Counter { name: format!("sun.perfdata.{name}"), value }).into())
 }
 
 fn switched_off(view: &View) -> Result<bool> {
