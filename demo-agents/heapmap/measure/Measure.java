@@ -1,0 +1,53 @@
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import javax.management.ObjectName;
+
+/** Fills the heap with a given number of objects, asks for reports, and prints what they cost. */
+public class Measure {
+    static final int REPORTS = 3;
+
+    static class Value { byte[] bytes; }
+    static class Needle {}
+
+    static final Map<Long, Object> MAP = new HashMap<>();
+
+    static long megabytes(String key) throws Exception {
+        for (String line : Files.readAllLines(Paths.get("/proc/self/status"))) {
+            if (line.startsWith(key)) return Long.parseLong(line.replaceAll("\\D", "")) / 1024;
+        }
+        throw new AssertionError(key);
+    }
+
+    public static void main(String[] args) throws Exception {
+        // Each entry is four objects: the map's node, the key, the value and an array of varying size.
+        for (long key = 0; key < Long.parseLong(args[0]) / 4; key++) {
+            Value value = new Value();
+            value.bytes = new byte[(int) (key % 64)];
+            MAP.put(key, value);
+        }
+        MAP.put(-1L, new Needle());
+        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        ManagementFactory.getPlatformMBeanServer().getMBeanInfo(commands);
+        System.gc();
+
+        long heap = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory() >> 20;
+        // Resets the peak of the resident size.
+        Files.write(Paths.get("/proc/self/clear_refs"), "5".getBytes());
+        long before = megabytes("VmRSS");
+        double[] seconds = new double[REPORTS];
+        long[] kept = new long[REPORTS];
+        for (int i = 0; i < REPORTS; i++) {
+            long start = System.nanoTime();
+            ManagementFactory.getPlatformMBeanServer().invoke(commands, "jvmtiDataDump", null, null);
+            seconds[i] = (System.nanoTime() - start) / 1e9;
+            kept[i] = megabytes("VmRSS") - before;
+        }
+        Arrays.sort(seconds);
+        System.out.printf("heap %d MB, median %.2f s, peak +%d MB, resident after each %s MB%n",
+                heap, seconds[REPORTS / 2], megabytes("VmHWM") - before, Arrays.toString(kept));
+    }
+}
