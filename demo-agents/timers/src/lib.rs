@@ -79,7 +79,11 @@ impl Agent for Timers {
     }
 
     fn thread_end(&self, vm: &Live, thread: &Thread<'_>) -> Result {
-        self.threads.end(thread, vm.current_thread_cpu_time()?)
+        match vm.current_thread_cpu_time() {
+            // A virtual thread called `System.exit`. The final report reads its carrier.
+            Err(error) if error.kind() == ErrorKind::Unsupported => Ok(()),
+            clock => self.threads.end(thread, clock?),
+        }
     }
 
     fn class_prepare(&self, _: &Env, class: &Class<'_>) -> Result {

@@ -1,0 +1,103 @@
+//! `cargo demo [AGENT…]`: builds the reference agents, and runs each on a small Java program.
+#![forbid(unsafe_code)]
+
+mod tools;
+
+use std::env;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use tools::{Jdk, Result};
+
+struct Demo {
+    /// The agent's package and library.
+    agent: &'static str,
+    shows: &'static str,
+    options: &'static str,
+    first_jdk: u32,
+}
+
+#[rustfmt::skip]
+const DEMOS: &[Demo] = &[
+    Demo { agent: "gctest", shows: "each GC pause", options: "", first_jdk: 8 },
+    Demo { agent: "timers", shows: "CPU time by thread", options: "", first_jdk: 8 },
+];
+
+/// How many lines of each run are shown.
+const MAX_LINES: usize = 20;
+
+fn main() -> ExitCode {
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    eprintln!("demo: {error}");
+    ExitCode::FAILURE
+}
+
+fn run() -> Result {
+    let mut out = io::stdout();
+    let names: Vec<String> = env::args_os().skip(1).map(|a| a.to_string_lossy().into()).collect();
+    let agents: Vec<_> = DEMOS.iter().map(|demo| demo.agent).collect();
+    let usage = format!("usage: cargo demo [{}]...", agents.join("|"));
+    if names.iter().any(|name| ["-h", "--help", "help"].contains(&name.as_str())) {
+        return Ok(writeln!(out, "{usage}")?);
+    }
+    if let Some(unknown) = names.iter().find(|name| !agents.contains(&name.as_str())) {
+        return Err(format!("there is no agent named {unknown}\n{usage}").into());
+    }
+    let is_chosen = |demo: &&Demo| names.is_empty() || names.iter().any(|name| name == demo.agent);
+    let demos: Vec<_> = DEMOS.iter().filter(is_chosen).collect();
+
+    let jdk = Jdk::find()?;
+    let libraries = tools::build(demos.iter().map(|demo| demo.agent))?;
+    let classes = libraries[0].with_file_name(format!("demo-jdk{}", jdk.version));
+    jdk.compile(&Path::new(env!("CARGO_MANIFEST_DIR")).join("Demo.java"), &classes)?;
+
+    for (demo, library) in demos.iter().zip(&libraries) {
+        writeln!(out, "\n== {}: {}", demo.agent, demo.shows)?;
+        if jdk.version < demo.first_jdk {
+            writeln!(
+                out,
+                "Skipped: it needs JDK {}, and this is {}.",
+                demo.first_jdk, jdk.version
+            )?;
+        } else {
+            show(&mut out, &jdk, demo, library, &classes)?;
+        }
+    }
+    Ok(())
+}
+
+fn show(out: &mut impl Write, jdk: &Jdk, demo: &Demo, library: &Path, classes: &Path) -> Result {
+    let equals = if demo.options.is_empty() { "" } else { "=" };
+    let agent = format!("-agentpath:{}{equals}{}", short(library), demo.options);
+    let words = [&jdk.java.to_string_lossy(), &*agent, "-cp", &short(classes), "Demo"];
+    writeln!(out, "$ {}", words.map(quote).join(" "))?;
+
+    let mut java = Command::new(&jdk.java);
+    let text = tools::output(java.args(&words[1..]))?;
+    for line in text.lines().take(MAX_LINES) {
+        writeln!(out, "{line}")?;
+    }
+    if let more @ 1.. = text.lines().count().saturating_sub(MAX_LINES) {
+        writeln!(out, "... ({more} more; run the command to see every line)")?;
+    }
+    Ok(())
+}
+
+/// The path from the current folder, if it lies inside.
+fn short(path: &Path) -> String {
+    let here = env::current_dir().unwrap_or_default();
+    let inside = path.strip_prefix(here).ok().filter(|rest| rest.components().count() > 1);
+    inside.unwrap_or(path).display().to_string()
+}
+
+/// A word as the user's shell needs it.
+fn quote(word: &str) -> String {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "-_=:,./+@".contains(c) || (cfg!(windows) && c == '\\');
+    match word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false if cfg!(windows) => format!("\"{word}\""),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
