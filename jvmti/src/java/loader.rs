@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use super::handle::handle;
-use super::{Class, signature};
+use super::{Class, ClassStatus, signature};
 use crate::error::fail;
 use crate::runtime::call::{jni, list};
 use crate::{Env, ErrorKind, Live, Result};
@@ -33,6 +33,15 @@ impl Live {
     pub fn classes(&self) -> Result<Vec<Class<'_>>> {
         // SAFETY: the results are new references to classes.
         unsafe { Ok(self.own_all(list!(self, GetLoadedClasses)?)) }
+    }
+
+    /// The loaded classes whose methods and fields can be listed: those for which
+    /// [`class_prepare`](crate::Agent::class_prepare) is past. An agent catches up with them in
+    /// [`start`](crate::Agent::start); one that is prepared meanwhile may come both ways.
+    pub fn prepared_classes(&self) -> Result<Vec<Class<'_>>> {
+        let mut classes = self.classes()?;
+        classes.retain(|class| class.status().is_ok_and(|is| is.contains(ClassStatus::PREPARED)));
+        Ok(classes)
     }
 
     /// Loads and initialises a class through the system class loader: `java.util.Map$Entry`,
