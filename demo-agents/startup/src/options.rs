@@ -1,0 +1,77 @@
+//! The options, and the groups of measurements that they choose.
+
+use jvmti::options::OptionValue;
+use jvmti::prelude::*;
+
+/// Shows where start-up time goes, at exit and on a data dump request.
+#[derive(Options)]
+pub(crate) struct Settings {
+    /// Turn every group on, or off. A group's own switch overrides this.
+    all: Option<bool>,
+    /// Group: when each class is loaded and prepared. On by default.
+    classes: Option<bool>,
+    /// Group: HotSpot's class counters. On by default.
+    counters: Option<bool>,
+    /// Group: also time the JVM's first classes. Only at launch; can limit class data sharing.
+    early: Option<bool>,
+    /// Group: the size of each class file. Slows the loading of shared classes.
+    sizes: Option<bool>,
+    /// The most classes to record. The rest are only counted.
+    #[option(default = "100000")]
+    pub(crate) limit: usize,
+    /// The rows in each summary.
+    #[option(default = "10")]
+    pub(crate) top: usize,
+    /// The form of the report. `trace` is a timeline for Perfetto.
+    pub(crate) format: Format,
+    /// Where to write the report.
+    pub(crate) file: Output,
+}
+
+#[derive(Clone, Copy, Default, OptionValue)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+    Trace,
+}
+
+/// What is measured.
+#[derive(Clone, Copy)]
+pub(crate) struct Groups {
+    pub(crate) classes: bool,
+    pub(crate) counters: bool,
+    pub(crate) early: bool,
+    pub(crate) sizes: bool,
+}
+
+impl Settings {
+    /// `all` leaves out a group that cannot work, but asking for one by name is an error.
+    pub(crate) fn groups(&self, attached: bool) -> Result<Groups> {
+        let on = |switch: Option<bool>, default| switch.or(self.all).unwrap_or(default);
+        let refuse = |why| Err(Error::new(ErrorKind::InvalidInput, why));
+        let classes = on(self.classes, true);
+        if attached && self.early == Some(true) {
+            return refuse("`early` works only at launch: this JVM has already started");
+        }
+        if !classes && (self.early == Some(true) || self.sizes == Some(true)) {
+            return refuse("`early` and `sizes` add to the group `classes`, which is off");
+        }
+        Ok(Groups {
+            classes,
+            counters: on(self.counters, true),
+            early: classes && !attached && on(self.early, false),
+            sizes: classes && on(self.sizes, false),
+        })
+    }
+}
+
+impl Groups {
+    /// The names of those that are on.
+    pub(crate) fn names(self) -> Vec<&'static str> {
+        let Self { classes, counters, early, sizes } = self;
+        let all =
+            [("classes", classes), ("counters", counters), ("early", early), ("sizes", sizes)];
+        all.into_iter().filter_map(|(name, on)| on.then_some(name)).collect()
+    }
+}
