@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 use std::rc::Rc;
 
 use super::handle::handle;
-use super::{ClassLoader, ClassStatus, Field, Method, Modifiers, Object, type_name};
+use super::{ClassLoader, ClassStatus, Field, Method, Modifiers, Object, signature, type_name};
 use crate::Result;
 use crate::error::{Tolerate, fail};
 use crate::runtime::call::{get, jni, jvmti, list};
@@ -18,9 +18,10 @@ handle! {
 }
 
 impl<'a> Class<'a> {
-    /// The name as Java spells it: `java.util.Map$Entry`, `int[][]`.
+    /// The name as Java spells it: `java.util.Map$Entry`, `int[][]`, `Main$$Lambda/0x7f0010`.
     pub fn name(&self) -> Result<String> {
-        Ok(type_name(&self.descriptor()?))
+        let name = type_name(&self.descriptor()?);
+        Ok(if self.env().jdk_version() < 15 { signature::mend_anonymous(name) } else { name })
     }
 
     /// The name as a class file spells it: `Ljava/util/Map$Entry;`, `[[I`.

@@ -43,6 +43,18 @@ fn swap_separators(c: char) -> char {
     }
 }
 
+/// Before hidden classes, a lambda's class was `a/B/123` or `a/B/0x7b` in a descriptor, as if in a
+/// package `a.B`, and `a.B/123` in Java. No Java compiler gives a class a number for a name.
+pub(super) fn mend_anonymous(mut name: String) -> String {
+    let Some(dot) = name.rfind('.') else { return name };
+    let last = name[dot + 1..].trim_end_matches("[]");
+    let (digits, radix) = last.strip_prefix("0x").map_or((last, 10), |hex| (hex, 16));
+    if u64::from_str_radix(digits, radix).is_ok() {
+        name.replace_range(dot..=dot, "/");
+    }
+    name
+}
+
 /// The Java names of a method descriptor's parameter types and return type.
 ///
 /// ```

@@ -19,7 +19,7 @@ pub(super) fn stable(name: &str, jdk: u32) -> String {
 }
 
 fn without_address(name: &str, jdk: u32) -> Option<&str> {
-    if jdk >= 15 {
+    if jdk >= 15 || name.contains('/') {
         return Some(name.split_once('/')?.0);
     }
     // Before hidden classes, the suffix reads like a class in a package: an address or a hash.
