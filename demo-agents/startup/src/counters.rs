@@ -25,6 +25,8 @@ const LOGGED: [&str; 6] = [
 /// The class counters at one moment.
 pub(crate) struct Reading {
     pub(crate) counters: Vec<Counter>,
+    /// Of the JVM's clock. It publishes this only after its initialisation.
+    pub(crate) ticks_per_second: Option<i64>,
     /// The counters that this JVM lacks, each group with the reason or the remedy.
     pub(crate) missing: Vec<(Vec<&'static str>, String)>,
 }
@@ -36,7 +38,7 @@ impl Reading {
             Ok(all) => all,
             Err(error) => {
                 let missing = vec![([&USUAL[..], &LOGGED].concat(), error.to_string())];
-                return Self { counters: Vec::new(), missing };
+                return Self { counters: Vec::new(), ticks_per_second: None, missing };
             }
         };
         let remedy = match env.jdk_version() {
@@ -54,6 +56,7 @@ impl Reading {
         };
         Self {
             counters: all.iter().filter(about_classes).cloned().collect(),
+            ticks_per_second: all.get("sun.os.hrt.frequency").and_then(Counter::as_i64),
             missing: expected.into_iter().filter_map(absent).collect(),
         }
     }

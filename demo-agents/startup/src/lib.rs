@@ -36,16 +36,16 @@ struct Startup {
 impl Agent for Startup {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let settings: Settings = load.options()?;
-        let groups = settings.groups(load.agent_info()?.is_attached())?;
+        let groups = settings.groups(load)?;
         // Ask only for what is measured: some requests change how the JVM starts.
         for event in [Event::ClassLoad, Event::ClassPrepare, Event::ClassFileLoadHook] {
             load.set_delivery(event, Delivery::Omitted);
         }
-        // JDK 8 sends the early events unasked, but shares no classes if tags are asked for now.
-        if groups.early && load.jdk_version() > 8 {
+        if groups.early {
             load.add_capabilities(Capabilities::GENERATE_EARLY_VMSTART)?.keep();
         }
-        if groups.early || load.jdk_version() > 8 {
+        // JDK 8 would stop sharing class data if it were asked for tags before `start`.
+        if load.jdk_version() > 8 {
             listen(load, groups)?;
         }
         let recorder = Recorder::new(settings.limit);

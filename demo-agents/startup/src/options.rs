@@ -12,7 +12,7 @@ pub(crate) struct Settings {
     classes: Option<bool>,
     /// Group: HotSpot's class counters. On by default.
     counters: Option<bool>,
-    /// Group: also time the JVM's first classes. Only at launch; can limit class data sharing.
+    /// Group: also time the JVM's first classes. At launch, from JDK 9.
     early: Option<bool>,
     /// Group: the size of each class file. Slows the loading of shared classes.
     sizes: Option<bool>,
@@ -47,12 +47,13 @@ pub(crate) struct Groups {
 
 impl Settings {
     /// `all` leaves out a group that cannot work, but asking for one by name is an error.
-    pub(crate) fn groups(&self, attached: bool) -> Result<Groups> {
+    pub(crate) fn groups(&self, env: &Env) -> Result<Groups> {
         let on = |switch: Option<bool>, default| switch.or(self.all).unwrap_or(default);
         let refuse = |why| Err(Error::new(ErrorKind::InvalidInput, why));
         let classes = on(self.classes, true);
-        if attached && self.early == Some(true) {
-            return refuse("`early` works only at launch: this JVM has already started");
+        let has_early = env.jdk_version() > 8 && !env.agent_info()?.is_attached();
+        if !has_early && self.early == Some(true) {
+            return refuse("`early` works only at launch, on JDK 9 or newer");
         }
         if !classes && (self.early == Some(true) || self.sizes == Some(true)) {
             return refuse("`early` and `sizes` add to the group `classes`, which is off");
@@ -60,7 +61,7 @@ impl Settings {
         Ok(Groups {
             classes,
             counters: on(self.counters, true),
-            early: classes && !attached && on(self.early, false),
+            early: classes && has_early && on(self.early, false),
             sizes: classes && on(self.sizes, false),
         })
     }

@@ -36,11 +36,15 @@ impl Recorder {
 
     pub(crate) fn loaded(&self, env: &Env, class: &Class<'_>) -> Result {
         let at = self.began.elapsed();
-        // The JVM repeats the event when another loader first asks for the class.
-        if class.status()?.intersects(ClassStatus::PREPARED | ClassStatus::ARRAY) {
+        let status = class.status()?;
+        if status.contains(ClassStatus::ARRAY) {
             return Ok(());
         }
-        self.update(env, class, at, false, |record, moment| {
+        // The JVM may repeat the event when another loader first asks for the class.
+        let older = status.contains(ClassStatus::PREPARED) && !self.caught_up.load(Relaxed);
+        self.update(env, class, at, older, |record, moment| {
+            // A hidden class is announced only once, and may be prepared by then.
+            record.older &= !record.is_hidden();
             if record.load.is_none() && !record.older {
                 (record.load, record.bytes) = (Some(moment), sizes::take(&record.name));
             }

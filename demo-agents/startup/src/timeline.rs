@@ -32,7 +32,7 @@ pub(crate) struct ClassRecord {
     pub(crate) bytes: Option<usize>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Moment {
     pub(crate) at: Duration,
     pub(crate) thread: Option<usize>,
@@ -55,10 +55,8 @@ impl Timeline {
         let Some(record) = self.classes.get_mut(&class) else { return };
         change(record, moment);
         // Only the threads that a record names are kept, so the limit bounds them too.
-        let named = [record.load, record.prepare].into_iter().flatten();
-        if let Some(thread) =
-            named.filter_map(|moment| moment.thread).find(|&t| Some(t) == moment.thread)
-        {
+        let is_named = [record.load, record.prepare].contains(&Some(moment));
+        if let (true, Some(thread)) = (is_named, moment.thread) {
             let name = self.threads.entry(thread).or_default();
             *name = thread_name.or(name.take());
         }
@@ -85,6 +83,10 @@ impl ClassRecord {
             (None, true) => "older",
             (None, false) => "unannounced",
         }
+    }
+
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.name.contains('/')
     }
 
     /// Empty for the unnamed package.

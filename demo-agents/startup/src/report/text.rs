@@ -54,9 +54,13 @@ fn classes(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
 }
 
 fn counters(report: &Report<'_>, reading: &Reading, out: &mut dyn Write) -> Result<()> {
-    let value = |counter: &Counter| match counter.as_duration() {
-        Some(time) => format!("{} ms", millis(time)),
-        None => or_dash(counter.as_i64()),
+    // The name is a better guide than the unit: HotSpot says that `defineAppClasses` is in ticks.
+    let is_time = |counter: &Counter| counter.name().to_lowercase().contains("time");
+    let value = |counter: &Counter| match (counter.as_i64(), reading.ticks_per_second) {
+        (Some(ticks), Some(rate)) if is_time(counter) => {
+            format!("{:.3} ms", ticks as f64 * 1e3 / rate as f64)
+        }
+        (count, _) => or_dash(count),
     };
     writeln!(out, "{:>14} {:>14}  counter", format!("at {}", report.start_name()), "now")?;
     for counter in &reading.counters {

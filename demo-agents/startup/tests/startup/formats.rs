@@ -23,7 +23,8 @@ fn text_has_a_line_for_each_class_and_says_what_is_missing() {
         assert_eq!(words(" java.lang.Object "), ["older", "-", "java.lang.Object", "(boot,", "-)"]);
         assert!(matches!(words(" twin.Twin ")[..], [_, "-", _, _, "first)"]));
 
-        assert!(counters.contains(" ms  sun.cls.classVerifyTime\n"));
+        let line = counters.lines().find(|line| line.ends_with(" sun.cls.classInitTime")).unwrap();
+        assert!(matches!(line.split_whitespace().collect::<Vec<_>>()[..], [_, "ms", _, "ms", _]));
         assert!(counters.contains("-Xlog:perf+class+link):\n  sun.cls.linkMethodsTime\n"));
         for summary in [loaders, packages] {
             assert!(summary.lines().count() == 4 && summary.ends_with(" more"), "{summary}");
