@@ -141,7 +141,7 @@ fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
     load.live().map_or(Ok(()), |vm| agent.start(vm))
 }
 
-/// Finishes a load at launch, inside VMInit, which is what JFR times.
+/// Finishes a load at launch, inside VMInit.
 pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
     let (slot, clock) = (A::slot(), Instant::now());
     let runtime = &slot.runtime;

@@ -1,0 +1,194 @@
+//! Does, in safe Rust, what crashes or hangs an agent in C. The options name a scenario and may give
+//! it a word: `delivery:omitted`. `Hazards.java` is the application's half.
+#![forbid(unsafe_code)]
+
+/// Prints a label, and `ok` or the kind of the error.
+macro_rules! show {
+    ($label:literal, $result:expr) => {
+        println!("{}: {}", format_args!($label), $crate::outcome(&$result))
+    };
+}
+
+mod callbacks;
+mod guards;
+mod identifiers;
+mod monitors;
+mod pauses;
+mod phases;
+mod threads;
+
+use std::time::Duration;
+
+use jvmti::prelude::*;
+
+/// The native method `Hazards.agent(int step, Object argument)`.
+type Call = fn(&Live, i32, Option<Object<'_>>) -> Result;
+
+/// A scenario's handlers. The events of the others stay off.
+#[derive(Default)]
+struct Hooks {
+    start: Option<fn(&Live) -> Result>,
+    call: Option<Call>,
+    unload: Option<fn() -> Result>,
+    vm_start: Option<fn(&Env) -> Result>,
+    vm_death: Option<fn(&Live) -> Result>,
+    thread_start: Option<fn(&Live, &Thread<'_>) -> Result>,
+    class_file: Option<fn(&Env, &mut ClassFile<'_>) -> Result>,
+    class_prepare: Option<fn(&Env, &Class<'_>) -> Result>,
+    native_bind: Option<fn(&Env, &Method<'_>) -> Result>,
+    compiled: Option<fn(&Env, &Method<'_>) -> Result>,
+    method_entry: Option<fn(&Live, &Method<'_>) -> Result>,
+    breakpoint: Option<fn(&Live) -> Result>,
+    exception: Option<fn(&Live) -> Result>,
+    sampled: Option<fn(&Live, &Object<'_>) -> Result>,
+    exhausted: Option<fn(&Env) -> Result>,
+    collection: Option<fn(&Pause) -> Result>,
+    object_free: Option<fn(&Pause) -> Result>,
+}
+
+impl Hooks {
+    fn of_call(call: Call) -> Self {
+        Self { call: Some(call), ..Self::default() }
+    }
+
+    fn call(&self, vm: &Live, step: i32, argument: Option<Object<'_>>) -> Result {
+        self.call.map_or(Ok(()), |hook| hook(vm, step, argument))
+    }
+}
+
+macro_rules! scenarios {
+    ($($module:ident: $($name:ident),+;)+) => {
+        fn scenario(name: &str, load: &mut Load<'_>) -> Result<Hooks> {
+            match name {
+                $($(stringify!($name) => $module::$name(load),)+)+
+                _ => Err(Error::other(format_args!("there is no scenario {name}"))),
+            }
+        }
+    };
+}
+scenarios! {
+    callbacks: throwing, muting, exhaustion, stack_end, failing;
+    guards: delivery, overlapping, late, sole_owner;
+    identifiers: unloading, redefining, fields, calls, frames, boot_classes, locals, names;
+    monitors: counting, forgetting, waiting, destroying;
+    pauses: dropping, storm, closing, spaces;
+    phases: versions, early, unborn_threads, unconstructed, cpu_time;
+    threads: spawning, attaching, exiting;
+}
+
+#[jvmti_agent]
+impl Agent for Hooks {
+    fn new(load: &mut Load<'_>) -> Result<Self> {
+        let hooks = scenario(load.raw_options().split(':').next().unwrap_or_default(), load)?;
+        let handled = [
+            (Event::VmStart, hooks.vm_start.is_some()),
+            (Event::ThreadStart, hooks.thread_start.is_some()),
+            (Event::ClassFileLoadHook, hooks.class_file.is_some()),
+            (Event::ClassPrepare, hooks.class_prepare.is_some()),
+            (Event::NativeMethodBind, hooks.native_bind.is_some()),
+            (Event::CompiledMethodLoad, hooks.compiled.is_some()),
+            (Event::MethodEntry, hooks.method_entry.is_some()),
+            (Event::Breakpoint, hooks.breakpoint.is_some()),
+            (Event::Exception, hooks.exception.is_some()),
+            (Event::SampledObjectAlloc, hooks.sampled.is_some()),
+            (Event::ResourceExhausted, hooks.exhausted.is_some()),
+            (Event::GarbageCollectionFinish, hooks.collection.is_some()),
+            (Event::ObjectFree, hooks.object_free.is_some()),
+        ];
+        for (event, _) in handled.into_iter().filter(|(_, is_handled)| !is_handled) {
+            load.set_delivery(event, Delivery::Omitted);
+        }
+        Ok(hooks)
+    }
+
+    fn start(&self, vm: &Live) -> Result {
+        vm.find_class("Hazards")?.bind_native("agent", Self::call)?;
+        self.start.map_or(Ok(()), |hook| hook(vm))
+    }
+
+    fn unload(&self) -> Result {
+        self.unload.map_or(Ok(()), |hook| hook())
+    }
+
+    fn vm_start(&self, env: &Env) -> Result {
+        self.vm_start.unwrap()(env)
+    }
+
+    fn vm_death(&self, vm: &Live) -> Result {
+        self.vm_death.map_or(Ok(()), |hook| hook(vm))
+    }
+
+    fn thread_start(&self, vm: &Live, thread: &Thread<'_>) -> Result {
+        self.thread_start.unwrap()(vm, thread)
+    }
+
+    fn class_file_load_hook(&self, env: &Env, event: &mut ClassFile<'_>) -> Result {
+        self.class_file.unwrap()(env, event)
+    }
+
+    fn class_prepare(&self, env: &Env, class: &Class<'_>) -> Result {
+        self.class_prepare.unwrap()(env, class)
+    }
+
+    fn native_method_bind(&self, env: &Env, event: &mut NativeBinding<'_>) -> Result {
+        self.native_bind.unwrap()(env, event.method())
+    }
+
+    fn compiled_method_load(&self, env: &Env, event: &CompiledMethod<'_>) -> Result {
+        self.compiled.unwrap()(env, event.method())
+    }
+
+    fn method_entry(&self, vm: &Live, method: &Method<'_>) -> Result {
+        self.method_entry.unwrap()(vm, method)
+    }
+
+    fn breakpoint(&self, vm: &Live, _: &Location<'_>) -> Result {
+        self.breakpoint.unwrap()(vm)
+    }
+
+    fn exception(&self, vm: &Live, _: &Thrown<'_>) -> Result {
+        self.exception.unwrap()(vm)
+    }
+
+    fn sampled_object_alloc(&self, vm: &Live, event: &Allocation<'_>) -> Result {
+        self.sampled.unwrap()(vm, event.object())
+    }
+
+    fn resource_exhausted(&self, env: &Env, _: &Exhaustion<'_>) -> Result {
+        self.exhausted.unwrap()(env)
+    }
+
+    fn garbage_collection_finish(&self, pause: &Pause) -> Result {
+        self.collection.unwrap()(pause)
+    }
+
+    fn object_free(&self, pause: &Pause, _: i64) -> Result {
+        self.object_free.unwrap()(pause)
+    }
+}
+
+/// What follows the scenario's name in the options.
+fn word<'a>(load: &Load<'a>) -> &'a str {
+    load.raw_options().split_once(':').map_or("", |(_, word)| word)
+}
+
+fn outcome<T>(result: &Result<T>) -> String {
+    result.as_ref().map_or_else(|error| format!("{:?}", error.kind()), |_| "ok".to_owned())
+}
+
+/// Waits for something that another thread does. The JVM's time limit ends a wait that is in vain.
+fn until(mut condition: impl FnMut() -> Result<bool>) -> Result {
+    while !condition()? {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    Ok(())
+}
+
+fn collect_until(vm: &Live, mut condition: impl FnMut() -> Result<bool>) -> Result {
+    until(|| vm.collect_garbage().and_then(|()| condition()))
+}
+
+/// Runs a little Java, which allocates.
+fn run_java(vm: &Live) -> Result<String> {
+    vm.find_class("java.lang.Integer")?.call_static("toString", "(I)Ljava/lang/String;", &[&1234])
+}

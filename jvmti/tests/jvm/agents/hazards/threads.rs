@@ -1,0 +1,109 @@
+//! The agent's own threads.
+
+use std::sync::{Mutex, OnceLock, mpsc};
+
+use jvmti::VmHandle;
+use jvmti::java::Weak;
+use jvmti::prelude::*;
+use jvmti::sync::RawMonitor;
+use jvmti::thread::ThreadState;
+
+use crate::{Hooks, run_java, until};
+
+fn describe_current(vm: &Live) -> Result<String> {
+    let thread = vm.current_thread()?;
+    let name: String = thread.call("getName", "()Ljava/lang/String;", &[])?;
+    Ok(format!("{name}, daemon {}", thread.call::<bool>("isDaemon", "()Z", &[])?))
+}
+
+pub(crate) fn spawning(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks::of_call(|vm, _, _| {
+        let join = |thread: Thread<'_>| thread.call::<()>("join", "()V", &[]);
+        join(vm.spawn("worker", |vm| describe_current(vm).map(|text| println!("{text}")))?)?;
+        join(vm.spawn("unlucky", |_| Err(Error::other("out of luck")))?)?;
+        join(vm.spawn("hasty", |_| panic!("too fast"))?)
+    }))
+}
+
+fn on_own_thread<T: Send + 'static>(body: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let thread = std::thread::Builder::new().name("own".to_owned()).spawn(body)?;
+    thread.join().map_err(|_| Error::new(ErrorKind::Panicked, "the thread panicked"))
+}
+
+pub(crate) fn attaching(load: &mut Load<'_>) -> Result<Hooks> {
+    static HANDLE: OnceLock<VmHandle> = OnceLock::new();
+
+    fn attach_twice(when: &str) -> Result {
+        let attach = || HANDLE.get().unwrap().attach(run_java);
+        show!("{when}", attach());
+        show!("{when}, own thread", on_own_thread(attach)?);
+        Ok(())
+    }
+
+    HANDLE.get_or_init(|| load.vm_handle());
+    attach_twice("loading")?;
+    Ok(Hooks {
+        unload: Some(|| attach_twice("unloading")),
+        ..Hooks::of_call(|vm, _, _| {
+            attach_twice("running")?;
+            let (handle, (report, reported)) = (vm.vm_handle(), mpsc::channel());
+            let panicked = on_own_thread(move || {
+                handle.attach(|vm| -> Result {
+                    // The inner call must not detach the thread from under the outer one.
+                    println!("{}", handle.attach(describe_current)?);
+                    report.send(Global::new(&vm.current_thread()?)?).map_err(Error::other)?;
+                    panic!("while attached")
+                })
+            });
+            show!("panic", panicked);
+            let thread = reported.recv().map_err(Error::other)?.get(vm)?;
+            println!("detached: {}", thread.state()?.contains(ThreadState::TERMINATED));
+            Ok(())
+        })
+    })
+}
+
+/// Keeps every kind of thread busy in the JVM while it exits.
+pub(crate) fn exiting(load: &mut Load<'_>) -> Result<Hooks> {
+    static MONITOR: OnceLock<RawMonitor<u64>> = OnceLock::new();
+    static LITTER: Mutex<Option<(Global, Weak, Guard)>> = Mutex::new(None);
+
+    fn work(vm: &Live) -> Result {
+        let text = vm.new_string(&run_java(vm)?)?;
+        let guard = vm.add_capabilities(Capabilities::GET_BYTECODES)?;
+        let litter = (Global::new(&text)?, Weak::new(&text)?, guard);
+        let earlier = LITTER.lock()?.replace(litter);
+        drop((earlier, vm.threads()?));
+        *MONITOR.get().unwrap().lock(vm)? += 1;
+        Ok(())
+    }
+
+    fn sweep() -> Result {
+        let litter = LITTER.lock()?.take();
+        drop(litter);
+        Ok(())
+    }
+
+    MONITOR.set(RawMonitor::new(load, "rounds", 0)?).map_err(|_| Error::other("made twice"))?;
+    Ok(Hooks {
+        start: Some(|vm| {
+            let handle = vm.vm_handle();
+            std::thread::spawn(move || {
+                loop {
+                    let _ = (handle.attach(work), sweep());
+                }
+            });
+            vm.spawn("busy", |vm| {
+                loop {
+                    let _ = work(vm);
+                }
+            })?;
+            until(|| Ok(*MONITOR.get().unwrap().lock(vm)? > 10))
+        }),
+        thread_start: Some(|vm, _| work(vm)),
+        exception: Some(work),
+        collection: Some(|_| sweep()),
+        unload: Some(|| sweep().map(|()| println!("unload"))),
+        ..Hooks::default()
+    })
+}
