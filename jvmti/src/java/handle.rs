@@ -1,5 +1,6 @@
 //! Owning and borrowing local references, and the typed handles over them.
 
+use std::ffi::CStr;
 use std::ptr::NonNull;
 
 use jni_sys::jobject;
@@ -186,6 +187,35 @@ pub(crate) struct JdkClass {
 impl JdkClass {
     pub(crate) const fn new(name: &'static str) -> Self {
         Self { name, known: once_cell::race::OnceNonZeroUsize::new() }
+    }
+
+    /// Like [`has_instance`](Self::has_instance), but fails for an instance whose constructor has
+    /// yet to set `field`, which the JVM would take for granted. Allocation events and the frames of
+    /// constructors show such objects.
+    pub(crate) fn has_finished_instance(
+        &self,
+        object: &Object<'_>,
+        field: &CStr,
+        descriptor: &CStr,
+    ) -> Result<bool> {
+        let is_instance = self.has_instance(object)?;
+        let Some(class) = self.known.get().filter(|_| is_instance) else { return Ok(false) };
+        let (jni, class) = (object.jni(), class.get() as jobject);
+        // SAFETY: the object is an instance of the class, so looking up the field runs no Java.
+        // The value is null or a new reference.
+        let value: Option<Object<'_>> = unsafe {
+            let id = jni!(jni, GetFieldID, class, field.as_ptr(), descriptor.as_ptr());
+            if id.is_null() {
+                // This JVM has no such field to rely on.
+                jni!(jni, ExceptionClear);
+                return Ok(true);
+            }
+            object.env().own_nullable(jni!(jni, GetObjectField, object.as_raw(), id))
+        };
+        if value.is_none() {
+            fail!(Refused, "the constructor of this {} has not run yet", self.name);
+        }
+        Ok(true)
     }
 
     pub(crate) fn has_instance(&self, object: &Object<'_>) -> Result<bool> {

@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use super::handle::handle;
+use super::handle::{JdkClass, handle};
 use super::{Class, ClassStatus, signature};
 use crate::error::fail;
 use crate::runtime::call::{jni, list};
@@ -10,7 +10,13 @@ use crate::{Env, ErrorKind, Live, Result};
 
 handle! {
     /// A `java.lang.ClassLoader`. Where a loader is optional, `None` is the boot loader.
-    ClassLoader = "java.lang.ClassLoader"
+    ClassLoader = "java.lang.ClassLoader", |object| {
+        static CLASS: JdkClass = JdkClass::new("java.lang.ClassLoader");
+        match object.env().jdk_version() {
+            ..9 => CLASS.has_instance(object),
+            _ => CLASS.has_finished_instance(object, c"unnamedModule", c"Ljava/lang/Module;"),
+        }
+    }
 }
 
 impl<'a> ClassLoader<'a> {

@@ -141,7 +141,7 @@ pub(crate) fn unconstructed(load: &mut Load<'_>) -> Result<Hooks> {
             let _ = (loader.find_class("java.lang.Long"), loader.define_class(&[]));
         }
         if object.class()?.name()? == "Hazards$Loader" {
-            note("loader")?;
+            note(format!("loader: {}", outcome(&object.clone().cast::<ClassLoader>())))?;
         }
         Ok(())
     }
