@@ -31,7 +31,7 @@ fn the_agents_own_java_raises_events_only_on_request() {
 #[test]
 fn exhaustion_is_survived_and_hidden_threads_run_no_java() {
     for jdk in jdks() {
-        let java = launch(&jdk, "exhaustion", "exhaustion").jvm_arg("-XX:MaxMetaspaceSize=10m");
+        let java = launch(jdk, "exhaustion", "exhaustion").jvm_arg("-XX:MaxMetaspaceSize=10m");
         let output = java.run();
         let lines = lines(&output);
         assert!(lines.contains(&"Metaspace") || lines.contains(&"Compressed class space"));
@@ -43,7 +43,7 @@ fn exhaustion_is_survived_and_hidden_threads_run_no_java() {
 #[test]
 fn the_library_works_and_reports_a_panic_at_the_end_of_the_stack() {
     for jdk in jdks() {
-        let output = launch(&jdk, "stack_end", "stackEnd").env("RUST_BACKTRACE", "1").run();
+        let output = launch(jdk, "stack_end", "stackEnd").env("RUST_BACKTRACE", "1").run();
         assert!(output.assert_clean().stdout().lines().eq(["done", "deep in descend"]));
         assert!(output.stderr().contains("stack backtrace:"));
         assert!(output.stderr().contains("exception: panicked: at the end of the stack"));
@@ -74,7 +74,7 @@ fn handlers_that_always_fail_are_reported_briefly_and_harm_nothing() {
     ];
     for jdk in jdks() {
         for (manner, backtrace, message) in manners {
-            let java = launch(&jdk, &format!("failing:{manner}"), "failing");
+            let java = launch(jdk, &format!("failing:{manner}"), "failing");
             let output = java.env("RUST_BACKTRACE", backtrace).run();
             assert_unharmed(&output);
             let said = output.stderr();
@@ -104,7 +104,7 @@ fn reports_survive_a_closed_or_full_standard_error() {
             while writer.write(&[0; 4096]).is_ok() {}
             writer.set_nonblocking(false).unwrap();
             let _never_read = stalled.then_some(reader);
-            let java = launch(&jdk, "failing:panic", "failing").env("RUST_BACKTRACE", "1");
+            let java = launch(jdk, "failing:panic", "failing").env("RUST_BACKTRACE", "1");
             let writer = OwnedFd::from(writer);
             assert_unharmed(&java.configure(|command| _ = command.stderr(writer)).run());
         }

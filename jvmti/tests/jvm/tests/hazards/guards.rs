@@ -52,7 +52,7 @@ fn a_capability_with_one_owner_blames_the_other_agent() {
     let copy = folder.path().join(format!("rival{}", std::env::consts::DLL_SUFFIX));
     std::fs::copy(agent, &copy).unwrap();
     for jdk in jdks() {
-        let output = launch(&jdk, "sole_owner", "once").agent(&copy, "sole_owner").run();
+        let output = launch(jdk, "sole_owner", "once").agent(&copy, "sole_owner").run();
         assert!(output.assert_exit(1).stderr().contains("SUSPEND: another agent holds it"));
     }
 }

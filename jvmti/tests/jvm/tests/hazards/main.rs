@@ -32,6 +32,6 @@ fn lines(output: &Output) -> Vec<&str> {
 #[track_caller]
 fn expect(scenario: &str, method: &str, expected: &[&str]) {
     for jdk in jdks() {
-        assert_eq!(lines(&launch(&jdk, scenario, method).run()), expected);
+        assert_eq!(lines(&launch(jdk, scenario, method).run()), expected);
     }
 }

@@ -6,7 +6,7 @@ use crate::{expect, launch, lines};
 fn a_monitor_excludes_java_threads_and_the_agents_own() {
     expect("counting", "eightThreads", &["done", "count 400"]);
     for jdk in jdks().since(21) {
-        let output = launch(&jdk, "counting", "eightVirtualThreads").run();
+        let output = launch(jdk, "counting", "eightVirtualThreads").run();
         assert_eq!(lines(&output), ["done", "count 400"]);
     }
 }
@@ -15,7 +15,7 @@ fn a_monitor_excludes_java_threads_and_the_agents_own() {
 fn a_monitor_refuses_its_owner_and_its_owners_carrier() {
     expect("forgetting", "once", &["step 0: ok", "again: Refused", "done"]);
     for jdk in jdks().since(21) {
-        let java = launch(&jdk, "forgetting", "twoVirtualThreads");
+        let java = launch(jdk, "forgetting", "twoVirtualThreads");
         let one_carrier = ["parallelism", "maxPoolSize"];
         let flags = one_carrier.map(|key| format!("-Djdk.virtualThreadScheduler.{key}=1"));
         assert_eq!(

@@ -21,7 +21,7 @@ fn the_channel_accounts_for_every_message_in_a_storm_of_collections() {
             if jdk.version() < since {
                 continue;
             }
-            let java = launch(&jdk, "storm", "storm").jvm_arg(format!("-XX:+Use{collector}GC"));
+            let java = launch(jdk, "storm", "storm").jvm_arg(format!("-XX:+Use{collector}GC"));
             let output = java.run();
             let lines = lines(&output);
             assert_eq!(lines[..2], ["received [1, 3000, 3000]", "dropped 0"]);

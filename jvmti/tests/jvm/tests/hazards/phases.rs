@@ -10,7 +10,7 @@ fn every_jdk_loads_the_agent_and_refuses_what_it_lacks() {
             format!("{since}: {}", if jdk.version() >= since { "ok" } else { "Unsupported" })
         }));
         expected.push("done".to_owned());
-        assert_eq!(lines(&launch(&jdk, "versions", "once").run()), expected);
+        assert_eq!(lines(&launch(jdk, "versions", "once").run()), expected);
     }
 }
 
@@ -25,7 +25,7 @@ fn early_events_cannot_run_java() {
     ];
     expect("early", "twin", &expected);
     for jdk in jdks().since(11) {
-        assert_eq!(lines(&launch(&jdk, "early:earlier", "twin").run()), expected);
+        assert_eq!(lines(&launch(jdk, "early:earlier", "twin").run()), expected);
     }
 }
 
@@ -38,7 +38,7 @@ fn events_of_a_thread_that_is_still_attaching_are_harmless() {
 fn an_object_can_be_inspected_before_its_constructor_has_run() {
     for jdk in jdks().since(11) {
         // Without thread-local buffers, the JVM samples from the first allocation.
-        let output = launch(&jdk, "unconstructed", "constructing").jvm_arg("-XX:-UseTLAB").run();
+        let output = launch(jdk, "unconstructed", "constructing").jvm_arg("-XX:-UseTLAB").run();
         assert_eq!(
             lines(&output),
             ["done", "group", "loader: Refused", "module", "string", "thread"]
@@ -49,7 +49,7 @@ fn an_object_can_be_inspected_before_its_constructor_has_run() {
 #[test]
 fn a_virtual_thread_has_no_cpu_time_and_the_error_says_so() {
     for jdk in jdks().since(21) {
-        let output = launch(&jdk, "cpu_time", "twoVirtualThreads").run();
+        let output = launch(jdk, "cpu_time", "twoVirtualThreads").run();
         assert_eq!(lines(&output)[..4], ["Unsupported true"; 4]);
     }
 }

@@ -5,7 +5,7 @@ use crate::launch;
 #[test]
 fn an_agent_thread_is_a_daemon_whose_failure_is_reported() {
     for jdk in jdks() {
-        let output = launch(&jdk, "spawning", "once").run();
+        let output = launch(jdk, "spawning", "once").run();
         assert!(output.assert_clean().stdout().lines().eq(["worker, daemon true", "done"]));
         assert!(output.stderr().contains("hazards: thread unlucky: out of luck"));
         assert!(output.stderr().contains("hazards: thread hasty: panicked: too fast"));
@@ -27,7 +27,7 @@ fn a_thread_attaches_only_while_the_jvm_runs() {
         "unloading, own thread: WrongPhase",
     ];
     for jdk in jdks() {
-        let output = launch(&jdk, "attaching", "once").run();
+        let output = launch(jdk, "attaching", "once").run();
         assert_eq!(output.assert_clean().stdout().lines().collect::<Vec<_>>(), expected);
         assert!(output.stderr().contains("while attached"));
     }
@@ -37,7 +37,7 @@ fn a_thread_attaches_only_while_the_jvm_runs() {
 fn the_jvm_exits_while_handlers_and_agent_threads_are_busy() {
     for jdk in jdks() {
         for (method, status) in [("returning", 0), ("exiting", 7)].repeat(2) {
-            let output = launch(&jdk, "exiting", method).run();
+            let output = launch(jdk, "exiting", method).run();
             assert_eq!(output.assert_exit(status).stdout().lines().last(), Some("unload"));
             assert_eq!(output.stderr(), "");
         }

@@ -19,7 +19,7 @@ fn a_failure_at_launch_stops_the_jvm_and_names_its_cause() {
     for jdk in jdks() {
         // Windows allows no command line that long.
         for (options, cause) in cases.iter().filter(|case| !cfg!(windows) || case.0 != too_long) {
-            let output = java(&jdk).agent(agent(), options).run();
+            let output = java(jdk).agent(agent(), options).run();
             output.assert_exit(1);
             let said = output.stderr().lines().last().unwrap();
             assert!(said.starts_with("life: ") && said.contains(cause));
@@ -33,7 +33,7 @@ fn a_failure_at_launch_stops_the_jvm_and_names_its_cause() {
 #[test]
 fn help_at_launch_is_all_that_happens() {
     for jdk in jdks() {
-        let output = java(&jdk).agent(agent(), "help").run();
+        let output = java(jdk).agent(agent(), "help").run();
         output.assert_clean();
         assert!(output.stdout().contains(HELP) && output.stdout().contains("Where to fail."));
         assert!(!lines(&output).contains(&"main"));
@@ -45,7 +45,7 @@ fn help_at_launch_is_all_that_happens() {
 #[test]
 fn a_failed_start_at_launch_leaves_the_application_alone() {
     for jdk in jdks() {
-        let output = java(&jdk).agent(agent(), "fail=start").run();
+        let output = java(jdk).agent(agent(), "fail=start").run();
         output.assert_clean();
         assert_eq!(lines(&output)[2..], ["start Live", "main", "done"]);
         assert_eq!(
@@ -59,7 +59,7 @@ fn a_failed_start_at_launch_leaves_the_application_alone() {
 #[test]
 fn the_library_survives_a_failed_attach() {
     for jdk in jdks() {
-        let jvm = running(java(&jdk));
+        let jvm = running(java(jdk));
         jvm.attach(agent(), "fail=start,panic").unwrap_err();
         let output = jvm.finish();
         output.assert_clean();
@@ -71,7 +71,7 @@ fn the_library_survives_a_failed_attach() {
 #[test]
 fn failed_attaches_leave_nothing_and_share_one_environment() {
     for jdk in jdks() {
-        let mut jvm = running(java(&jdk));
+        let mut jvm = running(java(jdk));
         jvm.attach(agent(), "audti").unwrap_err();
         jvm.attach(agent(), "help").unwrap();
         jvm.attach(agent(), "fail=new").unwrap_err();
@@ -98,7 +98,7 @@ fn failed_attaches_leave_nothing_and_share_one_environment() {
 #[test]
 fn options_that_jcmd_cut_short_get_the_quoting_that_works() {
     for jdk in jdks().since(11) {
-        let (jvm, agent) = (running(java(&jdk)), agent());
+        let (jvm, agent) = (running(java(jdk)), agent());
         for options in ["nap=1ms,info", "\"nap=1ms,info\""] {
             jvm.jcmd(&["JVMTI.agent_load", &format!("\"{}\"", agent.display()), options]);
         }

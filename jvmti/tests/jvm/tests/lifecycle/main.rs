@@ -35,7 +35,7 @@ fn now_ms() -> u64 {
 #[test]
 fn hooks_run_once_and_in_order() {
     for jdk in jdks() {
-        let output = java(&jdk).agent(agent(), "").run();
+        let output = java(jdk).agent(agent(), "").run();
         output.assert_clean();
         assert_eq!(
             lines(&output),
@@ -48,7 +48,7 @@ fn hooks_run_once_and_in_order() {
 #[test]
 fn a_second_load_reaches_the_first_instance() {
     for jdk in jdks() {
-        let jvm = running(java(&jdk).agent(agent(), "info").agent(agent(), "nap=1ms"));
+        let jvm = running(java(jdk).agent(agent(), "info").agent(agent(), "nap=1ms"));
         jvm.attach(agent(), "fail=again").unwrap_err();
         let output = jvm.finish();
         output.assert_clean();
@@ -93,7 +93,7 @@ fn an_agent_and_the_flight_recorder_know_how_it_was_loaded() {
         for attached in [false, true] {
             // The recorder has this event from JDK 21.
             let record = (jdk.version() >= 21).then_some("-XX:StartFlightRecording:filename=r.jfr");
-            let (output, info) = nap(java(&jdk).jvm_args(record), attached);
+            let (output, info) = nap(java(jdk).jvm_args(record), attached);
             if record.is_none() {
                 continue;
             }
@@ -119,7 +119,7 @@ fn an_agent_and_the_flight_recorder_know_how_it_was_loaded() {
 fn the_macros_work_under_another_crate_name() {
     let agent = build_package("renamed-dependency");
     for jdk in jdks() {
-        let output = java(&jdk).agent(&agent, "mood=calm").agent(&agent, "mood=wild").run();
+        let output = java(jdk).agent(&agent, "mood=calm").agent(&agent, "mood=wild").run();
         output.assert_clean();
         assert_eq!(lines(&output), ["main", "done", "Calm"]);
         assert!(output.stderr().starts_with("renamed: already loaded; the first instance keeps"));
