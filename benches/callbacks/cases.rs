@@ -1,0 +1,101 @@
+//! What is compared.
+
+/// What the agents do with each event. `c/jobs.c` is the reference for each.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Job {
+    Noop,
+    Names,
+    Monitor,
+    Stack,
+    Exception,
+    Alloc,
+    Profile,
+    Gc,
+}
+
+impl Job {
+    pub(crate) fn option(self) -> &'static str {
+        match self {
+            Self::Noop => "noop",
+            Self::Names => "names",
+            Self::Monitor => "monitor",
+            Self::Stack => "stack",
+            Self::Exception => "exception",
+            Self::Alloc => "alloc",
+            Self::Profile => "profile",
+            Self::Gc => "gc",
+        }
+    }
+
+    /// The event's number in `jvmti.h`.
+    pub(crate) fn event(self) -> u32 {
+        const EXCEPTION: u32 = 58;
+        const METHOD_ENTRY: u32 = 65;
+        const GARBAGE_COLLECTION_START: u32 = 81;
+        const SAMPLED_OBJECT_ALLOC: u32 = 86;
+        match self {
+            Self::Noop | Self::Names | Self::Monitor | Self::Stack => METHOD_ENTRY,
+            Self::Exception => EXCEPTION,
+            Self::Alloc | Self::Profile => SAMPLED_OBJECT_ALLOC,
+            Self::Gc => GARBAGE_COLLECTION_START,
+        }
+    }
+}
+
+/// What causes the events. The names are those in `java/Turns.java`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Work {
+    Calls,
+    Throws,
+    Allocates,
+    Collects,
+    /// A C loop calls the callback that the agent gave the JVM.
+    Direct,
+    /// The same, freeing local references now and then.
+    DirectWithLocals,
+}
+
+/// One row of the table.
+pub(crate) struct Case {
+    pub(crate) name: &'static str,
+    pub(crate) job: Job,
+    pub(crate) work: Work,
+    pub(crate) threads: u64,
+    /// Operations by each thread in a turn, chosen so that a turn takes a few milliseconds.
+    pub(crate) batch: u64,
+    /// The least that an operation adds to the total that a counting agent reports.
+    pub(crate) adds: u64,
+}
+
+const fn case(name: &'static str, job: Job, work: Work, batch: u64, adds: u64) -> Case {
+    Case { name, job, work, threads: 1, batch, adds }
+}
+
+/// `run`, and `descend` at each depth from 16 to 0.
+const FRAMES: u64 = 18;
+const NOOP: Case = case("method_entry", Job::Noop, Work::Calls, 20_000, 0);
+const NAMES: Case = case("names", Job::Names, Work::Calls, 10_000, "Turns$Batchmix".len() as u64);
+const PROFILER: Case = case("profiler", Job::Profile, Work::Allocates, 2_000, FRAMES);
+
+pub(crate) const CASES: &[Case] = &[
+    NOOP,
+    Case { name: "method_entry_2_threads", threads: 2, ..NOOP },
+    NAMES,
+    Case { name: "names_2_threads", threads: 2, ..NAMES },
+    PROFILER,
+    Case { name: "profiler_2_threads", threads: 2, ..PROFILER },
+    case("exception", Job::Exception, Work::Throws, 500, 1),
+    case("sampled_object_alloc", Job::Alloc, Work::Allocates, 10_000, 1),
+    case("gc_pause", Job::Gc, Work::Collects, 1, 2),
+    case("direct_trampoline", Job::Noop, Work::Direct, 1_000_000, 0),
+    case("direct_gc_callback", Job::Gc, Work::Direct, 500_000, 1),
+    case("direct_raw_monitor", Job::Monitor, Work::Direct, 50_000, 1),
+    case(
+        "direct_names",
+        Job::Names,
+        Work::DirectWithLocals,
+        20_000,
+        "TurnscallDirectly".len() as u64,
+    ),
+    case("direct_stack", Job::Stack, Work::Direct, 2_000, FRAMES + 1),
+];

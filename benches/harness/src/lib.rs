@@ -1,0 +1,9 @@
+//! What `cargo bench` and `cargo overhead` share: building the agents, and summarising timings.
+
+mod stats;
+mod table;
+mod tools;
+
+pub use stats::Estimate;
+pub use table::{markdown, three_digits};
+pub use tools::{Tools, agent_path, cargo, root, run};

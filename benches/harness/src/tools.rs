@@ -1,0 +1,156 @@
+//! The JDK and the compilers. Everything is built when a benchmark runs, so building the workspace
+//! needs neither a JDK nor a C compiler.
+
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+/// The workspace's folder.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this is benches/harness")
+}
+
+/// Runs a command that must succeed, and returns all that it printed.
+pub fn run(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    ensure!(output.status.success(), "{command:?} failed with {}:\n{text}", output.status);
+    Ok(text)
+}
+
+/// Cargo, in the workspace.
+pub fn cargo() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(root());
+    command
+}
+
+/// The JVM argument that loads an agent.
+pub fn agent_path(library: &Path, options: &str) -> String {
+    let separator = if options.is_empty() { "" } else { "=" };
+    format!("-agentpath:{}{separator}{options}", library.display())
+}
+
+/// A JDK, and a folder for what is built against it.
+pub struct Tools {
+    home: PathBuf,
+    version: u32,
+    runtime: String,
+    built: TempDir,
+}
+
+impl Tools {
+    /// Finds the JDK in `JAVA_HOME`, or else on `PATH`.
+    pub fn find() -> Result<Self> {
+        let home = env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+        let java = home.map_or("java".into(), |home| Path::new(&home).join("bin/java"));
+        let settings = run(Command::new(java).args(["-XshowSettings:properties", "-version"]))
+            .context("the benchmarks need a JDK: set JAVA_HOME, or put one on PATH")?;
+        let setting = |key: &str| {
+            let mut lines = settings.lines().map(str::trim);
+            let value = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(" = "));
+            value.with_context(|| format!("java did not report {key}"))
+        };
+        let runtime = setting("java.runtime.version")?.to_owned();
+        // JDK 8 calls itself 1.8.
+        let version = setting("java.specification.version")?.parse().unwrap_or(8);
+        ensure!(version >= 11, "the benchmarks need JDK 11 or newer, and this is {runtime}");
+        Ok(Self { home: setting("java.home")?.into(), version, runtime, built: TempDir::new()? })
+    }
+
+    /// The JDK's folder.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The JDK's feature version, such as 21.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// A folder that is deleted with this value. Compiled classes go here.
+    pub fn folder(&self) -> &Path {
+        self.built.path()
+    }
+
+    /// One of the JDK's programs.
+    pub fn jdk(&self, program: &str) -> Command {
+        Command::new(self.home.join("bin").join(program))
+    }
+
+    /// Compiles `benches/java/CLASS.java`.
+    pub fn compile_java(&self, class: &str) -> Result<()> {
+        let source = root().join(format!("benches/java/{class}.java"));
+        run(self.jdk("javac").arg("-d").arg(self.folder()).arg(source)).map(drop)
+    }
+
+    /// Compiles `benches/c/SOURCE.c` into a library called `label`, which it also gets as `LABEL`.
+    pub fn compile_c(&self, source: &str, label: &str) -> Result<PathBuf> {
+        let library = self.folder().join(format!("{DLL_PREFIX}{label}{DLL_SUFFIX}"));
+        let include = self.home.join("include");
+        let platform = match OS {
+            "macos" => "darwin",
+            "windows" => "win32",
+            other => other,
+        };
+        let mut cc = Command::new(c_compiler());
+        cc.args(["-O2", "-shared", "-fPIC", &format!("-DLABEL={label}")]);
+        cc.arg("-I").arg(include.join(platform)).arg("-I").arg(include);
+        cc.arg(root().join(format!("benches/c/{source}.c"))).arg("-o").arg(&library);
+        run(&mut cc).context("the benchmarks need a C compiler like gcc or clang; set CC")?;
+        Ok(library)
+    }
+
+    /// Builds a package's agent in the release profile, and returns the library.
+    pub fn build_package(&self, package: &str) -> Result<PathBuf> {
+        self.build(&["--package", package, "--lib"], &package.replace('-', "_"))
+    }
+
+    /// Builds one of the agents in `benches/agents/sides`, and returns the library.
+    pub fn build_side(&self, name: &str) -> Result<PathBuf> {
+        let feature = if name.starts_with("peer") { "peer" } else { "ours" };
+        let args = ["--package", "bench-sides", "--features", feature, "--example", name];
+        self.build(&args, &format!("examples/{name}"))
+    }
+
+    fn build(&self, args: &[&str], output: &str) -> Result<PathBuf> {
+        let target = root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+        let mut cargo = cargo();
+        run(cargo.args(["build", "--release", "--target-dir"]).arg(&target).args(args))?;
+        let mut library = target.join("release").join(output);
+        let name = library.file_name().unwrap_or_default().to_string_lossy();
+        library.set_file_name(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
+        Ok(library)
+    }
+
+    /// The hardware, the load on it and the tools, in a line.
+    pub fn describe(&self) -> String {
+        let first_line = |program: OsString| {
+            let text = run(Command::new(program).arg("--version")).unwrap_or_default();
+            text.lines().next().unwrap_or("unknown compiler").to_owned()
+        };
+        // Only Linux has these files. Elsewhere the line is shorter.
+        let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+        let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
+        let load = load.split_once(' ').map(|(minute, _)| format!(", load average {minute}"));
+        format!(
+            "{} cores of {}, {OS} {ARCH}{}; JDK {}; {}; {}.",
+            thread::available_parallelism().map_or(1, usize::from),
+            model.map_or("an unnamed processor", |(_, name)| name),
+            load.unwrap_or_default(),
+            self.runtime,
+            first_line("rustc".into()),
+            first_line(c_compiler()),
+        )
+    }
+}
+
+fn c_compiler() -> OsString {
+    env::var_os("CC").unwrap_or_else(|| "cc".into())
+}
