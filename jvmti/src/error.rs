@@ -14,6 +14,7 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 ///
 /// `?` converts I/O errors and poisoned locks. For any other error, use
 /// `.map_err(Error::other)`.
+#[doc(alias = "GetErrorName")]
 pub struct Error(Box<Details>);
 
 struct Details {

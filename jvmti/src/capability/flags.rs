@@ -53,7 +53,7 @@ bitflags::bitflags! {
         /// Line tables.
         #[doc(alias = "can_get_line_numbers")]
         const GET_LINE_NUMBERS = 1 << bit::can_get_line_numbers;
-        /// A class's debug extension.
+        /// A class's debug extension. Only at launch.
         #[doc(alias = "can_get_source_debug_extension")]
         const GET_SOURCE_DEBUG_EXTENSION = 1 << bit::can_get_source_debug_extension;
         /// Local variables and their tables. Only at launch.

@@ -49,6 +49,8 @@ impl<'a> CompiledMethod<'a> {
                         let methods = slice(site.methods, site.numstackframes).iter();
                         let frames = methods.zip(slice(site.bcis, site.numstackframes));
                         let frames = frames.map(|(&method, &index)| {
+                            // A prologue has a negative index, which would read as "native".
+                            let index = index.max(0);
                             Location::new(Method::lent(self.method.env(), method), index.into())
                         });
                         sites.push((site.pc as usize, frames.collect()));

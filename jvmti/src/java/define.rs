@@ -1,5 +1,6 @@
 //! Defining, redefining and retransforming classes.
 
+use super::exception::mark_caught;
 use super::{Class, ClassLoader};
 use crate::error::fail;
 use crate::runtime::call::{jni, jvmti, length};
@@ -55,7 +56,7 @@ impl Live {
     /// # Safety
     /// The bytes would pass verification, and keep whatever the JVM assumes about those classes.
     pub unsafe fn redefine_classes_unchecked(&self, definitions: &[(&Class<'_>, &[u8])]) -> Result {
-        self.may_run_java()?;
+        let jni = self.may_run_java()?;
         let raw = definitions.iter().map(|(class, bytes)| {
             let (class_byte_count, class_bytes) = (length(bytes.len())?, bytes.as_ptr());
             Ok(sys::jvmtiClassDefinition { klass: class.as_raw(), class_byte_count, class_bytes })
@@ -63,15 +64,17 @@ impl Live {
         let raw = raw.collect::<Result<Vec<_>>>()?;
         // SAFETY: the classes and bytes are borrowed, and the caller vouches for their content.
         unsafe { jvmti!(self, RedefineClasses, length(raw.len())?, raw.as_ptr()) }
+            .inspect_err(|_| mark_caught(jni))
     }
 
     /// Passes loaded classes through [`class_file_load_hook`](crate::Agent::class_file_load_hook)
     /// again. Needs [`RETRANSFORM_CLASSES`](crate::Capabilities::RETRANSFORM_CLASSES).
     #[doc(alias = "RetransformClasses")]
     pub fn retransform_classes(&self, classes: &[Class<'_>]) -> Result {
-        self.may_run_java()?;
+        let jni = self.may_run_java()?;
         let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
         // SAFETY: the classes are live.
         unsafe { jvmti!(self, RetransformClasses, length(raw.len())?, raw.as_ptr()) }
+            .inspect_err(|_| mark_caught(jni))
     }
 }

@@ -40,6 +40,12 @@ impl Env {
         }
     }
 
+    /// Like [`java`](Self::java), for a JVMTI function that runs Java and turns an exception into
+    /// an error code.
+    pub(crate) fn java_in_jvmti(&self, call: impl FnOnce() -> Result) -> Result {
+        self.java(|jni| call().inspect_err(|_| mark_caught(jni)))?
+    }
+
     #[cold]
     #[inline(never)]
     fn take_exception(&self, jni: Jni) -> Error {
@@ -75,6 +81,13 @@ impl Env {
         };
         text.and_then(|text| text.read_string().ok()).or_else(|| class.name().ok())
     }
+}
+
+/// HotSpot goes on believing that an exception which it swallowed is in flight. It would then miss
+/// the thread's next throw, and report each return as a throw.
+pub(super) fn mark_caught(jni: Jni) {
+    // SAFETY: takes no arguments.
+    unsafe { jni!(jni, ExceptionClear) }
 }
 
 impl Error {

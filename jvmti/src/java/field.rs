@@ -88,7 +88,9 @@ impl<'a> Field<'a> {
     #[doc(alias = "GetFieldModifiers")]
     pub fn modifiers(&self) -> Result<Modifiers> {
         // SAFETY: the class has the field.
-        unsafe { get!(self, GetFieldModifiers, self.class, self.id) }.map(Modifiers::from_raw)
+        let raw = unsafe { get!(self, GetFieldModifiers, self.class, self.id) }?;
+        // HotSpot can leak flags of its own, such as "has a generic signature" or "is watched".
+        Ok(Modifiers::from_raw(raw) & Modifiers::OF_FIELDS)
     }
 
     /// Whether the compiler made it up. Needs [`Capabilities::GET_SYNTHETIC_ATTRIBUTE`].

@@ -51,7 +51,7 @@ impl Live {
     }
 
     /// Loads and initialises a class through the system class loader: `java.util.Map$Entry`,
-    /// `int[]`. Fails with [`NotFound`](ErrorKind::NotFound) if there is none.
+    /// `int[]`, `int`. Fails with [`NotFound`](ErrorKind::NotFound) if there is none.
     ///
     /// To look among the loaded classes without running any code, use [`classes`](Self::classes).
     #[doc(alias = "FindClass")]
@@ -77,7 +77,14 @@ impl Live {
 
 impl Env {
     fn find_class_in(&self, loader: Option<&ClassLoader<'_>>, name: &str) -> Result<Class<'_>> {
-        match self.resolve(loader, &signature::descriptor_of(name), true) {
+        let descriptor = signature::descriptor_of(name);
+        if signature::code(&descriptor) != b'L' {
+            // `forName` would look for a class that is named like the descriptor.
+            let class = self.resolve(None, "Ljava/lang/Class;", false)?;
+            let takes = "(Ljava/lang/String;)Ljava/lang/Class;";
+            return class.call_static("getPrimitiveClass", takes, &[&name]);
+        }
+        match self.resolve(loader, &descriptor, true) {
             Err(error) if error.is_exception(self, "java.lang.ClassNotFoundException") => {
                 fail!(NotFound, "cannot find class {name}")
             }

@@ -66,7 +66,9 @@ impl Module<'_> {
     pub fn add_reads(&self, other: &Module<'_>) -> Result {
         self.env()
             // SAFETY: both modules are live.
-            .java(|_| unsafe { jvmti!(self, AddModuleReads, self.as_raw(), other.as_raw()) })?
+            .java_in_jvmti(|| unsafe {
+                jvmti!(self, AddModuleReads, self.as_raw(), other.as_raw())
+            })
     }
 
     /// Exports a package, such as `sun.nio.ch`, to the module `to`.
@@ -74,9 +76,9 @@ impl Module<'_> {
     pub fn add_exports(&self, package: &str, to: &Module<'_>) -> Result {
         let name = mutf8::encode(package);
         // SAFETY: both modules are live, and the string is terminated.
-        let added = self.env().java(|_| unsafe {
+        let added = self.env().java_in_jvmti(|| unsafe {
             jvmti!(self, AddModuleExports, self.as_raw(), name.as_ptr(), to.as_raw())
-        })?;
+        });
         added.map_err(|error| error.context(format_args!("cannot export package {package}")))
     }
 
@@ -85,9 +87,9 @@ impl Module<'_> {
     pub fn add_opens(&self, package: &str, to: &Module<'_>) -> Result {
         let name = mutf8::encode(package);
         // SAFETY: both modules are live, and the string is terminated.
-        let added = self.env().java(|_| unsafe {
+        let added = self.env().java_in_jvmti(|| unsafe {
             jvmti!(self, AddModuleOpens, self.as_raw(), name.as_ptr(), to.as_raw())
-        })?;
+        });
         added.map_err(|error| error.context(format_args!("cannot open package {package}")))
     }
 
@@ -96,15 +98,17 @@ impl Module<'_> {
     pub fn add_uses(&self, service: &Class<'_>) -> Result {
         self.env()
             // SAFETY: the module and the class are live.
-            .java(|_| unsafe { jvmti!(self, AddModuleUses, self.as_raw(), service.as_raw()) })?
+            .java_in_jvmti(|| unsafe {
+                jvmti!(self, AddModuleUses, self.as_raw(), service.as_raw())
+            })
     }
 
     /// Makes this module provide `service` with the class `provider`.
     #[doc(alias = "AddModuleProvides")]
     pub fn add_provides(&self, service: &Class<'_>, provider: &Class<'_>) -> Result {
         // SAFETY: the module and the classes are live.
-        self.env().java(|_| unsafe {
+        self.env().java_in_jvmti(|| unsafe {
             jvmti!(self, AddModuleProvides, self.as_raw(), service.as_raw(), provider.as_raw())
-        })?
+        })
     }
 }

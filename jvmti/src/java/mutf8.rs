@@ -50,3 +50,48 @@ pub(crate) fn encode(text: &str) -> CString {
     }
     CString::new(bytes).expect("modified UTF-8 has no zero byte")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn any_text(random: &mut fastrand::Rng) -> String {
+        let limits = ['\u{1}', '\u{80}', '\u{800}', '\u{10000}', char::MAX];
+        let one = |_| {
+            let limit = limits[random.usize(..limits.len())];
+            random.char(..limit)
+        };
+        (0..8).map(one).collect()
+    }
+
+    #[test]
+    fn any_text_survives_both_encodings() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let text = any_text(&mut random);
+            let encoded = encode(&text).into_bytes();
+            assert!(encoded.iter().all(|&byte| byte < 0xf0), "{text:?}");
+            assert_eq!(decode(&encoded), text);
+            assert_eq!(decode(&[&encoded, text.as_bytes()].concat()), text.repeat(2));
+        }
+    }
+
+    #[test]
+    fn noise_spoils_only_itself() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..5000 {
+            let (before, after) = (any_text(&mut random), any_text(&mut random));
+            let noise: Vec<u8> = (0..random.usize(1..6)).map(|_| random.u8(0x70..)).collect();
+            let bytes = [encode(&before).as_bytes(), &noise, encode(&after).as_bytes()].concat();
+            let text = decode(&bytes);
+            assert!(text.starts_with(&before) && text.ends_with(&after), "{noise:x?}");
+            assert!(text.len() > before.len() + after.len(), "{noise:x?}");
+        }
+    }
+
+    #[test]
+    fn the_special_forms_have_their_known_bytes() {
+        assert_eq!(encode("\0\u{1f600}").as_bytes(), b"\xc0\x80\xed\xa0\xbd\xed\xb8\x80");
+        assert_eq!(decode(b"a\xed\xa0\xbdb"), "a\u{fffd}b");
+    }
+}

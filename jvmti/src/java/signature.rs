@@ -24,22 +24,26 @@ const PRIMITIVES: [(&str, &str); 9] = [
 /// assert_eq!(type_name("Ljava/util/Map$Entry;"), "java.util.Map$Entry");
 /// ```
 pub fn type_name(descriptor: &str) -> String {
+    if !is_result(descriptor) {
+        return descriptor.to_owned();
+    }
     let element = descriptor.trim_start_matches('[');
-    let class = element.strip_prefix('L').and_then(|rest| rest.strip_suffix(';'));
-    let name = match (class, PRIMITIVES.iter().find(|(code, _)| *code == element)) {
-        (Some(class), _) if !class.is_empty() => class.chars().map(swap_separators).collect(),
-        (_, Some((_, name))) => (*name).to_owned(),
-        _ => return descriptor.to_owned(),
+    let name = match PRIMITIVES.iter().find(|(code, _)| *code == element) {
+        Some((_, name)) => (*name).to_owned(),
+        None => class_name(internal_name(element)),
     };
     name + &"[]".repeat(descriptor.len() - element.len())
 }
 
-/// A hidden class is `a/B.0x1` in a descriptor and `a.B/0x1` in Java.
-fn swap_separators(c: char) -> char {
-    match c {
-        '/' => '.',
-        '.' => '/',
-        other => other,
+/// Java spells a hidden class `a.B$$Lambda/0x1`. A descriptor has `a/B$$Lambda.0x1`, or before
+/// JDK 15 `a/B$$Lambda/0x1`.
+fn class_name(internal: &str) -> String {
+    let is_numbered = |(class, suffix): &(&str, &str)| {
+        class.contains('$') && suffix.starts_with(|c: char| c.is_ascii_digit())
+    };
+    match internal.rsplit_once('.').or_else(|| internal.rsplit_once('/').filter(is_numbered)) {
+        Some((class, suffix)) => format!("{}/{suffix}", class.replace('/', ".")),
+        None => internal.replace('/', "."),
     }
 }
 
@@ -102,6 +106,11 @@ fn split_first(text: &str) -> Option<(&str, &str)> {
     Some(text.split_at(text.len() - element.len() + len))
 }
 
+/// Whether `text` is one field descriptor, or `V`.
+fn is_result(text: &str) -> bool {
+    text == "V" || split_first(text).is_some_and(|(_, rest)| rest.is_empty())
+}
+
 /// The descriptors of a method's parameters and of its result.
 pub(crate) fn split_method(descriptor: &str) -> Result<(Vec<&str>, &str)> {
     let split = || {
@@ -111,7 +120,7 @@ pub(crate) fn split_method(descriptor: &str) -> Result<(Vec<&str>, &str)> {
             rest = tail;
         }
         let returns = rest.strip_prefix(')')?;
-        (returns == "V" || split_first(returns)?.1.is_empty()).then_some((parameters, returns))
+        is_result(returns).then_some((parameters, returns))
     };
     match split() {
         Some(parts) => Ok(parts),
@@ -119,5 +128,66 @@ pub(crate) fn split_method(descriptor: &str) -> Result<(Vec<&str>, &str)> {
             InvalidInput,
             "{descriptor:?} is not a method descriptor such as \"(ILjava/lang/String;)V\""
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A type's descriptor and Java name, built side by side.
+    fn any_type(random: &mut fastrand::Rng) -> (String, String) {
+        let words = ["a", "L", "I", "java", "Map$Entry", "é", "名", "x)", "(y"];
+        let (descriptor, name) = if random.bool() {
+            let (code, name) = PRIMITIVES[random.usize(..8)];
+            (code.to_owned(), name.to_owned())
+        } else {
+            let parts: Vec<_> =
+                (0..random.usize(1..4)).map(|_| words[random.usize(..words.len())]).collect();
+            (format!("L{};", parts.join("/")), parts.join("."))
+        };
+        let dimensions = random.usize(..4);
+        ("[".repeat(dimensions) + &descriptor, name + &"[]".repeat(dimensions))
+    }
+
+    #[test]
+    fn descriptors_and_names_convert_both_ways() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let (descriptors, names): (Vec<_>, Vec<_>) =
+                (0..random.usize(..6)).map(|_| any_type(&mut random)).unzip();
+            let (descriptor, name) = any_type(&mut random);
+            assert_eq!(descriptor_of(&name), descriptor);
+            let method = format!("({}){descriptor}", descriptors.concat());
+            assert_eq!(method_type_names(&method).unwrap(), (names, name));
+        }
+    }
+
+    #[test]
+    fn any_text_is_split_without_loss_or_refused() {
+        let (mut random, mut accepted) = (fastrand::Rng::with_seed(2), 0);
+        let alphabet: Vec<char> = "())[L;;IJV/.é\0".chars().collect();
+        for _ in 0..20_000 {
+            let tail = (0..random.usize(..7)).map(|_| alphabet[random.usize(..alphabet.len())]);
+            let text: String = std::iter::once('(').chain(tail).collect();
+            assert_eq!(type_name(&text), text);
+            assert_eq!(type_name(&text[1..]) != text[1..], is_result(&text[1..]));
+            if let Ok((parameters, returns)) = split_method(&text) {
+                assert_eq!(format!("({}){returns}", parameters.concat()), text);
+                assert!(!parameters.contains(&"V"));
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 50);
+    }
+
+    #[test]
+    fn odd_names_read_as_in_java() {
+        assert_eq!(type_name("La/B$$Lambda.0x01;"), "a.B$$Lambda/0x01");
+        assert_eq!(type_name("[La/B$$Lambda$1/4711;"), "a.B$$Lambda$1/4711[]");
+        assert_eq!(type_name("La/1;"), "a.1");
+        for malformed in ["", "[", "[V", "L;", "La", "La;b;", "II"] {
+            assert_eq!(type_name(malformed), malformed);
+        }
     }
 }

@@ -273,7 +273,7 @@ impl<'a> ExtensionEvent<'a> {
         self.id
     }
 
-    /// The string that it brings, if it does: for ClassUnload on JDK 17 and later, the class's name
+    /// The string that it brings, if it does: for ClassUnload on JDK 11 and later, the class's name
     /// as in `java/util/Map`.
     pub fn text(&self) -> Option<&str> {
         self.text.as_deref()

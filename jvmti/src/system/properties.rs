@@ -71,7 +71,7 @@ impl Env {
             if self.phase() == super::Phase::OnLoad {
                 add(&path)
             } else {
-                self.java(|_| add(&path))?
+                self.java_in_jvmti(|| add(&path))
             }
         };
         added().map_err(|error| error.context(format_args!("cannot search {}", path.display())))

@@ -7,7 +7,7 @@ use jni_sys::{jint, jobject};
 use super::{Thread, ThreadState};
 use crate::context::{Place, opaque_debug};
 use crate::error::{Tolerate, fail};
-use crate::java::{Location, Method, ToJava, Value, signature};
+use crate::java::{Class, Location, Method, ToJava, Value, signature};
 use crate::runtime::call::{Jvmti, get, jvmti, length};
 use crate::runtime::scope::{self, Scope};
 use crate::{Env, Live, Result, sys};
@@ -87,7 +87,7 @@ impl<'a> Frame<'a> {
 
     /// Discards the frame once its thread goes on, so that the caller makes the call again. Needs
     /// [`POP_FRAME`](crate::Capabilities::POP_FRAME), and has the conditions of
-    /// [`force_return`](Self::force_return). JDK 8 and 11 pop only a suspended thread's frame.
+    /// [`force_return`](Self::force_return).
     #[doc(alias = "PopFrame")]
     pub fn pop(self) -> Result {
         self.check_unwindable()?;
@@ -102,7 +102,8 @@ impl<'a> Frame<'a> {
     ///
     /// The frame must be the innermost, and not of one of the boot loader's classes. A suspended
     /// thread must not be in native code. The current thread must be in `breakpoint`, `single_step`
-    /// or `method_entry`, and can run no more Java in that handler.
+    /// or `method_entry`, and can run no more Java in that handler. A constructor can return early
+    /// only if its class inherits from none of the boot loader's classes but `Object`.
     #[doc(
         alias = "ForceEarlyReturnObject",
         alias = "ForceEarlyReturnInt",
@@ -117,6 +118,10 @@ impl<'a> Frame<'a> {
         self.check_unwindable()?;
         let (method, value, thread) =
             (self.location.method(), value.to_value(self.env)?, self.raw_thread());
+        // The JVM and the JDK rely on what the constructors of `Thread` and its like set up.
+        if method.name()? == "<init>" && extends_boot_class(&method.class()?)? {
+            fail!(Refused, "{method} cannot be cut short: it may skip a constructor of the JDK");
+        }
         let checked = value
             .check_assignable(signature::split_method(&method.descriptor()?)?.1, &method.class()?);
         checked.map_err(|error| error.context(format_args!("the result of {method}")))?;
@@ -167,4 +172,14 @@ impl<'a> Frame<'a> {
             scope::set(Scope::Unwinding);
         }
     }
+}
+
+/// Whether a superclass other than `Object` belongs to the boot loader.
+fn extends_boot_class(class: &Class<'_>) -> Result<bool> {
+    for ancestor in std::iter::successors(class.superclass(), Class::superclass) {
+        if ancestor.loader()?.is_none() {
+            return Ok(ancestor.superclass().is_some());
+        }
+    }
+    Ok(false)
 }

@@ -60,7 +60,9 @@ impl<'a> Frame<'a> {
 
     /// Gives the variable of this name a new value of its declared type. The class must have been
     /// compiled with `javac -g`. `this`, and the frames of the boot loader's classes, are
-    /// [`Refused`](crate::ErrorKind::Refused).
+    /// [`Refused`](crate::ErrorKind::Refused). A virtual thread's frame can be
+    /// [`Unsupported`](crate::ErrorKind::Unsupported), unless it is the innermost one at a
+    /// breakpoint or a step.
     #[doc(alias = "SetLocalObject", alias = "SetLocalInt", alias = "SetLocalLong")]
     #[doc(alias = "SetLocalFloat", alias = "SetLocalDouble")]
     pub fn set_local(&self, name: &str, value: &dyn ToJava) -> Result {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jni_sys::jobject;
 
-use super::{Frame, Thread};
+use super::{Frame, Thread, ThreadState};
 use crate::context::opaque_debug;
 use crate::error::{Tolerate, fail};
 use crate::java::Global;
@@ -90,6 +90,8 @@ impl Live {
                 {
                     continue;
                 }
+                // Older JDKs give another code for this in a list than for one thread.
+                Err(_) if thread.state().is_ok_and(|now| !now.contains(ThreadState::ALIVE)) => {}
                 other => {
                     failure =
                         failure.and(other.tolerate(sys::JVMTI_ERROR_THREAD_NOT_ALIVE).map(drop))
