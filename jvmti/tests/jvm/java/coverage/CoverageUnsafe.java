@@ -1,0 +1,26 @@
+/** Prints what the unsafe agent has changed. */
+public class CoverageUnsafe {
+    static native int rebound();
+    static native int original();
+    static native int one_wrapped();
+    static native int two_one_twice();
+    static native int jniVersion();
+
+    static int wrapped() { return one_wrapped(); }
+    static int one_twice() { return two_one_twice(); }
+    static int twice() { return one_twice(); }
+
+    public static void main(String[] args) throws Exception {
+        System.out.println("rebound " + rebound() + ", original " + original());
+        System.out.println("prefixed " + wrapped() + ", then " + twice());
+        System.out.println("intercepted " + jniVersion());
+        Class<?> loose = Class.forName("CoverageLoose");
+        java.lang.reflect.Method version = loose.getDeclaredMethod("version");
+        version.setAccessible(true);
+        System.out.println("loader " + loose.getClassLoader() + ", " + version.invoke(null));
+        redefine(loose);
+        System.out.println("redefined " + version.invoke(null));
+    }
+
+    static native void redefine(Class<?> loose);
+}
