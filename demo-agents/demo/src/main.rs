@@ -22,6 +22,7 @@ struct Demo {
 const DEMOS: &[Demo] = &[
     Demo { agent: "gctest", shows: "each GC pause", options: "", first_jdk: 8 },
     Demo { agent: "timers", shows: "CPU time by thread", options: "", first_jdk: 8 },
+    Demo { agent: "startup", shows: "where start-up time goes", options: "top=3", first_jdk: 8 },
 ];
 
 /// How many lines of each run are shown.

@@ -14,7 +14,7 @@ pub(crate) struct Settings {
     counters: Option<bool>,
     /// Group: also time the JVM's first classes. At launch, from JDK 9.
     early: Option<bool>,
-    /// Group: the size of each class file. Slows the loading of shared classes.
+    /// Group: the size of each class file. The JVM then reads even the files of shared classes.
     sizes: Option<bool>,
     /// The most classes to record. The rest are only counted.
     #[option(default = "100000")]

@@ -1,4 +1,4 @@
-//! The report for people: the long list first, so that the summaries stay on the screen.
+//! The report for people: the summaries first, and the long list last.
 
 use std::io::{Result, Write};
 use std::time::Duration;
@@ -13,24 +13,25 @@ use crate::timeline::{ClassRecord, Timeline};
 
 pub(super) fn write(report: &Report<'_>, top: usize, out: &mut dyn Write) -> Result<()> {
     let timeline = &report.timeline;
+    let (started, elapsed) = (millis(timeline.started), millis(timeline.elapsed));
+    let start = report.start_name();
+    writeln!(out, "Since the agent loaded: {start} at {started} ms, this report at {elapsed} ms")?;
     if report.groups.classes {
-        classes(report, out)?;
+        let summary = Summary::of(timeline);
+        tally(timeline, out)?;
+        slowest(&summary, top, out)?;
+        let loaders = summary.by(|class| class.loader);
+        totals("loader", &loaders, |&number| timeline.loader_label(number), top, out)?;
+        let label = |package: &&str| if package.is_empty() { "(unnamed)" } else { package }.into();
+        totals("package", &summary.by(ClassRecord::package), label, top, out)?;
     }
     if let Some(reading) = &report.counters {
         counters(report, reading, out)?;
     }
     if report.groups.classes {
-        let summary = Summary::of(timeline);
-        let loaders = summary.by(|class| class.loader);
-        totals("loader", &loaders, |&number| timeline.loader_label(number), top, out)?;
-        let label = |package: &&str| if package.is_empty() { "(unnamed)" } else { package }.into();
-        totals("package", &summary.by(ClassRecord::package), label, top, out)?;
-        slowest(&summary, top, out)?;
-        tally(timeline, out)?;
+        classes(report, out)?;
     }
-    let (started, elapsed) = (millis(timeline.started), millis(timeline.elapsed));
-    let start = report.start_name();
-    writeln!(out, "Since the agent loaded: {start} at {started} ms, this report at {elapsed} ms")
+    Ok(())
 }
 
 fn classes(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
@@ -39,7 +40,7 @@ fn classes(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
         let bytes = if report.groups.sizes { format!(" {bytes:>7}") } else { String::new() };
         format!("{load:>11} {prepare:>11}{bytes}  {names}")
     };
-    writeln!(out, "{}", row("load ms", "prepare ms", "bytes", "class (loader, thread)"))?;
+    writeln!(out, "\n{}", row("load ms", "prepare ms", "bytes", "class (loader, thread)"))?;
     let mut classes: Vec<_> = timeline.classes.values().collect();
     classes.sort_by_key(|class| (!class.older, class.load.map_or(Duration::MAX, |load| load.at)));
     for class in classes {
@@ -50,7 +51,7 @@ fn classes(report: &Report<'_>, out: &mut dyn Write) -> Result<()> {
         let names = one_line(&names).to_string();
         writeln!(out, "{}", row(&load, &prepare, &or_dash(class.bytes), &names))?;
     }
-    writeln!(out)
+    Ok(())
 }
 
 fn counters(report: &Report<'_>, reading: &Reading, out: &mut dyn Write) -> Result<()> {
@@ -62,7 +63,7 @@ fn counters(report: &Report<'_>, reading: &Reading, out: &mut dyn Write) -> Resu
         }
         (count, _) => or_dash(count),
     };
-    writeln!(out, "{:>14} {:>14}  counter", format!("at {}", report.start_name()), "now")?;
+    writeln!(out, "\n{:>14} {:>14}  counter", format!("at {}", report.start_name()), "now")?;
     for counter in &reading.counters {
         let initial = report.initial_counters.and_then(|initial| initial.get(counter.name()));
         let initial = or_dash(initial.map(value));
@@ -72,7 +73,7 @@ fn counters(report: &Report<'_>, reading: &Reading, out: &mut dyn Write) -> Resu
         writeln!(out, "Missing ({why}):")?;
         names.iter().try_for_each(|name| writeln!(out, "  {name}"))?;
     }
-    writeln!(out)
+    Ok(())
 }
 
 fn totals<K>(
@@ -84,7 +85,7 @@ fn totals<K>(
 ) -> Result<()> {
     let sized = totals.iter().any(|(_, total)| total.bytes.is_some());
     let bytes = |text: &str| if sized { format!(" {text:>9}") } else { String::new() };
-    writeln!(out, "{:>11} {:>8}{}  {title}", "lead-up ms", "classes", bytes("bytes"))?;
+    writeln!(out, "\n{:>11} {:>8}{}  {title}", "lead-up ms", "classes", bytes("bytes"))?;
     for (key, total) in totals.iter().take(top) {
         let (lead_up, bytes) = (millis(total.lead_up), bytes(&or_dash(total.bytes)));
         writeln!(out, "{lead_up:>11} {:>8}{bytes}  {}", total.classes, one_line(&label(key)))?;
@@ -92,13 +93,13 @@ fn totals<K>(
     if totals.len() > top {
         writeln!(out, "{:>11} and {} more", "", totals.len() - top)?;
     }
-    writeln!(out)
+    Ok(())
 }
 
 fn slowest(summary: &Summary<'_>, top: usize, out: &mut dyn Write) -> Result<()> {
     writeln!(
         out,
-        "{:>11} {:>11}  slowest stretches without a class event",
+        "\n{:>11} {:>11}  slowest stretches without a class event",
         "length ms", "from ms"
     )?;
     for stretch in summary.slowest(top) {
@@ -107,7 +108,7 @@ fn slowest(summary: &Summary<'_>, top: usize, out: &mut dyn Write) -> Result<()>
             .map(|step| format!("{} {}", step.kind, one_line(&step.class.name)));
         writeln!(out, "{length:>11} {from:>11}  {after} -> {before}")?;
     }
-    writeln!(out)
+    Ok(())
 }
 
 fn tally(timeline: &Timeline, out: &mut dyn Write) -> Result<()> {

@@ -10,10 +10,10 @@ fn text_has_a_line_for_each_class_and_says_what_is_missing() {
     for jdk in jdks() {
         let output = jdk.java(&program()).agent(build_agent(), "top=2").arg("variety").run();
         let sections: Vec<_> = output.assert_clean().stdout().split("\n\n").collect();
-        let [classes, counters, loaders, packages, slowest, tally] = sections[..] else {
+        let [tally, slowest, loaders, packages, counters, classes] = sections[..] else {
             panic!("expected six sections");
         };
-        assert!(tally.starts_with(&format!("{} classes: ", classes.lines().count() - 1)));
+        assert!(tally.contains(&format!("\n{} classes: ", classes.lines().count() - 1)));
         assert!(!classes.contains('\0'));
         assert!(classes.lines().any(|line| line.matches("\\n\"'<script>").count() == 2));
         let words = |class: &str| {
