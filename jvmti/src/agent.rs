@@ -49,7 +49,8 @@ macro_rules! define_agent {
             fn new(load: &mut Load<'_>) -> Result<Self>;
 
             /// Runs once when the JVM is usable: before `main` at launch, or at once on attach.
-            /// Other handlers may run before it.
+            /// Other handlers may run before it, though none that takes a [`Live`] until the JVM is
+            /// usable.
             ///
             /// After an error the agent's events, capabilities, breakpoints, watches, suspensions
             /// and tags are undone, an attach fails, and the application goes on. Threads that the

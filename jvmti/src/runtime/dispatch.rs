@@ -7,7 +7,7 @@ use jni_sys::{JNIEnv, jobject};
 use super::call::{Jni, Jvmti, jvmti};
 use super::contain::Source;
 use super::scope::{self, Scope};
-use super::{Runtime, Stage, trampolines};
+use super::{Runtime, trampolines};
 use crate::context::Place;
 use crate::event::table::with_event_table;
 use crate::{Agent, Env, Event, Live, Pause, Result, sys};
@@ -89,12 +89,15 @@ impl Call {
         Self { jni: runtime.current_jni().map_or(null_mut(), |jni| jni.0.as_ptr()), ..self }
     }
 
-    pub(super) fn phase(self, runtime: &Runtime) -> sys::jvmtiPhase {
-        match runtime.stage() {
+    #[inline(always)]
+    fn phase(self, runtime: &Runtime) -> sys::jvmtiPhase {
+        #[cold]
+        #[inline(never)]
+        fn ask(jvmti: Jvmti) -> sys::jvmtiPhase {
             // SAFETY: the JVM called this thread.
-            Stage::Starting => unsafe { self.jvmti.phase() },
-            Stage::Live | Stage::Dead => sys::JVMTI_PHASE_LIVE,
+            unsafe { jvmti.phase() }
         }
+        if runtime.has_started() { sys::JVMTI_PHASE_LIVE } else { ask(self.jvmti) }
     }
 
     /// # Safety
@@ -106,7 +109,8 @@ impl Call {
         Some(unsafe { Live::new(runtime, self.jvmti, jni, self.thread) })
     }
 
-    /// Dispatches an event that the JVM sends only on a Java thread in the live phase.
+    /// Dispatches an event that the JVM sends only on a thread that can run Java. One that comes
+    /// before the live phase is dropped: HotSpot sends even method entries and waits that early.
     ///
     /// # Safety
     /// `event` is such an event.
@@ -117,7 +121,10 @@ impl Call {
         handler: impl FnOnce(&'static A, &Live) -> Result,
     ) {
         let Some((agent, runtime)) = listener::<A>(event) else { return };
-        // SAFETY: upheld by the caller.
+        if self.phase(runtime) != sys::JVMTI_PHASE_LIVE {
+            return;
+        }
+        // SAFETY: the JVM is live, and the caller vouches for the thread.
         let Some(vm) = (unsafe { self.context(runtime) }) else { return };
         let between_bytecodes =
             matches!(event, Event::Breakpoint | Event::SingleStep | Event::MethodEntry);

@@ -122,6 +122,11 @@ impl Runtime {
         [Stage::Starting, Stage::Live, Stage::Dead][usize::from(self.stage.load(SeqCst))]
     }
 
+    #[inline(always)]
+    pub(crate) fn has_started(&self) -> bool {
+        self.stage.load(Acquire) != Stage::Starting as u8
+    }
+
     /// Stages only advance.
     pub(crate) fn reach(&self, stage: Stage) {
         self.stage.fetch_max(stage as u8, SeqCst);

@@ -83,15 +83,11 @@ trampolines! {
     }
 
     fn thread_start[call, jni, thread]() {
-        if call.phase(&A::slot().runtime) == sys::JVMTI_PHASE_LIVE {
-            call.live::<A>(Event::ThreadStart, |agent, vm| agent.thread_start(vm, &vm.given(thread)?));
-        }
+        call.live::<A>(Event::ThreadStart, |agent, vm| agent.thread_start(vm, &vm.given(thread)?));
     }
 
     fn thread_end[call, jni, thread]() {
-        if call.phase(&A::slot().runtime) == sys::JVMTI_PHASE_LIVE {
-            call.live::<A>(Event::ThreadEnd, |agent, vm| agent.thread_end(vm, &vm.given(thread)?));
-        }
+        call.live::<A>(Event::ThreadEnd, |agent, vm| agent.thread_end(vm, &vm.given(thread)?));
     }
 
     fn virtual_thread_start[call, jni, thread]() {

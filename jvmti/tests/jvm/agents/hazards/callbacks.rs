@@ -1,9 +1,12 @@
 //! Handlers that throw, recurse, run out of room, and fail.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
+use jvmti::heap::{TagSpace, Visit};
 use jvmti::prelude::*;
+use jvmti::sync::RawMonitor;
 
 use crate::phases::{note, print_notes};
 use crate::{Hooks, outcome, run_java, until, word};
@@ -144,5 +147,44 @@ pub(crate) fn failing(load: &mut Load<'_>) -> Result<Hooks> {
             }
             Ok(())
         })
+    })
+}
+
+/// Does the heaviest things that a `Live` allows, where the JVM least expects them.
+pub(crate) fn meddling(load: &mut Load<'_>) -> Result<Hooks> {
+    static MONITOR: OnceLock<RawMonitor<()>> = OnceLock::new();
+    static TURNS: Mutex<Vec<(Event, bool)>> = Mutex::new(Vec::new());
+
+    fn meddle(vm: &Live, event: Event) -> Result {
+        let Ok(thread) = vm.current_thread() else { return Ok(()) };
+        if thread.name()? != "subject" {
+            return Ok(());
+        }
+        let (turn, mut turns) = ((event, thread.is_virtual()), TURNS.lock()?);
+        if turns.iter().filter(|&&taken| taken == turn).count() >= 2 {
+            return Ok(());
+        }
+        turns.push(turn);
+        drop(turns);
+
+        vm.find_class("Blocker")?.call_static::<()>("block", "()V", &[])?;
+        MONITOR.get().unwrap().lock(vm)?.wait_while(Some(Duration::from_millis(1)), |_| true)?;
+        drop((vm.all_stacks(8)?, thread.stack(8), thread.state()?, thread.owned_monitors()));
+        drop(vm.subscribe(Event::GarbageCollectionFinish)?);
+        TagSpace::new(vm)?.heap(vm).walk().objects(|_| Visit::Stop)?;
+        vm.collect_garbage()?;
+        note(format!("{event:?}"))
+    }
+
+    MONITOR.set(RawMonitor::new(load, "idle", ())?).map_err(|_| Error::other("made twice"))?;
+    load.add_capabilities(Capabilities::GET_OWNED_MONITOR_INFO)?.keep();
+    load.set_delivery(Event::GarbageCollectionFinish, Delivery::Omitted);
+    Ok(Hooks {
+        delicate: Some(meddle),
+        thread_start: Some(|vm, _| meddle(vm, Event::ThreadStart)),
+        exception: Some(|vm| meddle(vm, Event::Exception)),
+        collection: Some(|_| Ok(())),
+        vm_death: Some(print_notes),
+        ..Hooks::default()
     })
 }

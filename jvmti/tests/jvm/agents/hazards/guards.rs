@@ -52,7 +52,7 @@ pub(crate) fn overlapping(load: &mut Load<'_>) -> Result<Hooks> {
     drop(load.subscribe(EVENT)?);
     Ok(listening(|vm, _, _| {
         println!("at first: [{}]", vm.capabilities()?);
-        show!("no handler", vm.subscribe(Event::MonitorWait));
+        show!("no handler", vm.subscribe(Event::DataDumpRequest));
         let (first, second) = (vm.subscribe(EVENT)?, vm.subscribe(EVENT)?);
         let capability = vm.add_capabilities(Capabilities::GENERATE_GARBAGE_COLLECTION_EVENTS)?;
         drop(first);

@@ -24,6 +24,20 @@ use jvmti::prelude::*;
 /// The native method `Hazards.agent(int step, Object argument)`.
 type Call = fn(&Live, i32, Option<Object<'_>>) -> Result;
 
+/// Events that come while the JVM is in the middle of something.
+const DELICATE: [Event; 10] = [
+    Event::ThreadEnd,
+    Event::VirtualThreadStart,
+    Event::VirtualThreadEnd,
+    Event::ClassLoad,
+    Event::ExceptionCatch,
+    Event::MonitorWait,
+    Event::MonitorWaited,
+    Event::MonitorContendedEnter,
+    Event::MonitorContendedEntered,
+    Event::VmObjectAlloc,
+];
+
 /// A scenario's handlers. The events of the others stay off.
 #[derive(Default)]
 struct Hooks {
@@ -44,6 +58,8 @@ struct Hooks {
     exhausted: Option<fn(&Env) -> Result>,
     collection: Option<fn(&Pause) -> Result>,
     object_free: Option<fn(&Pause) -> Result>,
+    /// For each of [`DELICATE`].
+    delicate: Option<fn(&Live, Event) -> Result>,
 }
 
 impl Hooks {
@@ -67,7 +83,7 @@ macro_rules! scenarios {
     };
 }
 scenarios! {
-    callbacks: throwing, muting, exhaustion, stack_end, failing;
+    callbacks: throwing, muting, exhaustion, stack_end, failing, meddling;
     guards: delivery, overlapping, late, sole_owner;
     identifiers: unloading, redefining, fields, calls, frames, boot_classes, locals, names;
     monitors: counting, forgetting, waiting, destroying;
@@ -98,6 +114,8 @@ impl Agent for Hooks {
         for (event, _) in handled.into_iter().filter(|(_, is_handled)| !is_handled) {
             load.set_delivery(event, Delivery::Omitted);
         }
+        let delivery = hooks.delicate.map_or(Delivery::Omitted, |_| Delivery::Optional);
+        DELICATE.into_iter().for_each(|event| load.set_delivery(event, delivery));
         Ok(hooks)
     }
 
@@ -164,6 +182,46 @@ impl Agent for Hooks {
 
     fn object_free(&self, pause: &Pause, _: i64) -> Result {
         self.object_free.unwrap()(pause)
+    }
+
+    fn thread_end(&self, vm: &Live, _: &Thread<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::ThreadEnd)
+    }
+
+    fn virtual_thread_start(&self, vm: &Live, _: &Thread<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::VirtualThreadStart)
+    }
+
+    fn virtual_thread_end(&self, vm: &Live, _: &Thread<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::VirtualThreadEnd)
+    }
+
+    fn exception_catch(&self, vm: &Live, _: &Location<'_>, _: &Object<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::ExceptionCatch)
+    }
+
+    fn monitor_wait(&self, vm: &Live, _: &Object<'_>, _: Option<Duration>) -> Result {
+        self.delicate.unwrap()(vm, Event::MonitorWait)
+    }
+
+    fn monitor_waited(&self, vm: &Live, _: &Object<'_>, _: bool) -> Result {
+        self.delicate.unwrap()(vm, Event::MonitorWaited)
+    }
+
+    fn monitor_contended_enter(&self, vm: &Live, _: &Object<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::MonitorContendedEnter)
+    }
+
+    fn monitor_contended_entered(&self, vm: &Live, _: &Object<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::MonitorContendedEntered)
+    }
+
+    fn vm_object_alloc(&self, vm: &Live, _: &Allocation<'_>) -> Result {
+        self.delicate.unwrap()(vm, Event::VmObjectAlloc)
+    }
+
+    fn class_load(&self, env: &Env, _: &Class<'_>) -> Result {
+        env.live().map_or(Ok(()), |vm| self.delicate.unwrap()(vm, Event::ClassLoad))
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use jvmti::java::{ClassLoader, Module};
 use jvmti::prelude::*;
+use jvmti::system::Phase;
 use jvmti::thread::ThreadGroup;
 
 use crate::{Hooks, outcome, run_java, word};
@@ -72,9 +73,18 @@ pub(crate) fn early(load: &mut Load<'_>) -> Result<Hooks> {
             let _ = (method.name(), method.to_string());
             try_everything(env, method.class().ok())
         }),
+        method_entry: Some(|vm, _| expect_live(vm)),
+        exception: Some(expect_live),
+        delicate: Some(|vm, _| expect_live(vm)),
         vm_death: Some(print_notes),
         ..Hooks::default()
     })
+}
+
+/// HotSpot sends events of the live phase before that phase.
+fn expect_live(vm: &Live) -> Result {
+    assert!(matches!(vm.phase(), Phase::Live | Phase::Dead), "a Live in {:?}", vm.phase());
+    Ok(())
 }
 
 /// A thread that is attaching raises events while its `Thread` object is missing or half made.

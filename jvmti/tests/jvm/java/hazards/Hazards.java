@@ -7,6 +7,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** The application's half of each scenario. The argument names the method to run. */
 public class Hazards {
+    static final ThreadGroup GROUP = Thread.currentThread().getThreadGroup();
+
     static native void agent(int step, Object argument);
 
     public static void main(String[] args) throws Exception {
@@ -26,7 +28,8 @@ public class Hazards {
     static List<Thread> start(int count, Runnable body) {
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < count; i++) {
-            Thread thread = new Thread(body);
+            // A thread that is ending has no group to pass on.
+            Thread thread = new Thread(GROUP, body);
             thread.setDaemon(true);
             thread.start();
             threads.add(thread);
@@ -259,6 +262,10 @@ public class Hazards {
         }));
         once();
         System.out.println("caught " + caught);
+    }
+
+    static void meddling() throws Exception {
+        Blocker.run();
     }
 
     static void returning() throws Exception {

@@ -50,6 +50,30 @@ fn the_library_works_and_reports_a_panic_at_the_end_of_the_stack() {
     }
 }
 
+#[test]
+fn a_handler_may_block_and_collect_in_the_most_delicate_events() {
+    let everywhere = [
+        "done",
+        "ClassLoad",
+        "Exception",
+        "ExceptionCatch",
+        "MonitorContendedEnter",
+        "MonitorContendedEntered",
+        "MonitorWait",
+        "MonitorWaited",
+        "ThreadEnd",
+        "ThreadStart",
+    ];
+    for jdk in jdks() {
+        let mut expected = everywhere.to_vec();
+        if jdk.version() >= 21 {
+            expected.extend(["VirtualThreadEnd", "VirtualThreadStart"]);
+        }
+        expected.push("VmObjectAlloc");
+        assert_eq!(lines(&launch(jdk, "meddling", "meddling").run()), expected);
+    }
+}
+
 #[track_caller]
 fn assert_unharmed(output: &Output) {
     assert!(output.assert_clean().stdout().lines().eq(["walk: Panicked", "caught 1200", "done"]));

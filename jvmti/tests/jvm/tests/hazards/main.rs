@@ -13,7 +13,8 @@ mod threads;
 use jvmti::testing::{Jdk, Launch, Output, Program, build_example, jdks};
 
 fn program() -> Program {
-    Program::file("java/hazards/Hazards.java").and_file("java/hazards/Victim.java")
+    let program = Program::file("java/hazards/Hazards.java");
+    program.and_file("java/hazards/Victim.java").and_file("java/hazards/Blocker.java")
 }
 
 fn launch(jdk: &Jdk, scenario: &str, method: &str) -> Launch {

@@ -23,9 +23,10 @@ fn early_events_cannot_run_java() {
         "nameless class",
         "vm_start: None, WrongPhase",
     ];
-    expect("early", "twin", &expected);
-    for jdk in jdks().since(11) {
-        assert_eq!(lines(&launch(jdk, "early:earlier", "twin").run()), expected);
+    for jdk in jdks() {
+        // From JDK 9, the first classes are shown only to an agent that asks for them.
+        let scenario = if jdk.version() < 9 { "early" } else { "early:earlier" };
+        assert_eq!(lines(&launch(jdk, scenario, "twin").run()), expected);
     }
 }
 
