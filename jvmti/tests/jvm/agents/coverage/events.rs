@@ -53,8 +53,10 @@ pub(crate) fn watches(agent: &Coverage, vm: &Live) -> Result {
     let mut watches = Vec::new();
     for name in CHANGES.iter().map(|(name, _)| *name).chain(["array", "si"]) {
         let field = values.class.field(name)?;
+        let modifiers = field.modifiers()?;
         watches.extend([field.watch_access()?, field.watch_modification()?]);
         drop((field.watch_access()?, field.watch_modification()?));
+        same!(field.modifiers()?, modifiers);
     }
     let changes = || CHANGES.iter().map(|(name, _)| name).zip(OLD.split(' ')).zip(NEW.split(' '));
     let reads = changes().map(|((name, old), _)| {

@@ -82,7 +82,19 @@ fn skip_constructor(vm: &Live, _: &Location<'_>) -> Result {
     Ok(())
 }
 
+/// Called on each step and on each entry to a method.
+pub(crate) fn cut_short(vm: &Live, method: &Method<'_>) -> Result {
+    if method.name()? == "cutShort" { vm.frame(0)?.force_return(&-1) } else { Ok(()) }
+}
+
 pub(crate) fn early_returns(agent: &Coverage, vm: &Live) -> Result {
+    let events = Fixture::new(vm, "CoverageEvents")?;
+    for event in [Event::MethodEntry, Event::SingleStep] {
+        let _subscription = vm.current_thread()?.subscribe(event)?;
+        same!(events.run::<i32>("cutShort", &[])?, -1);
+    }
+    same!(events.run::<i32>("cutShort", &[])?, 2);
+
     let values = Fixture::new(vm, "CoverageValues")?;
     let names = CHANGES.iter().map(|(name, _)| *name).chain(["v"]);
     let breakpoints = names.map(|name| agent.on_entry(&values.method(name)?, return_new_value));
@@ -137,4 +149,14 @@ pub(crate) fn pops(agent: &Coverage, vm: &Live) -> Result {
     let _breakpoint = count.location(count.code_range()?.end - 1).set_breakpoint()?;
     same!(events.run::<i32>("callCount", &[])?, 2);
     Ok(())
+}
+
+/// The checks above once more. Each prints its own failures.
+pub(crate) fn on_virtual_thread(_: &Coverage, vm: &Live) -> Result {
+    if vm.jdk_version() < 21 {
+        return Ok(());
+    }
+    let fixture = Fixture::new(vm, "CoverageThreads")?;
+    let checks = ["locals", "early_returns", "frame_pops"];
+    checks.iter().try_for_each(|check| fixture.run("checkOn", &[check, &true]))
 }

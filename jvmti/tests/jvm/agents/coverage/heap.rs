@@ -151,6 +151,17 @@ pub(crate) fn references(agent: &Coverage, vm: &Live) -> Result {
         same!(edges(&nodes[0], 2)?, [(1, next, 2)]);
         same!(edges(&array, 0)?, [(10, ReferenceKind::ArrayElement(2), 11)]);
     }
+    let (mut targets, mut ids, leaf) = (Vec::new(), Vec::new(), nodes[3].class()?);
+    let walk = heap.walk().of_class(&leaf).on_primitive_field(|holder, kind, value| {
+        ids.push((holder.tag(), kind, value.to_string()));
+        Visit::Continue
+    });
+    walk.references(Some(&nodes[0]), |reference| {
+        targets.push(reference.target().tag());
+        Visit::Continue
+    })?;
+    same!((targets, ids), (vec![4, 4], vec![(4, ReferenceKind::Field(0), "4".to_owned())]));
+
     agent.take();
     fixture.run::<()>("holdOnStack", &[])?;
     same!(agent.take(), ["roots"]);

@@ -55,6 +55,7 @@ impl Coverage {
             "locals" => frames::locals,
             "early_returns" => frames::early_returns,
             "frame_pops" => frames::pops,
+            "virtual_frames" => frames::on_virtual_thread,
             "tags" => heap::tags,
             "objects" => heap::objects,
             "references" => heap::references,
@@ -218,7 +219,8 @@ impl Agent for Coverage {
         self.note_own(at, || Ok(format!("caught {} at {at}", exception.class()?.name()?)))
     }
 
-    fn single_step(&self, _: &Live, at: &Location<'_>) -> Result {
+    fn single_step(&self, vm: &Live, at: &Location<'_>) -> Result {
+        frames::cut_short(vm, at.method())?;
         self.note_own(at, || Ok(format!("{at:?}")))
     }
 
@@ -242,7 +244,8 @@ impl Agent for Coverage {
         self.note(format!("{} {old} to {value}", event.field().name()?))
     }
 
-    fn method_entry(&self, _: &Live, method: &Method<'_>) -> Result {
+    fn method_entry(&self, vm: &Live, method: &Method<'_>) -> Result {
+        frames::cut_short(vm, method)?;
         self.note_own(method, || Ok(format!("enter {}", method.name()?)))
     }
 

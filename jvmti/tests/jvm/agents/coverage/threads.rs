@@ -119,7 +119,15 @@ pub(crate) fn signals(_: &Coverage, vm: &Live) -> Result {
     holder.stop(&failure)?;
     join(&holder)?;
     same!(fixture.get::<Object>("caught")?, failure);
-    join(&fixture.get("blocked")?)
+    join(&fixture.get("blocked")?)?;
+
+    for is_virtual in kinds(vm) {
+        let ticker = Ticker::start(vm, is_virtual)?;
+        ticker.thread.interrupt()?;
+        join(&ticker.thread)?;
+        same!(fixture.get::<Object>("caught")?.class()?.name()?, "java.lang.InterruptedException");
+    }
+    Ok(())
 }
 
 #[derive(Default)]

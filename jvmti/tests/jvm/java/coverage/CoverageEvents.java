@@ -8,6 +8,7 @@ public class CoverageEvents {
     static int add(int a, int b) { return a + b; }
     static int count() { calls++; return add(calls, 0); }
     static int callCount() { return count(); }
+    static int cutShort() { return add(1, 1); }
     static void thrower() { throw new IllegalStateException(); }
 
     static void survive() {

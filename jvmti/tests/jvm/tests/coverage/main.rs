@@ -11,8 +11,8 @@ use jvmti::testing::{Jdk, Launch, Output, Program, build_example, jdks};
 /// The checks in `agents/coverage`, in the order in which they run.
 const CHECKS: &str = "fields calls arrays natives classes code redefinition modules threads stacks \
     monitors signals storage suspension virtual_suspension suspended_frames locals early_returns \
-    frame_pops tags objects references execution watches lives memory compilation properties \
-    clocks raw_monitors extensions data_dump";
+    frame_pops virtual_frames tags objects references execution watches lives memory compilation \
+    properties clocks raw_monitors extensions data_dump";
 
 /// The recorder depends on the calling convention.
 const RECORDS: bool = cfg!(all(target_os = "linux", target_pointer_width = "64"));
@@ -32,7 +32,7 @@ fn run_safe_agent(jdk: &Jdk) -> Output {
     let mut jvm = recorded(jdk.java(&program("Coverage")))
         .agent(build_example("coverage"), "")
         .jvm_args(["-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"])
-        .jvm_args(["-Dcoverage.word=given", "-Djdk.virtualThreadScheduler.parallelism=2"])
+        .jvm_args(["-Dcoverage.word=given", "-Djdk.virtualThreadScheduler.parallelism=4"])
         .args(CHECKS.split(' '))
         .spawn();
     jvm.wait_for("awaiting a request");
@@ -81,7 +81,7 @@ fn marked<'t>(record: &str, what: &str, table: &[&'t str]) -> BTreeSet<&'t str> 
 fn every_function_and_event_gives_the_right_answers() {
     let (functions, events) = (table::function_slots(), table::event_slots());
     for jdk in jdks() {
-        let outputs = [run_safe_agent(&jdk), run_unsafe_agent(&jdk)];
+        let outputs = [run_safe_agent(jdk), run_unsafe_agent(jdk)];
         if !RECORDS {
             eprintln!("{jdk}: skipped the record of calls, which needs 64-bit Linux");
             continue;
