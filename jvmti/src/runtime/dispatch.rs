@@ -84,6 +84,13 @@ impl Call {
         Self { jvmti: Jvmti(jvmti), jni, thread }
     }
 
+    /// Whether the event named its thread. An attaching thread raises events before it has a
+    /// `Thread` object, and Java code that asked for that object would crash the JVM.
+    #[inline(always)]
+    pub(super) fn has_thread(self) -> bool {
+        !self.thread.is_null()
+    }
+
     /// For a callback that is given no JNI environment although it runs on a Java thread.
     pub(super) fn with_current_jni(self, runtime: &Runtime) -> Self {
         Self { jni: runtime.current_jni().map_or(null_mut(), |jni| jni.0.as_ptr()), ..self }
@@ -110,7 +117,8 @@ impl Call {
     }
 
     /// Dispatches an event that the JVM sends only on a thread that can run Java. One that comes
-    /// before the live phase is dropped: HotSpot sends even method entries and waits that early.
+    /// too early for that, in the JVM's life or the thread's, is dropped: HotSpot sends even method
+    /// entries and waits before the live phase.
     ///
     /// # Safety
     /// `event` is such an event.
@@ -121,7 +129,8 @@ impl Call {
         handler: impl FnOnce(&'static A, &Live) -> Result,
     ) {
         let Some((agent, runtime)) = listener::<A>(event) else { return };
-        if self.phase(runtime) != sys::JVMTI_PHASE_LIVE {
+        let names_thread = !matches!(event, Event::VmDeath | Event::DataDumpRequest);
+        if (names_thread && !self.has_thread()) || self.phase(runtime) != sys::JVMTI_PHASE_LIVE {
             return;
         }
         // SAFETY: the JVM is live, and the caller vouches for the thread.

@@ -110,11 +110,11 @@ trampolines! {
     }
 
     fn class_load[call, jni, thread](class: jobject) {
-        call.any_phase::<A>(Event::ClassLoad, true, |agent, env| agent.class_load(env, &env.given(class)?));
+        call.any_phase::<A>(Event::ClassLoad, call.has_thread(), |agent, env| agent.class_load(env, &env.given(class)?));
     }
 
     fn class_prepare[call, jni, thread](class: jobject) {
-        call.any_phase::<A>(Event::ClassPrepare, true, |agent, env| agent.class_prepare(env, &env.given(class)?));
+        call.any_phase::<A>(Event::ClassPrepare, call.has_thread(), |agent, env| agent.class_prepare(env, &env.given(class)?));
     }
 
     fn exception[call, jni, thread](method: jmethodID, index: jlong, exception: jobject, catcher: jmethodID, catch_index: jlong) {
@@ -170,7 +170,7 @@ trampolines! {
     }
 
     fn native_method_bind[call, jni, thread](method: jmethodID, address: *mut c_void, new_address: *mut *mut c_void) {
-        call.any_phase::<A>(Event::NativeMethodBind, true, |agent, env| {
+        call.any_phase::<A>(Event::NativeMethodBind, call.has_thread(), |agent, env| {
             let (method, new_address) = (Method::lent(env, method), &mut *new_address);
             agent.native_method_bind(env, &mut NativeBinding { method, address, new_address })
         });

@@ -88,15 +88,21 @@ fn nap(launch: Launch, attached: bool) -> (Output, Value) {
 }
 
 #[test]
-fn an_agent_and_the_flight_recorder_know_how_it_was_loaded() {
+fn an_agent_knows_how_it_was_loaded() {
     for jdk in jdks() {
+        nap(java(jdk), false);
+        nap(java(jdk), true);
+    }
+}
+
+#[test]
+fn the_flight_recorder_lists_the_agent_and_times_its_attach() {
+    for jdk in jdks().since(21) {
         for attached in [false, true] {
-            // The recorder has this event from JDK 21.
-            let record = (jdk.version() >= 21).then_some("-XX:StartFlightRecording:filename=r.jfr");
-            let (output, info) = nap(java(jdk).jvm_args(record), attached);
-            if record.is_none() {
-                continue;
-            }
+            // Only this event is recorded.
+            let record = "-XX:StartFlightRecording:filename=r.jfr,settings=none,\
+                          +jdk.NativeAgent#enabled=true,+jdk.NativeAgent#period=endChunk";
+            let (output, info) = nap(java(jdk).jvm_arg(record), attached);
             let print = ["print", "--json", "--events", "jdk.NativeAgent"];
             let jfr = jdk.exec(jdk.tool("jfr")).args(print).arg(output.dir().join("r.jfr")).run();
             let recording: Value = serde_json::from_str(jfr.assert_clean().stdout()).unwrap();
@@ -107,8 +113,8 @@ fn an_agent_and_the_flight_recorder_know_how_it_was_loaded() {
             assert_eq!(event["dynamic"], attached);
             let took = event["initializationDuration"].as_str().unwrap();
             let seconds: f64 = took.trim_matches(['P', 'T', 'S']).parse().unwrap();
-            // To time VMInit, HotSpot takes a library's handle for its address, which holds only on
-            // Windows. Elsewhere it finds no agent, C ones included, and records no path or time.
+            // To time VMInit, HotSpot takes a library's handle for its address. On Linux
+            // it finds no agent, C ones included, and records no path or time.
             let is_timed = attached || !event["path"].is_null();
             assert!(if is_timed { seconds >= 0.3 } else { seconds == 0.0 }, "{event}");
         }
