@@ -22,11 +22,15 @@ struct Demo {
 const DEMOS: &[Demo] = &[
     Demo { agent: "gctest", shows: "each GC pause", options: "", first_jdk: 8 },
     Demo { agent: "timers", shows: "CPU time by thread", options: "", first_jdk: 8 },
-    Demo { agent: "startup", shows: "where start-up time goes", options: "top=3", first_jdk: 8 },
+    Demo { agent: "profiler", shows: "bytes allocated by stack", options: "", first_jdk: 11 },
+    Demo { agent: "startup", shows: "where start-up time goes", options: "counters=no,top=3", first_jdk: 8 },
+    Demo { agent: "heapmap", shows: "what keeps an object alive", options: "find=Demo$Order,limit=1", first_jdk: 8 },
 ];
 
-/// How many lines of each run are shown.
-const MAX_LINES: usize = 20;
+/// How many lines are shown from the start and from the end of a long output.
+const LINES: (usize, usize) = (5, 18);
+/// How many characters are shown from the start and from the end of a long line.
+const CHARACTERS: (usize, usize) = (40, 70);
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
@@ -76,13 +80,22 @@ fn show(out: &mut impl Write, jdk: &Jdk, demo: &Demo, library: &Path, classes: &
 
     let mut java = Command::new(&jdk.java);
     let text = tools::output(java.args(&words[1..]))?;
-    for line in text.lines().take(MAX_LINES) {
-        writeln!(out, "{line}")?;
+    let mut lines: Vec<String> = text.lines().map(abridge).collect();
+    let (head, tail) = LINES;
+    if let left_out @ 2.. = lines.len().saturating_sub(head + tail) {
+        let note = format!("[... {left_out} more lines; run the command to see them ...]");
+        lines.splice(head..head + left_out, [note]);
     }
-    if let more @ 1.. = text.lines().count().saturating_sub(MAX_LINES) {
-        writeln!(out, "... ({more} more; run the command to see every line)")?;
+    Ok(writeln!(out, "{}", lines.join("\n"))?)
+}
+
+fn abridge(line: &str) -> String {
+    let mut characters: Vec<char> = line.chars().collect();
+    let (head, tail) = CHARACTERS;
+    if let left_out @ 6.. = characters.len().saturating_sub(head + tail) {
+        characters.splice(head..head + left_out, "[...]".chars());
     }
-    Ok(())
+    characters.into_iter().collect()
 }
 
 /// The path from the current folder, if it lies inside.

@@ -16,6 +16,9 @@ fn runs_each_agent_and_shows_a_command_that_works() {
         for part in ["found 78498 primes", "GarbageCollectionFinish...", "ended  prime-counter"] {
             assert!(text.contains(part), "{part}");
         }
+        assert_eq!(text.contains("Demo.takeOrders;"), jdk.version() >= 11);
+        assert!(text.contains("== startup") && text.contains("10000 reachable"));
+        assert!(text.lines().count() < 150);
         if cfg!(unix) {
             let command = text.lines().find_map(|line| line.strip_prefix("$ ")).unwrap();
             let again = jdk.exec("sh").args(["-c", command]).current_dir(output.dir()).run();
