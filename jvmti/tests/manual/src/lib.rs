@@ -1,0 +1,17 @@
+//! Every page of the manual as a doc comment, so that `cargo test` compiles its Rust.
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($module:ident: $path:literal,)+) => {$(
+        #[doc = include_str!(concat!("../../../../", $path))]
+        mod $module {}
+    )+};
+}
+
+pages! {
+    readme: "README.md",
+    architecture: "docs/architecture.md",
+    attaching: "docs/attaching.md",
+    options: "docs/options.md",
+    tutorial: "docs/tutorial.md",
+}
