@@ -1,0 +1,86 @@
+//! Commands, and bad options.
+
+use std::fs;
+
+use jvmti::testing::{Jvm, build_agent, jdks};
+
+use crate::{assert_near, program, weight};
+
+const STEP_BYTES: u64 = 20_000 * 1024;
+
+fn step(jvm: &mut Jvm, name: &str) {
+    jvm.send_line(name);
+    jvm.wait_for(&format!("did {name}"));
+}
+
+#[test]
+fn stop_hands_sampling_to_another_profiler_and_start_takes_it_back() {
+    for jdk in jdks().since(11) {
+        let mut jvm = jdk.java(&program("Steps")).jvm_arg("-Xmx32m").spawn();
+        jvm.wait_for("ready");
+        let (agent, dir) = (build_agent(), jvm.dir().to_owned());
+        let read = |file: &str| fs::read_to_string(dir.join(file)).unwrap();
+        // A copy of the library is another agent to the JVM.
+        let other = dir.join(agent.file_name().unwrap());
+        fs::copy(&agent, &other).unwrap();
+
+        jvm.attach(&agent, "dump").unwrap_err();
+        jvm.wait_for("not running in this JVM");
+        jvm.attach(&agent, "interval=4k,file=p").unwrap();
+        step(&mut jvm, "first");
+        jvm.request_data_dump();
+        assert_near("first", weight(&read("p"), "Steps.first"), STEP_BYTES, 50);
+        jvm.attach(&agent, "dump,file=now,format=json").unwrap();
+        assert!(read("now").contains(r#""Steps.first""#));
+
+        jvm.attach(&agent, "stop").unwrap();
+        jvm.attach(&other, "start,interval=4k,file=other").unwrap();
+        jvm.attach(&agent, "start").unwrap_err();
+        jvm.wait_for("another agent holds it");
+        step(&mut jvm, "second");
+        jvm.attach(&other, "stop").unwrap();
+        jvm.attach(&agent, "start").unwrap();
+        step(&mut jvm, "third");
+
+        let output = jvm.finish();
+        output.assert_clean();
+        let seen = |file| {
+            ["Steps.first", "Steps.second", "Steps.third"].map(|part| weight(&read(file), part) > 0)
+        };
+        assert_eq!((seen("p"), seen("other")), ([true, false, true], [false, true, false]));
+    }
+}
+
+#[test]
+fn start_can_change_the_event() {
+    let jdk = jdks().next().unwrap();
+    let mut jvm = jdk.java(&program("Steps")).agent(build_agent(), "event=lock,file=p").spawn();
+    jvm.wait_for("ready");
+    jvm.attach(build_agent(), "start").unwrap_err();
+    jvm.wait_for("already sampling");
+    jvm.attach(build_agent(), "stop").unwrap();
+    jvm.attach(build_agent(), "start,event=wall,interval=1ms").unwrap();
+    jvm.attach(build_agent(), "stop").unwrap();
+    let stopped = fs::read_to_string(jvm.dir().join("p")).unwrap();
+    assert!(weight(&stopped, "Steps.main;java.io.BufferedReader.readLine") > 0);
+    jvm.finish().assert_clean();
+}
+
+#[test]
+fn bad_options_stop_the_launch_and_name_the_cause() {
+    let jdk = jdks().next().unwrap();
+    let mut cases = vec![
+        ("interval=10ms", "interval for event=alloc"),
+        ("interval=2g", "less than 2g"),
+        ("event=wall,interval=0", "at least 100us"),
+        ("event=lock,interval=1k", "interval for event=lock"),
+        ("format=json,file=p.svg", "does not go with"),
+        ("stop", "not running in this JVM"),
+        ("stop,start", "only one of"),
+    ];
+    cases.extend((jdk.version() < 11).then_some(("", "needs JDK 11")));
+    for (options, cause) in cases {
+        let output = jdk.java(&program("Steps")).agent(build_agent(), options).run();
+        assert!(!output.status().success() && output.stderr().contains(cause), "{options}");
+    }
+}
