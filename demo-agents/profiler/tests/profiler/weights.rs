@@ -26,6 +26,13 @@ fn allocation_estimates_match_the_jvms_count_at_each_site() {
                 ("Sites.mixedLarge;byte[]", counted("mixed") / 2),
                 ("Array.newArray;float[]", counted("reflective") / 4),
             ] {
+                // The JVM's own choice of samples is skewed here; see the profiler's page.
+                let is_skewed = match interval {
+                    "" => jdk.version() < 25 && part.contains("mixed"),
+                    "interval=8k," => jdk.version() == 11 && !part.contains("Sites.small"),
+                    _ => false,
+                };
+                let percent = if is_skewed { 50 } else { percent };
                 // Compiled code allocates without the two frames of reflection.
                 let inlined = part
                     .strip_prefix("Array.newArray")
