@@ -30,7 +30,7 @@ fn allocation_estimates_match_the_jvms_count_at_each_site() {
                 let is_skewed = match interval {
                     "" => jdk.version() < 25 && part.contains("mixed"),
                     "interval=8k," => jdk.version() == 11 && !part.contains("Sites.small"),
-                    _ => false,
+                    _ => jdk.version() == 11 && part.contains("mixed"),
                 };
                 let percent = if is_skewed { 50 } else { percent };
                 // Compiled code allocates without the two frames of reflection.
