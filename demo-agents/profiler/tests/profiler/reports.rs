@@ -19,7 +19,7 @@ fn rough(jdk: &Jdk, options: &str) -> Output {
 #[test]
 fn collapsed_stacks_survive_depth_odd_names_and_exhaustion() {
     for jdk in jdks().since(11) {
-        let profile = rough(&jdk, "interval=0,file=p").read("p");
+        let profile = rough(jdk, "interval=0,file=p").read("p");
         let stacks = parse(&profile);
         let whole = format!("Rough.main;{}short[]", "Rough.descend;".repeat(1_000));
         let cut = format!("[truncated];{}short[]", "Rough.descend;".repeat(2_048));
@@ -33,7 +33,7 @@ fn collapsed_stacks_survive_depth_odd_names_and_exhaustion() {
 #[test]
 fn json_holds_names_as_they_are() {
     for jdk in jdks().since(11) {
-        let json = rough(&jdk, "interval=0,format=json,file=p").read("p");
+        let json = rough(jdk, "interval=0,format=json,file=p").read("p");
         let json: Value = serde_json::from_str(&json).unwrap();
         assert!(json["event"] == "alloc" && json["unit"] == "bytes" && json["interval"] == 0);
         let stacks = json["stacks"].as_array().unwrap();
@@ -47,8 +47,8 @@ fn json_holds_names_as_they_are() {
 #[test]
 fn wall_and_lock_survive_the_same_program() {
     for jdk in jdks() {
-        assert!(weight(&rough(&jdk, "event=wall,interval=1ms,file=p").read("p"), "Rough.main") > 0);
-        parse(&rough(&jdk, "event=lock,file=p").read("p"));
+        assert!(weight(&rough(jdk, "event=wall,interval=1ms,file=p").read("p"), "Rough.main") > 0);
+        parse(&rough(jdk, "event=lock,file=p").read("p"));
     }
 }
 

@@ -40,7 +40,7 @@ fn files_and_lines_follow_redefinition_and_retransformation() {
     let (old, new) = (target(10, ""), target(20, "order.length();"));
     for jdk in jdks() {
         let dir = tempfile::tempdir().unwrap();
-        let mut bytes = fs::read(new.classes(&jdk).join("Target.class")).unwrap();
+        let mut bytes = fs::read(new.classes(jdk).join("Target.class")).unwrap();
         let file_name = bytes.windows(11).position(|text| text == b"Target.java").unwrap();
         bytes[file_name..][..6].copy_from_slice(b"Second");
         fs::write(dir.path().join("new"), &bytes).unwrap();
@@ -48,7 +48,7 @@ fn files_and_lines_follow_redefinition_and_retransformation() {
 
         let launch = jdk.java(&old).current_dir(dir.path()).agent(build_example("profile"), "");
         let output =
-            launch.arg(old.classes(&jdk).join("Target.class")).args(["new", "broken"]).run();
+            launch.arg(old.classes(jdk).join("Target.class")).args(["new", "broken"]).run();
         assert_eq!(output.assert_clean().stderr(), "");
         let (old, new) = ("Target.run(Target.java:11)", "Target.run(Second.java:21)");
         let obsolete = "Target.run(Unknown Source:11)";
@@ -74,7 +74,7 @@ fn unload(jdk: &Jdk, classes: usize, options: &str) -> (String, usize) {
 fn frames_keep_their_names_after_unloading_and_memory_grows_in_step() {
     let classes = std::env::var("JVMTI_TEST_CLASSES").map_or(3_000, |text| text.parse().unwrap());
     for jdk in jdks() {
-        let (stacks, bytes) = unload(&jdk, classes, "");
+        let (stacks, bytes) = unload(jdk, classes, "");
         let expected = (1..=classes).map(|number| {
             let class = format!("Unloads$C{number:07}");
             format!("Unloads.main;Unloads.run;{class}.run;Order.give;{class} 3")
@@ -88,7 +88,7 @@ fn frames_keep_their_names_after_unloading_and_memory_grows_in_step() {
 fn past_the_limit_weight_goes_to_the_overflow_entry() {
     const LIMIT: usize = 40_000;
     for jdk in jdks() {
-        let (stacks, bytes) = unload(&jdk, 1_000, &format!("limit={LIMIT}"));
+        let (stacks, bytes) = unload(jdk, 1_000, &format!("limit={LIMIT}"));
         let weights = stacks.lines().map(|line| line.split_once(' ').unwrap().1.parse::<u64>());
         assert_eq!(weights.sum::<Result<u64, _>>(), Ok(3_000));
         assert!(stacks.lines().count() > 10 && stacks.contains("\n[overflow] "), "{stacks}");
