@@ -10,25 +10,12 @@ pub(super) const NO_FRAMES: &str = "[no_frames]";
 
 /// A class's name without what differs from run to run: a hidden class's address, and a lambda's
 /// serial number.
-pub(super) fn stable(name: &str, jdk: u32) -> String {
+pub(super) fn stable(name: &str) -> String {
     let element = name.trim_end_matches("[]");
-    let Some(visible) = without_address(element, jdk) else { return name.to_owned() };
+    let Some((visible, _address)) = element.split_once('/') else { return name.to_owned() };
     let unnumbered = visible.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('$');
     let base = unnumbered.filter(|base| base.ends_with("$$Lambda")).unwrap_or(visible);
     format!("{base}{}", &name[element.len()..])
-}
-
-fn without_address(name: &str, jdk: u32) -> Option<&str> {
-    if jdk >= 15 || name.contains('/') {
-        return Some(name.split_once('/')?.0);
-    }
-    // Before hidden classes, the suffix reads like a class in a package: an address or a hash.
-    let (visible, suffix) = name.rsplit_once('.')?;
-    let is_number = match suffix.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).is_ok(),
-        None => suffix.parse::<u32>().is_ok() && (suffix.len() > 4 || visible.contains('$')),
-    };
-    is_number.then_some(visible)
 }
 
 /// What would end a frame, a stack or a line, start a comment, or not be shown faithfully.
@@ -54,18 +41,17 @@ mod tests {
 
     #[test]
     fn only_generated_parts_of_names_are_removed() {
-        for (jdk, name, expected) in [
-            (8, "a.B$$Lambda$12.1831932724", "a.B$$Lambda"),
-            (8, "java.lang.invoke.LambdaForm$MH.42", "java.lang.invoke.LambdaForm$MH"),
-            (8, "a.12", "a.12"),
-            (11, "B$$Lambda$1.0x0000000840060840", "B$$Lambda"),
-            (17, "a.B$$Lambda$7/0x00007f10c4000a08[][]", "a.B$$Lambda[][]"),
-            (21, "a.B$$Lambda/0x000000080100", "a.B$$Lambda"),
-            (21, "a.B$1/0x000000080100", "a.B$1"),
-            (21, "a.B$$Lambda$1", "a.B$$Lambda$1"),
-            (21, "int[]", "int[]"),
+        for (name, expected) in [
+            ("a.B$$Lambda$12/1831932724", "a.B$$Lambda"),
+            ("java.lang.invoke.LambdaForm$MH/42", "java.lang.invoke.LambdaForm$MH"),
+            ("B$$Lambda$1/0x0000000840060840", "B$$Lambda"),
+            ("a.B$$Lambda$7/0x00007f10c4000a08[][]", "a.B$$Lambda[][]"),
+            ("a.B$$Lambda/0x000000080100", "a.B$$Lambda"),
+            ("a.B$1/0x000000080100", "a.B$1"),
+            ("a.B$$Lambda$1", "a.B$$Lambda$1"),
+            ("int[]", "int[]"),
         ] {
-            assert_eq!(stable(name, jdk), expected);
+            assert_eq!(stable(name), expected);
         }
     }
 

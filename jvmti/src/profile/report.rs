@@ -7,7 +7,6 @@ use std::sync::Arc;
 use super::Stacks;
 use super::label::{self, NO_FRAMES, OVERFLOW, TRUNCATED, UNKNOWN};
 use crate::java::MethodId;
-use crate::runtime::call::jdk;
 
 /// A stack of names and its total weight. See [`Stacks::snapshot`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,6 +98,6 @@ impl Stacks {
 
     fn label(&self, id: MethodId) -> Arc<str> {
         let Some(method) = self.names.get(id) else { return UNKNOWN.into() };
-        format!("{}.{}", label::stable(method.class(), jdk()), method.name()).into()
+        format!("{}.{}", label::stable(method.class()), method.name()).into()
     }
 }

@@ -9,8 +9,8 @@ use super::counter::Counter;
 use super::table::{BLOCK_OVERHEAD, Link, Table, hash_all};
 use super::{Names, Stack, label};
 use crate::error::Tolerate;
-use crate::java::{Class, MethodId, Weak, mutf8, type_name};
-use crate::runtime::call::{jdk, jvmti};
+use crate::java::{Class, MethodId, Weak};
+use crate::runtime::call::jvmti;
 use crate::runtime::memory::Memory;
 use crate::{Result, sys};
 
@@ -197,7 +197,7 @@ impl Stacks {
         if known.is_some() || self.names.budget.is_spent() {
             return Ok(known);
         }
-        let label: Arc<str> = label::stable(&type_name(&mutf8::decode(signature)), jdk()).into();
+        let label: Arc<str> = label::stable(&class.name()?).into();
         let owned = signature.len() + label.len() + 3 * BLOCK_OVERHEAD;
         let kind = Kind { signature: signature.into(), label, class: Weak::new(class)? };
         let same = |a: &Kind, b: &Kind| a.signature == b.signature;
