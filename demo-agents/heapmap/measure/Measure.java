@@ -22,6 +22,10 @@ public class Measure {
         throw new AssertionError(key);
     }
 
+    static long cpuNanos() {
+        return ProcessHandle.current().info().totalCpuDuration().get().toNanos();
+    }
+
     public static void main(String[] args) throws Exception {
         // Each entry is four objects: the map's node, the key, the value and an array of varying size.
         for (long key = 0; key < Long.parseLong(args[0]) / 4; key++) {
@@ -38,16 +42,18 @@ public class Measure {
         // Resets the peak of the resident size.
         Files.write(Paths.get("/proc/self/clear_refs"), "5".getBytes());
         long before = megabytes("VmRSS");
-        double[] seconds = new double[REPORTS];
+        double[] seconds = new double[REPORTS], cpu = new double[REPORTS];
         long[] kept = new long[REPORTS];
         for (int i = 0; i < REPORTS; i++) {
-            long start = System.nanoTime();
+            long start = System.nanoTime(), startCpu = cpuNanos();
             ManagementFactory.getPlatformMBeanServer().invoke(commands, "jvmtiDataDump", null, null);
             seconds[i] = (System.nanoTime() - start) / 1e9;
+            cpu[i] = (cpuNanos() - startCpu) / 1e9;
             kept[i] = megabytes("VmRSS") - before;
         }
         Arrays.sort(seconds);
-        System.out.printf("heap %d MB, median %.2f s, peak +%d MB, resident after each %s MB%n",
-                heap, seconds[REPORTS / 2], megabytes("VmHWM") - before, Arrays.toString(kept));
+        Arrays.sort(cpu);
+        System.out.printf("heap %d MB, median %.2f s (CPU %.2f s), peak +%d MB, resident after each %s MB%n",
+                heap, seconds[REPORTS / 2], cpu[REPORTS / 2], megabytes("VmHWM") - before, Arrays.toString(kept));
     }
 }

@@ -18,7 +18,8 @@ pub(crate) struct Namer<'a> {
     threads: HashMap<u64, Thread<'a>>,
     /// For each class asked about, the names of its fields by index.
     fields: HashMap<Id, Vec<String>>,
-    roots: HashMap<Id, String>,
+    /// By thread and method, so that a deep stack is not taken again for each of its roots.
+    frames: HashMap<(u64, Option<MethodId>), String>,
 }
 
 impl<'a> Namer<'a> {
@@ -36,19 +37,14 @@ impl<'a> Namer<'a> {
             loaded,
             threads: threads.collect(),
             fields: HashMap::new(),
-            roots: HashMap::new(),
+            frames: HashMap::new(),
         })
     }
 
     /// `REFERENCE -> TYPE`, such as `java.util.HashMap.table -> java.util.HashMap$Node[]`.
     pub(crate) fn step(&mut self, step: &Step) -> String {
         let (how, to) = match *step {
-            Step::Root(id) => {
-                if !self.roots.contains_key(&id) {
-                    self.roots.insert(id, self.root(&self.graph.roots[&id]));
-                }
-                (format!("root: {}", self.roots[&id]), id)
-            }
+            Step::Root(id) => (format!("root: {}", self.root(self.graph.roots[&id])), id),
             Step::Reference { from, link, to } => (self.link(from, link), to),
             Step::Omitted { steps, to } => (format!("({steps} steps omitted)"), to),
         };
@@ -92,8 +88,8 @@ impl<'a> Namer<'a> {
         name.unwrap_or_else(|| format!("{}.(field {index})", self.classes.name(class.into())))
     }
 
-    fn root(&self, kind: &ReferenceKind) -> String {
-        match kind {
+    fn root(&mut self, kind: ReferenceKind) -> String {
+        match &kind {
             ReferenceKind::StackLocal(at) => format!("local variable{}", self.frame(at)),
             ReferenceKind::JniLocal(at) => format!("JNI local{}", self.frame(at)),
             ReferenceKind::JniGlobal => "JNI global".into(),
@@ -104,8 +100,16 @@ impl<'a> Namer<'a> {
         }
     }
 
-    fn frame(&self, at: &StackRoot) -> String {
+    fn frame(&mut self, at: &StackRoot) -> String {
         let Some(id) = at.thread_id else { return String::new() };
+        let key = (id, at.method);
+        if !self.frames.contains_key(&key) {
+            self.frames.insert(key, self.find_frame(id, at));
+        }
+        self.frames[&key].clone()
+    }
+
+    fn find_frame(&self, id: u64, at: &StackRoot) -> String {
         // A virtual thread, or one that has ended, is not among the threads.
         let Some((thread, Ok(name))) = self.threads.get(&id).map(|thread| (thread, thread.name()))
         else {
