@@ -37,7 +37,7 @@ fn counters(text: &str) -> BTreeMap<&str, &str> {
 #[test]
 fn counters_are_those_of_jcmd() {
     for jdk in jdks() {
-        let mut jvm = probe(&jdk).arg("twice").spawn();
+        let mut jvm = probe(jdk).arg("twice").spawn();
         let slept = jvm.wait_for("slept");
         jvm.wait_for("ready");
         let printed = jvm.jcmd(&["PerfCounter.print"]);
@@ -72,7 +72,7 @@ fn counters_are_those_of_jcmd() {
 #[test]
 fn counters_need_perf_data_but_not_its_file() {
     for jdk in jdks() {
-        let run = |flag| probe(&jdk).jvm_arg(flag).arg("counters").run();
+        let run = |flag| probe(jdk).jvm_arg(flag).arg("counters").run();
         let private = run("-XX:+PerfDisableSharedMem");
         assert!(counters(private.assert_clean().stdout()).contains_key("sun.cls.classInitTime"));
         let off = run("-XX:-UsePerfData");
@@ -102,7 +102,7 @@ fn finds_a_jvm_that_was_loaded_privately() {
             .into_iter()
             .find(|path| path.exists());
         let output = (jdk.exec(&host).arg(libjvm.unwrap()))
-            .arg(format!("-Djava.class.path={}", program().classes(&jdk).display()))
+            .arg(format!("-Djava.class.path={}", program().classes(jdk).display()))
             .arg(format!("-agentpath:{}", agent().display()))
             .run();
         assert!(counters(output.assert_clean().stdout()).contains_key("sun.cls.classInitTime"));
@@ -113,7 +113,7 @@ fn check_places(collector: &str, since: u32, more: &[&str]) {
     for jdk in jdks().since(since) {
         let typed =
             matches!(collector, "Serial" | "Parallel") || (collector == "G1" && jdk.version() > 8);
-        let output = probe(&jdk)
+        let output = probe(jdk)
             .jvm_args(STEADY)
             .jvm_args(["-XX:+UnlockExperimentalVMOptions", &format!("-XX:+Use{collector}GC")])
             .jvm_args(more)
@@ -122,7 +122,7 @@ fn check_places(collector: &str, since: u32, more: &[&str]) {
         if format!("{}{}", output.stdout(), output.stderr()).contains("not supported")
             && !output.status().success()
         {
-            skip(&jdk, &format!("it was built without {collector}"));
+            skip(jdk, &format!("it was built without {collector}"));
             continue;
         }
         assert!(output.assert_clean().stdout().contains("checked"));
@@ -193,7 +193,7 @@ fn debug(
 #[test]
 fn g1_regions_are_those_of_jhsdb() {
     for jdk in jdks().since(17) {
-        let Some((places, output)) = debug(&jdk, "-XX:+UseG1GC", |_| "g1regiondetails".into())
+        let Some((places, output)) = debug(jdk, "-XX:+UseG1GC", |_| "g1regiondetails".into())
         else {
             continue;
         };
@@ -215,9 +215,9 @@ fn g1_regions_are_those_of_jhsdb() {
 fn places_are_those_of_findpc() {
     for jdk in jdks().since(17) {
         let findpc = |address| format!("findpc {address:#x}");
-        let Some((places, output)) = debug(&jdk, "-XX:+UseSerialGC", findpc) else { continue };
+        let Some((places, output)) = debug(jdk, "-XX:+UseSerialGC", findpc) else { continue };
         if output.stderr().contains("Metadata does not appear to be polymorphic") {
-            skip(&jdk, "findpc needs a symbol that this build of the JVM lacks");
+            skip(jdk, "findpc needs a symbol that this build of the JVM lacks");
             continue;
         }
         let expected = [
@@ -239,5 +239,5 @@ fn places_are_those_of_findpc() {
 
 /// Shows even when the test passes, which `eprintln!` does not.
 fn skip(jdk: &Jdk, why: &str) {
-    writeln!(std::io::stderr(), "skipped a hotspot check on {jdk}: {why}").unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped a hotspot check on {jdk}: {why}");
 }

@@ -31,7 +31,7 @@ fn reports_while_classes_threads_and_collections_come_and_go() {
     for jdk in jdks() {
         let concurrent = if jdk.version() >= 17 { "-XX:+UseZGC" } else { "-XX:+UseParallelGC" };
         for collector in ["-XX:+UseG1GC", concurrent] {
-            let mut jvm = ready(rough(&jdk, "churn").jvm_arg(collector));
+            let mut jvm = ready(rough(jdk, "churn").jvm_arg(collector));
             jvm.request_data_dump();
             jvm.wait_for("total reachable");
             assert_whole(&jvm.finish());
@@ -42,6 +42,6 @@ fn reports_while_classes_threads_and_collections_come_and_go() {
 #[test]
 fn reports_on_a_full_heap() {
     for jdk in jdks() {
-        assert_whole(&rough(&jdk, "full").jvm_arg("-XX:+UseSerialGC").run());
+        assert_whole(&rough(jdk, "full").jvm_arg("-XX:+UseSerialGC").run());
     }
 }

@@ -67,7 +67,7 @@ fn paths(report: &Value) -> Vec<String> {
 #[test]
 fn the_histogram_is_that_of_jcmd_without_its_collection() {
     for jdk in jdks() {
-        let mut jvm = ready(app(&jdk));
+        let mut jvm = ready(app(jdk));
         let report = ask(&jvm, "");
         jvm.send_line("count");
         assert_eq!(jvm.wait_for("collections"), "collections 0");
@@ -90,7 +90,7 @@ fn the_histogram_is_that_of_jcmd_without_its_collection() {
 fn paths_are_shortest_and_name_their_fields() {
     for jdk in jdks() {
         let run = |options: &str| format!("format=json,file={options}");
-        let output = app(&jdk)
+        let output = app(jdk)
             .agent(build_agent(), &run("needles,find=App$Needle"))
             .agent(build_agent(), &run("two,find=App$Needle,limit=2"))
             .agent(build_agent(), &run("deep,find=App$Deep"))
@@ -142,7 +142,7 @@ fn paths_are_shortest_and_name_their_fields() {
 fn each_attach_says_where_things_lie() {
     for jdk in jdks() {
         let typed = |space| if jdk.version() == 8 { "unknown" } else { space };
-        let mut jvm = ready(app(&jdk).jvm_arg("-XX:+UseG1GC"));
+        let mut jvm = ready(app(jdk).jvm_arg("-XX:+UseG1GC"));
         let first = parse(&attach(&jvm, "first.json", "format=json,find=App$Fresh"));
         let fresh = &first["objects"][0];
         assert_eq!((text(&fresh["space"]), text(&fresh["tlab"])), (typed("eden"), HOLDER));
@@ -186,7 +186,7 @@ fn each_attach_says_where_things_lie() {
 #[test]
 fn reports_on_a_data_dump_request_and_at_exit() {
     for jdk in jdks() {
-        let mut jvm = ready(app(&jdk).agent(build_agent(), ""));
+        let mut jvm = ready(app(jdk).agent(build_agent(), ""));
         jvm.request_data_dump();
         let row = jvm.wait_for("  App$Link");
         assert_eq!(row.split_whitespace().next(), Some("5023"));
@@ -226,7 +226,7 @@ fn works_without_hotspots_tables() {
     let output = (jdk.exec(home.path().join("bin/java")))
         .args([agent("file=histogram"), agent("file=found,find=App$Needle,address=0x10")])
         .arg("-cp")
-        .arg(Program::file("tests/heapmap/App.java").classes(&jdk))
+        .arg(Program::file("tests/heapmap/App.java").classes(jdk))
         .arg("App")
         .run();
     assert_eq!(histogram(&parse(&output.assert_clean().read("histogram")))["App$Link"][0], 5023);
