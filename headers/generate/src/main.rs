@@ -2,6 +2,7 @@
 //!
 //! Needs libclang, and JDK 25 in `JAVA_HOME`.
 
+mod c_api;
 mod sys;
 
 use std::io::Write;
@@ -35,7 +36,7 @@ fn run() -> Result {
         _ => return Err("usage: cargo generate-headers [--check]".into()),
     };
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let mut files = Vec::new();
+    let mut files = vec![c_api::generate(&root)?];
     files.extend(sys::generate(&root)?);
 
     let mut stale = Vec::new();
