@@ -52,7 +52,9 @@ struct Pauses {
     sender: Option<Sender<Span>>,
 }
 
-#[jvmti_agent(name = "gctest")]
+// `--cfg linked` builds it for a C host; see docs/from-c.md.
+#[cfg_attr(not(linked), jvmti_agent(name = "gctest"))]
+#[cfg_attr(linked, jvmti_agent(name = "gctest", linkage = "static"))]
 impl Agent for GcTest {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let Settings { file, format, track } = load.options()?;

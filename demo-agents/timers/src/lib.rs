@@ -42,7 +42,9 @@ struct Timers {
     has_exited: Mutex<bool>,
 }
 
-#[jvmti_agent(name = "timers")]
+// `--cfg linked` builds it for a C host; see docs/from-c.md.
+#[cfg_attr(not(linked), jvmti_agent(name = "timers"))]
+#[cfg_attr(linked, jvmti_agent(name = "timers", linkage = "static"))]
 impl Agent for Timers {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let Settings { file, format, printdump } = load.options()?;

@@ -33,7 +33,7 @@ pub(crate) fn pin(address: *const c_void) -> Option<PathBuf> {
 
     #[link(name = "kernel32")]
     unsafe extern "system" {
-        fn GetModuleHandleExW(flags: u32, name: *const c_void, module: *mut *mut c_void) -> i32;
+        fn GetModuleHandleExW(flags: u32, name: *const u16, module: *mut *mut c_void) -> i32;
         fn GetModuleFileNameW(module: *mut c_void, name: *mut u16, size: u32) -> u32;
     }
     const PIN: u32 = 1;
@@ -43,7 +43,7 @@ pub(crate) fn pin(address: *const c_void) -> Option<PathBuf> {
     let mut name = vec![0; 32_768];
     // SAFETY: with FROM_ADDRESS the name is only an address, and the size is the buffer's own.
     let len = unsafe {
-        if GetModuleHandleExW(PIN | FROM_ADDRESS, address, &mut module) == 0 {
+        if GetModuleHandleExW(PIN | FROM_ADDRESS, address.cast(), &mut module) == 0 {
             return None;
         }
         GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32)
