@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
-use syn::{Error, ImplItem, ItemImpl, LitStr, Result};
+use syn::{Error, FnArg, ImplItem, ItemImpl, Lifetime, LitStr, Result};
 
 use crate::library;
 
@@ -66,13 +66,27 @@ impl Arguments {
 
 /// The item is always emitted again, so that a mistake here causes no further errors.
 pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let added = agent_impl(item.clone()).map(|block| {
-        match check(&block).and_then(|()| Arguments::parse(arguments)) {
-            Ok(arguments) => generate(&block, &arguments),
-            Err(error) => [error.into_compile_error(), placeholder(&block)].into_iter().collect(),
+    let mut block = match agent_impl(item.clone()) {
+        Ok(block) => block,
+        Err(error) => return [item, error.into_compile_error()].into_iter().collect(),
+    };
+    let added = match check(&block).and_then(|()| Arguments::parse(arguments)) {
+        Ok(arguments) => generate(&block, &arguments),
+        Err(error) => [error.into_compile_error(), placeholder(&block)].into_iter().collect(),
+    };
+    make_receivers_static(&mut block);
+    quote!(#block #added)
+}
+
+/// Gives each plain `&self` the trait's `'static`, without which it could not call another handler.
+fn make_receivers_static(block: &mut ItemImpl) {
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        let Some(FnArg::Receiver(receiver)) = method.sig.inputs.first_mut() else { continue };
+        if let Some((and, lifetime @ None)) = &mut receiver.reference {
+            *lifetime = Some(Lifetime::new("'static", and.span));
         }
-    });
-    [item, added.unwrap_or_else(Error::into_compile_error)].into_iter().collect()
+    }
 }
 
 fn agent_impl(item: TokenStream) -> Result<ItemImpl> {

@@ -29,7 +29,7 @@ impl Agent for Breakpoint {
     }
 
     /// The JVM takes breakpoints only once it has started, so catch up with the earliest classes.
-    fn start(&'static self, vm: &Live) -> Result {
+    fn start(&self, vm: &Live) -> Result {
         vm.prepared_classes()?.iter().try_for_each(|class| self.class_prepare(vm, class))
     }
 

@@ -36,8 +36,9 @@ macro_rules! define_agent {
         /// or a panic in one is reported on standard error, at a limited rate, and the application
         /// goes on.
         ///
-        /// The agent is never dropped, so a method may take `&'static self` to hand it to a
-        /// thread. Plain `&self` works too.
+        /// The agent is never dropped, so `self` is `&'static` in these methods, even if written
+        /// as plain `&self`: one can call another, or hand `self` to a thread. A method of your own
+        /// that does either must say `&'static self`.
         ///
         /// While the agent itself calls Java, the events of that thread are held back, except for
         /// the lives of the JVM and its threads; see [`Live::with_events`].
