@@ -23,13 +23,11 @@ struct FieldWatch {
 #[jvmti_agent]
 impl Agent for FieldWatch {
     fn new(load: &mut Load<'_>) -> Result<Self> {
-        let source = Capabilities::GET_LINE_NUMBERS | Capabilities::GET_SOURCE_FILE_NAME;
-        load.add_capabilities(source)?.keep();
         load.options()
     }
 
     /// The JVM takes watches only once it has started, so catch up with the earliest classes.
-    fn start(&'static self, vm: &Live) -> Result {
+    fn start(&self, vm: &Live) -> Result {
         vm.prepared_classes()?.iter().try_for_each(|class| self.class_prepare(vm, class))
     }
 

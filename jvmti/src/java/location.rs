@@ -9,7 +9,7 @@ use crate::error::{Tolerate, fail};
 use crate::runtime::call::jvmti;
 use crate::runtime::ledger::Claim;
 use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
-use crate::{Capabilities, Guard, Result};
+use crate::{Capabilities, Env, ErrorKind, Guard, Result};
 
 /// A place in a method's bytecode.
 #[derive(Clone, PartialEq, Eq)]
@@ -72,7 +72,8 @@ impl<'a> Location<'a> {
     /// Calls [`Agent::breakpoint`](crate::Agent::breakpoint) whenever a thread gets here, until the
     /// guard is dropped or the class is redefined. The class stays loaded while the guard lives.
     ///
-    /// Fails unless an instruction begins here.
+    /// Fails unless an instruction begins here, and before the JVM has started: catch up with the
+    /// earliest classes through [`Live::prepared_classes`](crate::Live::prepared_classes).
     #[doc(alias = "SetBreakpoint", alias = "ClearBreakpoint")]
     pub fn set_breakpoint(&self) -> Result<Guard> {
         let (env, method, index) = (self.method.env(), self.method.as_raw() as usize, self.index);
@@ -97,19 +98,41 @@ impl<'a> Location<'a> {
     }
 }
 
-/// Writes a line of a Java stack trace: `pkg.Class.method(File.java:12)`. The file and line appear
-/// if the agent holds [`Capabilities::GET_SOURCE_FILE_NAME`] and [`Capabilities::GET_LINE_NUMBERS`].
+/// Writes a line of a Java stack trace: `pkg.Class.method(File.java:12)`.
+///
+/// It borrows [`Capabilities::GET_SOURCE_FILE_NAME`] and [`Capabilities::GET_LINE_NUMBERS`] if the
+/// agent lacks them, which takes a lock. Hold them to print often, or where [`Env::live`] gives
+/// `None`: there it cannot borrow, and leaves out the file and line.
 impl fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.index().is_none() {
             return write!(f, "{}(Native Method)", self.method);
         }
-        let file = self.method.class().and_then(|class| class.source_file()).unwrap_or_default();
+        let env = self.method.env();
+        let file = borrowing(env, Capabilities::GET_SOURCE_FILE_NAME, || {
+            self.method.class()?.source_file()
+        });
         let file = file.as_deref().unwrap_or("Unknown Source");
-        match self.line() {
-            Ok(Some(line)) => write!(f, "{}({file}:{line})", self.method),
-            _ => write!(f, "{}({file})", self.method),
+        match borrowing(env, Capabilities::GET_LINE_NUMBERS, || self.line()) {
+            Some(line) => write!(f, "{}({file}:{line})", self.method),
+            None => write!(f, "{}({file})", self.method),
         }
+    }
+}
+
+/// The answer to `query`, if there is one. It asks first and borrows afterwards, because a capability
+/// that is held now may be another thread's loan.
+fn borrowing<T>(
+    env: &Env,
+    needed: Capabilities,
+    query: impl Fn() -> Result<Option<T>>,
+) -> Option<T> {
+    match query() {
+        Err(error) if error.kind() == ErrorKind::MissingCapability => {
+            let _loan = env.add_capabilities(needed).ok()?;
+            query().ok()?
+        }
+        answer => answer.ok()?,
     }
 }
 
