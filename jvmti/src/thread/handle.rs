@@ -1,10 +1,15 @@
 //! Threads.
 
+use std::num::NonZeroUsize;
+
+use jni_sys::jfieldID;
+use once_cell::race::OnceNonZeroUsize;
+
 use super::{ThreadGroup, ThreadState};
 use crate::error::fail;
 use crate::java::handle::{JdkClass, handle};
 use crate::java::{ClassLoader, Object};
-use crate::runtime::call::{get, jdk, jvmti, list};
+use crate::runtime::call::{get, jdk, jni, jvmti, list};
 use crate::runtime::memory::take_string;
 use crate::{Env, Live, Result};
 
@@ -78,11 +83,25 @@ impl<'a> Thread<'a> {
 
     /// The number that `Thread.threadId()` gives, which no other thread has. Runs no Java.
     pub fn id(&self) -> Result<u64> {
+        static TID: OnceNonZeroUsize = OnceNonZeroUsize::new();
+        if let Some(field) = TID.get() {
+            // SAFETY: a `long` field of `java.lang.Thread`, which is never unloaded, and this is one.
+            return self.env().java(|jni| unsafe {
+                jni!(jni, GetLongField, self.as_raw(), field.get() as jfieldID) as u64
+            });
+        }
         let mut class = self.class()?;
         while let Some(parent) = class.superclass().filter(|parent| parent.superclass().is_some()) {
             class = parent;
         }
-        Ok(class.field("tid")?.get::<i64>(Some(self))? as u64)
+        let field = class.field("tid")?;
+        let id = field.get::<i64>(Some(self))?;
+        if let (Some(raw), "J") =
+            (NonZeroUsize::new(field.as_raw() as usize), &*field.descriptor()?)
+        {
+            let _ = TID.set(raw);
+        }
+        Ok(id as u64)
     }
 
     /// What it is doing.
@@ -157,6 +176,9 @@ impl<'a> Thread<'a> {
 
     /// The object whose monitor it is waiting to enter. Before JDK 23, also one that it waits on.
     /// Needs [`GET_CURRENT_CONTENDED_MONITOR`](crate::Capabilities::GET_CURRENT_CONTENDED_MONITOR).
+    ///
+    /// The locks of `java.util.concurrent` are not monitors. A thread that waits for one is
+    /// [`PARKED`](ThreadState::PARKED), and its field `parkBlocker` says on what.
     #[doc(alias = "GetCurrentContendedMonitor")]
     pub fn contended_monitor(&self) -> Result<Option<Object<'a>>> {
         // SAFETY: the thread is live, and the result is null or a new reference.

@@ -20,7 +20,10 @@ pub(crate) fn threads(_: &Coverage, vm: &Live) -> Result {
     same!((&*info.name, info.priority, info.is_daemon), ("holder 🧵", 3, true));
     same!(info.group, Some(crew.clone()));
     same!(info.context_class_loader, Some(vm.system_class_loader()?));
-    same!(holder.id()? as i64, holder.call::<i64>("getId", "()J", &[])?);
+    // The first call finds the field, and the later ones reuse it.
+    for thread in vm.threads()?.iter().chain([&holder]) {
+        same!(thread.id()? as i64, thread.call::<i64>("getId", "()J", &[])?);
+    }
     same!(
         vm.current_thread()?,
         holder.class()?.call_static("currentThread", "()Ljava/lang/Thread;", &[])?
