@@ -12,7 +12,8 @@ macro_rules! with_event_table {
         fn vm_start(env: &Env);
 
         /// The JVM is about to exit: the last chance to use it, and the place for a final report.
-        /// Other threads are still running. Not sent if the process is killed or crashes.
+        /// Other threads are still running. Not sent if the process is killed or crashes. It is too
+        /// late to [collect garbage](Live::collect_garbage).
         #[doc(alias = "VMDeath")]
         VmDeath, VMDeath, JVMTI_EVENT_VM_DEATH, [], 8;
         fn vm_death(vm: &Live);
@@ -51,7 +52,8 @@ macro_rules! with_event_table {
         fn class_load(env: &Env, class: &Class<'_>);
 
         /// A class was prepared and none of its code has run: the time to set breakpoints and
-        /// watches, and to bind native methods.
+        /// watches, and to bind native methods. The JVM's first classes send no event, and take no
+        /// breakpoint until it has started; see [`Live::prepared_classes`].
         #[doc(alias = "ClassPrepare")]
         ClassPrepare, ClassPrepare, JVMTI_EVENT_CLASS_PREPARE, [], 8;
         fn class_prepare(env: &Env, class: &Class<'_>);

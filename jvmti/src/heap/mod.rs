@@ -12,11 +12,13 @@ mod visit;
 mod walk;
 
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use space::TagSpace;
 pub use visit::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
 pub use walk::Walk;
 
+use crate::error::fail;
 use crate::java::Object;
 use crate::runtime::call::{Jvmti, jvmti, length};
 use crate::runtime::memory::Memory;
@@ -42,8 +44,19 @@ impl Env {
 
 impl Live {
     /// Runs a full garbage collection, and waits for it.
+    ///
+    /// Fails with [`WrongPhase`](crate::ErrorKind::WrongPhase) once
+    /// [`vm_death`](crate::Agent::vm_death) has begun, under every collector: ZGC and Shenandoah may
+    /// have stopped by then, and the JVM would never exit. A [`Walk`] can still tell what is reachable.
     #[doc(alias = "ForceGarbageCollection")]
     pub fn collect_garbage(&self) -> Result {
+        if self.runtime().is_exiting.load(Relaxed) {
+            fail!(
+                WrongPhase,
+                "cannot collect garbage while the JVM exits, as its collector may have stopped; \
+                 collect earlier, or walk the references to see what is reachable"
+            );
+        }
         // SAFETY: takes no arguments.
         unsafe { jvmti!(self, ForceGarbageCollection) }
     }

@@ -80,6 +80,8 @@ pub(crate) struct Runtime {
     unfinished: AtomicUsize,
     /// Whether the agent has held the capability to tag.
     pub(crate) may_have_tags: AtomicBool,
+    /// Whether VMDeath has begun. The stage is `Live` until its handler returns.
+    pub(crate) is_exiting: AtomicBool,
     pub(crate) info: Mutex<Option<AgentInfo>>,
     pub(crate) ledger: Ledger,
     pub(crate) deferred: Deferred,
@@ -100,6 +102,7 @@ impl Runtime {
             java_callers: AtomicUsize::new(0),
             unfinished: AtomicUsize::new(0),
             may_have_tags: AtomicBool::new(false),
+            is_exiting: AtomicBool::new(false),
             info: Mutex::new(None),
             ledger: Ledger::new(),
             deferred: Deferred::new(),

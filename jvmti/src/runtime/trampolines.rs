@@ -69,6 +69,7 @@ trampolines! {
 
     fn vm_death[call, jni]() {
         let runtime = &A::slot().runtime;
+        runtime.is_exiting.store(true, std::sync::atomic::Ordering::Relaxed);
         if runtime.ledger.holds(Claim::Event(sys::JVMTI_EVENT_VM_DEATH.0)) {
             call.live::<A>(Event::VmDeath, |agent, vm| agent.vm_death(vm));
         }

@@ -20,6 +20,8 @@ struct Settings {
     info: bool,
     /// Print what an earlier load left behind.
     audit: bool,
+    /// At exit, print a location and ask for a collection.
+    linger: bool,
 }
 
 #[derive(OptionValue, Clone, Copy, PartialEq, Debug)]
@@ -104,6 +106,12 @@ impl Agent for Lifecycle {
 
     fn vm_death(&self, vm: &Live) -> Result {
         println!("vm_death");
+        if self.settings.linger {
+            let main = vm.find_class("Lifecycle")?.method("main", "([Ljava/lang/String;)V")?;
+            let place = main.location(0).to_string();
+            println!("{place} holding [{}]", vm.capabilities()?);
+            println!("collection {:?}", vm.collect_garbage().map_err(|error| error.kind()));
+        }
         if self.settings.info {
             let info = vm.agent_info()?;
             let began = info.initialization_time().duration_since(UNIX_EPOCH);

@@ -46,6 +46,21 @@ fn hooks_run_once_and_in_order() {
 }
 
 #[test]
+fn a_last_report_has_source_lines_and_cannot_wait_for_a_stopped_collector() {
+    for jdk in jdks() {
+        let collector = (jdk.version() >= 17).then_some("-XX:+UseZGC");
+        let output =
+            java(jdk).jvm_args(collector).jvm_arg("-Xmx64m").agent(agent(), "linger").run();
+        let last = [
+            "Lifecycle.main(Lifecycle.java:18) holding []",
+            "collection Err(WrongPhase)",
+            "unload",
+        ];
+        assert!(lines(output.assert_clean()).ends_with(&last));
+    }
+}
+
+#[test]
 fn a_second_load_reaches_the_first_instance() {
     for jdk in jdks() {
         let jvm = running(java(jdk).agent(agent(), "info").agent(agent(), "nap=1ms"));
