@@ -25,6 +25,24 @@
 //!     }
 //! }
 //! ```
+//!
+//! [`Stacks`] only adds up. To keep one stack for later, as a leak finder does for each sample, store
+//! its frames as plain data, and have [`Names`] remember how they read:
+//!
+//! ```
+//! use jvmti::prelude::*;
+//! use jvmti::profile::{Names, Stack};
+//!
+//! type Kept = Vec<(MethodId, Option<u32>)>;
+//!
+//! fn keep(names: &Names, stack: &Stack<'_>) -> Result<Kept> {
+//!     stack.frames().map(|at| names.location(&at).map(|_| (at.method().id(), at.index()))).collect()
+//! }
+//!
+//! fn lines(names: &Names, kept: &Kept) -> Vec<String> {
+//!     kept.iter().filter_map(|&(id, index)| Some(names.get(id)?.at(index).to_string())).collect()
+//! }
+//! ```
 
 mod capture;
 mod counter;
