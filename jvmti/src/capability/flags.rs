@@ -14,8 +14,8 @@ bitflags::bitflags! {
     /// The notes on when each can be had describe HotSpot.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Capabilities: u128 {
-        /// Tags and heap walks. On JDK 8, adding it in `new` at launch turns class data sharing off,
-        /// as does an `object_free` handler; adding it in `start` does not.
+        /// Tags and heap walks. On JDK 8, adding it in `new` at launch turns class data sharing
+        /// off, as does an `object_free` handler; adding it in `start` does not.
         #[doc(alias = "can_tag_objects")]
         const TAG_OBJECTS = 1 << bit::can_tag_objects;
         /// Watches on writes to a field. Only at launch, and for one agent at a time.

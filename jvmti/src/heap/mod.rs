@@ -46,8 +46,9 @@ impl Live {
     /// Runs a full garbage collection, and waits for it.
     ///
     /// Fails with [`WrongPhase`](crate::ErrorKind::WrongPhase) once
-    /// [`vm_death`](crate::Agent::vm_death) has begun, under every collector: ZGC and Shenandoah may
-    /// have stopped by then, and the JVM would never exit. A [`Walk`] can still tell what is reachable.
+    /// [`vm_death`](crate::Agent::vm_death) has begun, under every collector: ZGC and Shenandoah
+    /// may have stopped by then, and the JVM would never exit. A [`Walk`] can still tell what is
+    /// reachable.
     #[doc(alias = "ForceGarbageCollection")]
     pub fn collect_garbage(&self) -> Result {
         if self.runtime().is_exiting.load(Relaxed) {

@@ -120,8 +120,8 @@ impl fmt::Display for Location<'_> {
     }
 }
 
-/// The answer to `query`, if there is one. It asks first and borrows afterwards, because a capability
-/// that is held now may be another thread's loan.
+/// The answer to `query`, if there is one. It asks first and borrows afterwards, because a
+/// capability that is held now may be another thread's loan.
 fn borrowing<T>(
     env: &Env,
     needed: Capabilities,

@@ -26,8 +26,8 @@
 //! }
 //! ```
 //!
-//! [`Stacks`] only adds up. To keep one stack for later, as a leak finder does for each sample, store
-//! its frames as plain data, and have [`Names`] remember how they read:
+//! [`Stacks`] only adds up. To keep one stack for later, as a leak finder does for each sample,
+//! store its frames as plain data, and have [`Names`] remember how they read:
 //!
 //! ```
 //! use jvmti::prelude::*;
@@ -36,7 +36,8 @@
 //! type Kept = Vec<(MethodId, Option<u32>)>;
 //!
 //! fn keep(names: &Names, stack: &Stack<'_>) -> Result<Kept> {
-//!     stack.frames().map(|at| names.location(&at).map(|_| (at.method().id(), at.index()))).collect()
+//!     let record = |at: Location| names.location(&at).map(|_| (at.method().id(), at.index()));
+//!     stack.frames().map(record).collect()
 //! }
 //!
 //! fn lines(names: &Names, kept: &Kept) -> Vec<String> {

@@ -85,7 +85,7 @@ impl<'a> Thread<'a> {
     pub fn id(&self) -> Result<u64> {
         static TID: OnceNonZeroUsize = OnceNonZeroUsize::new();
         if let Some(field) = TID.get() {
-            // SAFETY: a `long` field of `java.lang.Thread`, which is never unloaded, and this is one.
+            // SAFETY: this is a `Thread`, a class that has the `long` field and never unloads.
             return self.env().java(|jni| unsafe {
                 jni!(jni, GetLongField, self.as_raw(), field.get() as jfieldID) as u64
             });
