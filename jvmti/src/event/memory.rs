@@ -35,8 +35,11 @@ impl<'a> Allocation<'a> {
 
 impl Env {
     /// Sets the mean number of bytes that a thread allocates between two
-    /// [samples](crate::Agent::sampled_object_alloc). Zero samples every allocation, and the JVM's
-    /// default is 512 KiB. The setting is the JVM's, not the agent's. JDK 11.
+    /// [samples](crate::Agent::sampled_object_alloc). The JVM's default is 512 KiB. The setting is
+    /// the JVM's, not the agent's. JDK 11.
+    ///
+    /// Zero asks for every allocation. HotSpot 11 to 21 can still miss some; `-XX:-UseTLAB` made
+    /// the count exact on 17 and 21.
     #[doc(alias = "SetHeapSamplingInterval")]
     pub fn set_sampling_interval(&self, bytes: usize) -> Result {
         if jdk() < 11 {
