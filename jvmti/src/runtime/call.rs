@@ -118,7 +118,7 @@ pub(crate) fn check(jvmti: Jvmti, function: &'static str, code: sys::jvmtiError)
 }
 
 /// Calls a JVMTI function, if this JVM has it. The caller vouches for the arguments.
-macro_rules! jvmti {
+macro_rules! call_jvmti {
     ($env:expr, $function:ident $(, $argument:expr)*) => {{
         use $crate::runtime::call as call;
         const SINCE: u32 = call::since(stringify!($function));
@@ -133,7 +133,8 @@ macro_rules! jvmti {
         }
     }};
 }
-pub(crate) use jvmti;
+// A plain `use jvmti` would also import the crate of that name, which unit tests must not link.
+pub(crate) use call_jvmti as jvmti;
 
 /// Like `jvmti!`, for a function whose last parameter receives its result.
 macro_rules! get {
@@ -156,13 +157,13 @@ macro_rules! list {
 pub(crate) use list;
 
 /// Calls a JNI function that every JDK since 8 has. The caller vouches for the arguments.
-macro_rules! jni {
+macro_rules! call_jni {
     ($jni:expr, $function:ident $(, $argument:expr)*) => {{
         let env = $jni.0.as_ptr();
         ((**env).v1_6.$function)(env $(, $argument)*)
     }};
 }
-pub(crate) use jni;
+pub(crate) use call_jni as jni;
 
 /// A length as JVMTI and JNI take it.
 pub(crate) fn length(len: usize) -> Result<jint> {
