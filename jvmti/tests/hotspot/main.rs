@@ -221,7 +221,7 @@ fn places_are_those_of_findpc() {
             continue;
         }
         let expected = [
-            ("Heap|eden|worker||true", "thread-local allocation buffer for thread (\"worker\""),
+            ("Heap|eden|worker||true", " for thread (\"worker\""),
             ("Stack||main||false", "\"main\""),
             ("CodeCache|||Probe.hot|false", "NMethod for Probe.hot("),
             ("Library|||probe_function|false", "probe_function"),
@@ -229,7 +229,22 @@ fn places_are_those_of_findpc() {
         ];
         let answers: Vec<_> = output.stdout().split("Address 0x").skip(1).collect();
         assert_eq!(answers.len(), places.len());
-        // The first three are in generations, on which JDK 17's `findpc` throws.
+        // The first three are in generations, which `findpc` names with their spaces from JDK 25.
+        for (place, answer) in places.iter().zip(&answers).take(4).filter(|_| jdk.version() >= 25) {
+            let space = match place[2].as_str() {
+                "survivor" => "from",
+                space => space,
+            };
+            let [bottom, top, end] = [6, 7, 8].map(|column| place[column].parse::<u64>().unwrap());
+            // Eden's top moves on after the agent has looked.
+            let top = if space == "eden" { String::new() } else { format!("{top:#018x},") };
+            let line =
+                answer.lines().find(|line| line.contains(&format!("{space:4} [{bottom:#018x},")));
+            assert!(
+                line.is_some_and(|line| line.contains(&format!("{top}{end:#018x})"))),
+                "{place:?} in {answer}"
+            );
+        }
         for ((place, answer), (ours, theirs)) in places.iter().zip(answers).skip(3).zip(expected) {
             assert_eq!(place[1..6].join("|"), ours);
             assert!(answer.contains(theirs), "no {theirs:?} in {answer}");
