@@ -46,8 +46,13 @@ pub(crate) fn instances(vm: &Live, class: &str, limit: usize) -> Result<Found> {
 
     let tags: Vec<i64> = nearest.iter().map(|&(id, _)| id.into()).collect();
     let spare = TagSpace::new(vm)?;
-    let objects =
-        fetch(heap, spare.heap(vm), &tags, wanted.iter().filter_map(|&id| loaded.get(&id.into())))?;
+    let objects = fetch(
+        vm,
+        heap,
+        spare.heap(vm),
+        &tags,
+        wanted.iter().filter_map(|&id| loaded.get(&id.into())),
+    )?;
     let mut places: HashMap<i64, Option<Place>> =
         objects.iter().map(|&(_, tag)| (tag, None)).collect();
     match hotspot::locate_objects(vm, objects.iter().map(|(object, _)| object)) {
@@ -91,13 +96,14 @@ fn not_loaded(classes: &Classes, wanted: &str) -> String {
 
 /// The objects with these tags, which are instances of `classes`.
 fn fetch<'a>(
+    vm: &'a Live,
     heap: Heap<'a>,
     spare: Heap<'a>,
     tags: &[i64],
     classes: impl Iterator<Item = &'a Class<'a>>,
 ) -> Result<Vec<(Object<'a>, i64)>> {
     if tags.len() <= FEW_TAGS {
-        return heap.tagged(tags);
+        return heap.tagged(vm, tags);
     }
     // In the spare space all instances can share one tag, at the price of another walk.
     let wanted: HashSet<i64> = tags.iter().copied().collect();
@@ -108,7 +114,7 @@ fn fetch<'a>(
         })?;
     }
     let mut objects = Vec::new();
-    for (object, _) in spare.tagged(&[1])? {
+    for (object, _) in spare.tagged(vm, &[1])? {
         let tag = heap.tag(&object)?;
         if wanted.contains(&tag) {
             objects.push((object, tag));

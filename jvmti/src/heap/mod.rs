@@ -87,8 +87,7 @@ impl<'a> Heap<'a> {
     /// The objects that have one of these tags, each with its tag. HotSpot compares every tagged
     /// object with every tag asked for, so give many objects the same few tags.
     #[doc(alias = "GetObjectsWithTags")]
-    pub fn tagged(&self, tags: &[i64]) -> Result<Vec<(Object<'a>, i64)>> {
-        self.env.need_live("fetch tagged objects")?;
+    pub fn tagged<'v>(&self, vm: &'v Live, tags: &[i64]) -> Result<Vec<(Object<'v>, i64)>> {
         let (mut count, mut objects, mut found) = (0, null_mut(), null_mut());
         // SAFETY: both arrays are ours and have `count` items, and the objects are new references.
         unsafe {
@@ -102,7 +101,7 @@ impl<'a> Heap<'a> {
                 &mut found
             )?;
             let found = Memory::own(self.jvmti, found, count);
-            let objects = self.env.own_all::<Object<'a>>(Memory::own(self.jvmti, objects, count));
+            let objects = vm.own_all::<Object<'v>>(Memory::own(self.jvmti, objects, count));
             Ok(objects.into_iter().zip(found.iter().copied()).collect())
         }
     }

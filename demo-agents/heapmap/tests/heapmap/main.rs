@@ -236,3 +236,35 @@ fn works_without_hotspots_tables() {
         assert_eq!(message, "unsupported: this JVM does not export gHotSpotVMStructs");
     }
 }
+
+/// `find` tags every object, and the JVM's own accounts show what it keeps for tags.
+#[test]
+fn no_tags_stay_behind() {
+    for jdk in jdks() {
+        let jvm = ready(app(jdk).jvm_arg("-XX:NativeMemoryTracking=summary"));
+        let kept_after = |reports: usize| -> u64 {
+            (0..reports).for_each(|_| drop(ask(&jvm, "find=App$Needle")));
+            jvm.jcmd(&["GC.run"]);
+            let summary = jvm.jcmd(&["VM.native_memory", "summary", "scale=KB"]);
+            let of_tags =
+                |line: &&str| line.contains(" Internal (") || line.contains(" Serviceability (");
+            let committed = |line: &str| {
+                line.split("committed=")
+                    .nth(1)
+                    .unwrap()
+                    .trim_end_matches("KB)")
+                    .parse::<u64>()
+                    .unwrap()
+            };
+            summary.stdout().lines().filter(of_tags).map(committed).sum::<u64>() * 1024
+        };
+        let objects: u64 = histogram(&ask(&jvm, "")).values().map(|[instances, _]| instances).sum();
+        let (before, after) = (kept_after(1), kept_after(4));
+        // A tag takes at least 24 bytes, so even one report's tags would show.
+        assert!(
+            before > 0 && after < before + 16 * objects,
+            "{before} then {after}, {objects} objects"
+        );
+        jvm.finish().assert_clean();
+    }
+}

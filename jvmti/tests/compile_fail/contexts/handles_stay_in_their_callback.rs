@@ -36,7 +36,7 @@ fn destroy_a_held_monitor(vm: &Live, monitor: RawMonitor<u8>) {
 fn dispose_of_a_space_in_use(vm: &Live, space: TagSpace) {
     let heap = space.heap(vm);
     drop(space);
-    let _ = heap.tagged(&[1]);
+    let _ = heap.tagged(vm, &[1]);
 }
 
 fn main() {}

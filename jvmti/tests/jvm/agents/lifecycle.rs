@@ -82,7 +82,7 @@ impl Agent for Lifecycle {
         std::thread::sleep(self.settings.nap.unwrap_or_default());
         if self.settings.audit {
             let _tags = vm.add_capabilities(Capabilities::TAG_OBJECTS)?;
-            println!("tagged {}", vm.heap().tagged(&[TAG])?.len());
+            println!("tagged {}", vm.heap().tagged(vm, &[TAG])?.len());
         }
         if self.settings.fail == Some(Step::Start) {
             meddle(vm)?;

@@ -22,11 +22,11 @@ pub(crate) fn tags(agent: &Coverage, vm: &Live) -> Result {
     let ((space, nodes), own) = (tagged_nodes(vm)?, vm.heap());
     own.set_tag(&nodes[1], i64::MIN)?;
     same!((own.tag(&nodes[0])?, own.tag(&nodes[1])?), (0, i64::MIN));
-    let mut found = space.heap(vm).tagged(&[2, 4, 9])?;
+    let mut found = space.heap(vm).tagged(vm, &[2, 4, 9])?;
     found.sort_by_key(|(_, tag)| *tag);
     same!(found, [(nodes[1].clone(), 2), (nodes[3].clone(), 4)]);
     own.set_tag(&nodes[1], 0)?;
-    same!((own.tagged(&[i64::MIN])?, own.tagged(&[])?), (vec![], vec![]));
+    same!((own.tagged(vm, &[i64::MIN])?, own.tagged(vm, &[])?), (vec![], vec![]));
     drop(found);
     drop(space);
     same!(TagSpace::new(vm)?.heap(vm).tag(&nodes[0])?, 0);

@@ -211,7 +211,7 @@ pub(crate) fn spaces(_: &mut Load<'_>) -> Result<Hooks> {
                 let space = TagSpace::new(vm)?;
                 space.heap(vm).set_tag(&object, 3)?;
                 space.heap(vm).set_tag(&vm.new_string("garbage")?, 4)?;
-                assert_eq!(space.heap(vm).tagged(&[3])?, [(object, 3)]);
+                assert_eq!(space.heap(vm).tagged(vm, &[3])?, [(object, 3)]);
             }
             Ok(())
         })
