@@ -23,14 +23,14 @@ const PARTS: &[Part] = &[
         name: "javac",
         about: "javac compiles java.util.regex",
         usual: true,
-        rounds: 20,
+        rounds: 14,
         measure: programs::javac,
     },
     Part {
         name: "h2",
         about: "H2 runs a script in memory",
         usual: false,
-        rounds: 20,
+        rounds: 14,
         measure: programs::h2,
     },
     Part {
