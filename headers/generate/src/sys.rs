@@ -28,10 +28,7 @@ pub(crate) fn generate(root: &Path) -> Result<Vec<File>> {
     Ok(vec![
         file("jvmti-sys/src/bindings.rs", &declarations)?,
         file("jvmti-sys/src/capability.rs", &bits)?,
-        file(
-            "jvmti-sys/tests/abi/inventory.rs",
-            &inventory(&declarations, &capabilities)?,
-        )?,
+        file("jvmti-sys/tests/abi/inventory.rs", &inventory(&declarations, &capabilities)?)?,
     ])
 }
 
@@ -67,10 +64,7 @@ fn bindgen(root: &Path, include: &Path) -> Result<String> {
         // Bit fields become plain words: see `capabilities`.
         .blocklist_type("jvmtiCapabilities")
         .parse_callbacks(Box::new(JniTypes))
-        .default_enum_style(EnumVariation::NewType {
-            is_bitfield: false,
-            is_global: true,
-        })
+        .default_enum_style(EnumVariation::NewType { is_bitfield: false, is_global: true })
         .constified_enum("_bindgen_ty_.*")
         .prepend_enum_name(false)
         .override_abi(Abi::System, ".*")
