@@ -1,6 +1,6 @@
 //! gctest on real JVMs.
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_agent, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_agent, jdks};
 use serde_json::Value;
 
 const JSON: &str = "format=json,file=gc.json";
@@ -15,7 +15,7 @@ fn with_log(jdk: &Jdk, launch: Launch) -> Launch {
 }
 
 /// The lines of the JVM's own log that give a pause's length.
-fn logged_pauses(output: &Output) -> usize {
+fn logged_pauses(output: &Finished) -> usize {
     let is_pause = |line: &&str| line.contains(" Pause ") && line.ends_with("ms");
     output.read("gc.log").lines().filter(is_pause).count()
 }

@@ -1,6 +1,6 @@
 //! timers on real JVMs.
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_agent, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_agent, jdks};
 use serde_json::Value;
 
 const JSON: &str = "format=json,file=cpu.json";
@@ -19,7 +19,7 @@ fn number(record: &Value, key: &str) -> u64 {
 }
 
 /// The number that the program printed after `label`.
-fn printed(output: &Output, label: &str) -> u64 {
+fn printed(output: &Finished, label: &str) -> u64 {
     output.stdout().lines().find_map(|line| line.split_once(label)?.1.parse().ok()).expect(label)
 }
 

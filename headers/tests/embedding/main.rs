@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use jvmti::testing::{Jdk, Launch, Output, Program, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, jdks};
 
 /// The JVM pauses once for each collection that `App` asks for, and never else.
 const QUIET_HEAP: [&str; 2] = ["-XX:+UseSerialGC", "-Xmn64m"];
@@ -28,7 +28,7 @@ fn launcher(jdk: &'static Jdk, options: &[&str]) -> Launch {
 }
 
 /// The lines of standard output whose first word is one of `speakers`.
-fn said<'o>(output: &'o Output, speakers: &[&str]) -> Vec<&'o str> {
+fn said<'o>(output: &'o Finished, speakers: &[&str]) -> Vec<&'o str> {
     let wanted = |line: &&str| speakers.contains(&line.split(' ').next().unwrap());
     output.stdout().lines().filter(wanted).collect()
 }
@@ -38,7 +38,7 @@ fn now() -> i64 {
 }
 
 /// The agents that the launcher listed. Each must have initialised between `since` and now.
-fn listed<'o>(output: &'o Output, when: &str, since: i64) -> Vec<&'o str> {
+fn listed<'o>(output: &'o Finished, when: &str, since: i64) -> Vec<&'o str> {
     let agent = |line: &'o str| {
         let (rest, duration) = line[when.len() + 1..].rsplit_once(' ').unwrap();
         let (agent, began) = rest.rsplit_once(' ').unwrap();
@@ -50,7 +50,7 @@ fn listed<'o>(output: &'o Output, when: &str, since: i64) -> Vec<&'o str> {
 }
 
 /// Checks gctest's report against the three collections that `App` asks for.
-fn assert_three_pauses(output: &Output) {
+fn assert_three_pauses(output: &Finished) {
     let report = output.read("gc.txt");
     assert_eq!(report.matches("GarbageCollectionStart").count(), 3, "{report}");
     assert!(report.contains("Summary: 3 pauses"), "{report}");

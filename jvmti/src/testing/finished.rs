@@ -42,7 +42,7 @@ pub(super) struct Run {
 ///
 /// It displays as a report: the JDK, the command, the status, both streams and any crash. If a test
 /// panics while it holds one, that report is printed.
-pub struct Output {
+pub struct Finished {
     run: Arc<Run>,
     status: ExitStatus,
     timed_out: bool,
@@ -53,7 +53,7 @@ pub struct Output {
     reported: AtomicBool,
 }
 
-impl Output {
+impl Finished {
     pub(super) fn new(run: Arc<Run>, pid: u32, ended: &State) -> Self {
         let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
         let [stdout, stderr] = ended.streams.each_ref().map(text);
@@ -161,7 +161,7 @@ fn top_of_crash(report: &str) -> String {
     lines.take(LINES).flat_map(|line| [line, "\n"]).collect()
 }
 
-impl fmt::Display for Output {
+impl fmt::Display for Finished {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "--- {}: {}", self.run.jdk, self.run.command)?;
         if self.timed_out {
@@ -191,13 +191,13 @@ impl fmt::Display for Output {
     }
 }
 
-impl fmt::Debug for Output {
+impl fmt::Debug for Finished {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
-impl Drop for Output {
+impl Drop for Finished {
     fn drop(&mut self) {
         if thread::panicking() && !*self.reported.get_mut() {
             eprintln!("{self}");

@@ -6,9 +6,9 @@ use std::process::Command;
 use std::sync::Arc;
 use std::thread;
 
-use super::output::Run;
+use super::finished::Run;
 use super::process::Process;
-use super::{Launch, Output, Program, files};
+use super::{Finished, Launch, Program, files};
 use crate::{Error, Result};
 
 /// A running JVM, from [`Launch::spawn`]. Dropping it kills the process.
@@ -147,7 +147,7 @@ impl Jvm {
 
     /// Runs the JDK's `jcmd` on this JVM, and returns what `jcmd` printed.
     #[track_caller]
-    pub fn jcmd(&self, args: &[&str]) -> Output {
+    pub fn jcmd(&self, args: &[&str]) -> Finished {
         let jcmd = self.run.jdk.short_tool("jcmd");
         jcmd.arg(self.pid().to_string()).args(args).run()
     }
@@ -175,7 +175,7 @@ impl Jvm {
     ///
     /// If the process reaches its time limit. On Unix the message then has the JVM's thread dump.
     #[track_caller]
-    pub fn finish(mut self) -> Output {
+    pub fn finish(mut self) -> Finished {
         self.process.stdin = None;
         if self.process.wait(|_| false).timed_out {
             self.fail("the process did not end");
@@ -198,9 +198,9 @@ impl Jvm {
     }
 
     /// Ends the process if it still runs.
-    fn output(&self) -> Output {
+    fn output(&self) -> Finished {
         self.process.kill();
-        Output::new(Arc::clone(&self.run), self.pid(), &self.process.wait(|_| true))
+        Finished::new(Arc::clone(&self.run), self.pid(), &self.process.wait(|_| true))
     }
 
     #[track_caller]
@@ -213,7 +213,7 @@ impl Jvm {
 impl Drop for Jvm {
     fn drop(&mut self) {
         if thread::panicking() && !self.reported {
-            // An `Output` prints itself when it is dropped in a panic.
+            // A `Finished` prints itself when it is dropped in a panic.
             drop(self.output());
         }
     }

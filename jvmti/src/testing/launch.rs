@@ -7,8 +7,8 @@ use std::time::Duration;
 use std::{env, fmt};
 
 use super::files::{self, TempDir};
-use super::output::Run;
-use super::{Jdk, Jvm, Output, Program};
+use super::finished::Run;
+use super::{Finished, Jdk, Jvm, Program};
 
 type Configure = Box<dyn FnOnce(&mut Command) + Send>;
 
@@ -103,7 +103,7 @@ impl Launch {
         self.configure(move |command| _ = command.env(name, value))
     }
 
-    /// Runs in this folder, instead of an empty one that is deleted with the [`Output`].
+    /// Runs in this folder, instead of an empty one that is deleted with the [`Finished`].
     pub fn current_dir(self, dir: impl AsRef<Path>) -> Self {
         let dir = files::absolute(dir.as_ref());
         self.configure(move |command| _ = command.current_dir(dir))
@@ -122,7 +122,7 @@ impl Launch {
     }
 
     /// Changes the finished [`Command`] just before it starts, for what the other methods lack. A
-    /// stream that this redirects is empty in the [`Output`].
+    /// stream that this redirects is empty in the [`Finished`].
     ///
     /// ```no_run
     /// # fn example(launch: jvmti::testing::Launch, file: std::fs::File) {
@@ -140,7 +140,7 @@ impl Launch {
     ///
     /// If the process cannot start, or reaches its time limit.
     #[track_caller]
-    pub fn run(self) -> Output {
+    pub fn run(self) -> Finished {
         self.spawn().finish()
     }
 

@@ -36,20 +36,20 @@
 
 mod build;
 mod files;
+mod finished;
 mod jdk;
 mod jvm;
 mod launch;
-mod output;
 mod process;
 mod program;
 
 pub use build::{build_agent, build_example, build_package, build_with};
+pub use finished::Finished;
 pub use jdk::{Jdk, Jdks, jdks};
 pub use jvm::Jvm;
 #[cfg(unix)]
 pub use jvm::Signal;
 pub use launch::Launch;
-pub use output::Output;
 pub use program::Program;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_example, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 
 fn agent() -> PathBuf {
     build_example("hotspot_probe")
@@ -170,7 +170,7 @@ fn debug(
     jdk: &Jdk,
     collector: &str,
     command: fn(u64) -> String,
-) -> Option<([Vec<String>; 8], Output)> {
+) -> Option<([Vec<String>; 8], Finished)> {
     let mut jvm = probe(jdk).jvm_args(STEADY).jvm_arg(collector).arg("debugger").spawn();
     let places = [(); 8].map(|()| {
         jvm.wait_for("place ")["place ".len()..].split('|').map(String::from).collect::<Vec<_>>()

@@ -1,6 +1,6 @@
 //! Reports in hard conditions: the report is whole, and the application's exit status is its own.
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_agent, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_agent, jdks};
 
 use crate::{histogram, list, parse, ready};
 
@@ -13,7 +13,7 @@ fn rough(jdk: &Jdk, mode: &str) -> Launch {
         .agent(build_agent(), "")
 }
 
-fn assert_whole(output: &Output) {
+fn assert_whole(output: &Finished) {
     let counted = parse(&output.assert_exit(7).read("histogram"));
     let counted = histogram(&counted);
     assert_eq!((counted["Rough$Kept"][0], counted[ODD_CLASS][0]), (50, 1));

@@ -1,6 +1,6 @@
 //! Each format, from a program that is hard on a profiler.
 
-use jvmti::testing::{Jdk, Output, build_agent, jdks};
+use jvmti::testing::{Finished, Jdk, build_agent, jdks};
 use serde_json::Value;
 
 use crate::{parse, program, weight};
@@ -8,7 +8,7 @@ use crate::{parse, program, weight};
 const ODD: &str = "a😀\0\u{fffd}\n\"<script> 1";
 const ESCAPED: &str = "a😀\\u0000\u{fffd}\\u000a\"<script>\\u00201";
 
-fn rough(jdk: &Jdk, options: &str) -> Output {
+fn rough(jdk: &Jdk, options: &str) -> Finished {
     let launch = jdk.java(&program("Rough")).jvm_args(["-Xmx48m", "-Xss512k"]);
     let output = launch.agent(build_agent(), options).run();
     output.assert_exit(7);

@@ -32,7 +32,8 @@ fn allocation_estimates_match_the_jvms_count_at_each_site() {
                     "interval=8k," => jdk.version() == 11 && !part.contains("Sites.small"),
                     _ => jdk.version() == 11 && part.contains("mixed"),
                 };
-                let percent = if is_skewed { 50 } else { percent };
+                let skewed = if jdk.version() == 11 { 50 } else { 20 };
+                let percent = if is_skewed { skewed } else { percent };
                 // Compiled code allocates without the two frames of reflection.
                 let inlined = part
                     .strip_prefix("Array.newArray")

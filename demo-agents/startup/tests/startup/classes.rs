@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use jvmti::testing::{Jdk, Output, build_agent, jdks};
+use jvmti::testing::{Finished, Jdk, build_agent, jdks};
 use serde_json::{Value, json};
 
 use crate::{ODD, launch, list, named, number, only, program, report};
@@ -13,7 +13,7 @@ fn log_option(jdk: &Jdk) -> &'static str {
 }
 
 /// The names in the JVM's log of loaded classes.
-fn logged(jdk: &Jdk, output: &Output) -> Vec<String> {
+fn logged(jdk: &Jdk, output: &Finished) -> Vec<String> {
     if jdk.version() == 8 {
         // Threads write their lines in pieces, but each name in one piece.
         let entries = output.stdout().split("[Loaded ").skip(1);
@@ -27,7 +27,7 @@ fn logged(jdk: &Jdk, output: &Output) -> Vec<String> {
 
 /// Asserts that the report and the log have the same names, each as often.
 #[track_caller]
-fn assert_agrees_with_log(jdk: &Jdk, output: &Output, report: &Value) {
+fn assert_agrees_with_log(jdk: &Jdk, output: &Finished, report: &Value) {
     let mut surplus = BTreeMap::<String, i32>::new();
     let mut count = |name: &str, change| {
         // On JDK 11, JVMTI and the log give a lambda's class different suffixes.

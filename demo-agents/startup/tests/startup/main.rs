@@ -4,7 +4,7 @@ mod classes;
 mod counters;
 mod formats;
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_agent};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_agent};
 use serde_json::Value;
 
 /// `Boot.ODD`, with the lone surrogate replaced.
@@ -20,7 +20,7 @@ fn launch(jdk: &Jdk, scene: &str, options: &str) -> Launch {
     jdk.java(&program()).agent(build_agent(), &options).arg(scene)
 }
 
-fn report(output: &Output) -> Value {
+fn report(output: &Finished) -> Value {
     assert_eq!(output.stderr(), "");
     serde_json::from_str(&output.read("report")).unwrap()
 }

@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use jvmti::testing::{Jdk, Output, Program, build_example, jdks};
+use jvmti::testing::{Finished, Jdk, Program, build_example, jdks};
 
 fn program(name: &str) -> Program {
     Program::file(format!("java/profile/{name}.java")).and_file("java/profile/Order.java")
 }
 
 /// What follows `key` on its line.
-fn said<'o>(output: &'o Output, key: &str) -> &'o str {
+fn said<'o>(output: &'o Finished, key: &str) -> &'o str {
     output.stdout().lines().find_map(|line| line.strip_prefix(key)).expect(key).trim()
 }
 

@@ -6,7 +6,7 @@ mod table;
 
 use std::collections::BTreeSet;
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_example, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 
 /// The checks in `agents/coverage`, in the order in which they run.
 const CHECKS: &str = "fields calls arrays natives classes code redefinition modules threads stacks \
@@ -28,7 +28,7 @@ fn recorded(launch: Launch) -> Launch {
     if RECORDS { launch.agent(build_example("coverage_recorder"), "") } else { launch }
 }
 
-fn run_safe_agent(jdk: &Jdk) -> Output {
+fn run_safe_agent(jdk: &Jdk) -> Finished {
     let mut jvm = recorded(jdk.java(&program("Coverage")))
         .agent(build_example("coverage"), "")
         .jvm_args(["-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"])
@@ -52,7 +52,7 @@ fn run_safe_agent(jdk: &Jdk) -> Output {
     output
 }
 
-fn run_unsafe_agent(jdk: &Jdk) -> Output {
+fn run_unsafe_agent(jdk: &Jdk) -> Finished {
     let (classes, boot) = (program("Coverage").classes(jdk), tempfile::tempdir().unwrap());
     let loose = "CoverageLoose.class";
     std::fs::copy(classes.join(loose), boot.path().join(loose)).unwrap();

@@ -1,4 +1,4 @@
-use jvmti::testing::{Output, jdks};
+use jvmti::testing::{Finished, jdks};
 
 use crate::{expect, launch, lines};
 
@@ -75,7 +75,7 @@ fn a_handler_may_block_and_collect_in_the_most_delicate_events() {
 }
 
 #[track_caller]
-fn assert_unharmed(output: &Output) {
+fn assert_unharmed(output: &Finished) {
     assert!(output.assert_clean().stdout().lines().eq(["walk: Panicked", "caught 1200", "done"]));
 }
 

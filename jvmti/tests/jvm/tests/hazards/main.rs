@@ -10,7 +10,7 @@ mod pauses;
 mod phases;
 mod threads;
 
-use jvmti::testing::{Jdk, Launch, Output, Program, build_example, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 
 fn program() -> Program {
     let program = Program::file("java/hazards/Hazards.java");
@@ -24,7 +24,7 @@ fn launch(jdk: &Jdk, scenario: &str, method: &str) -> Launch {
 
 /// The lines of a clean run in which no handler failed.
 #[track_caller]
-fn lines(output: &Output) -> Vec<&str> {
+fn lines(output: &Finished) -> Vec<&str> {
     assert_eq!(output.assert_clean().stderr(), "");
     output.stdout().lines().collect()
 }

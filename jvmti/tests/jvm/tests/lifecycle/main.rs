@@ -5,7 +5,7 @@ mod failures;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use jvmti::testing::{Jdk, Jvm, Launch, Output, Program, build_example, build_package, jdks};
+use jvmti::testing::{Finished, Jdk, Jvm, Launch, Program, build_example, build_package, jdks};
 use serde_json::Value;
 
 fn agent() -> PathBuf {
@@ -24,7 +24,7 @@ fn running(launch: Launch) -> Jvm {
     jvm
 }
 
-fn lines(output: &Output) -> Vec<&str> {
+fn lines(output: &Finished) -> Vec<&str> {
     output.stdout().lines().collect()
 }
 
@@ -75,14 +75,14 @@ fn a_second_load_reaches_the_first_instance() {
     }
 }
 
-fn info(output: &Output) -> Value {
+fn info(output: &Finished) -> Value {
     serde_json::from_str(&output.read("info.json")).unwrap()
 }
 
 const NAPPING: &str = "info,nap=300ms";
 
 /// Loads an agent whose `start` naps, and gives its own account of that.
-fn nap(launch: Launch, attached: bool) -> (Output, Value) {
+fn nap(launch: Launch, attached: bool) -> (Finished, Value) {
     let (agent, before) = (agent(), now_ms());
     let output = if attached {
         let jvm = running(launch);
