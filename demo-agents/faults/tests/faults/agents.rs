@@ -1,0 +1,95 @@
+//! The agents, and the ways to load them.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, process};
+
+use jvmti::testing::{Jdk, Jvm, Launch, Program, build_package};
+
+use crate::time_limit;
+
+/// A reference agent, or one event of the profiler.
+pub(crate) struct Agent {
+    /// Also the name of its report.
+    pub(crate) name: &'static str,
+    /// What its messages begin with.
+    pub(crate) package: &'static str,
+    pub(crate) library: PathBuf,
+    pub(crate) options: &'static str,
+}
+
+impl Agent {
+    pub(crate) fn json_options(&self) -> String {
+        format!("{},format=json,file={}", self.options, self.name)
+    }
+}
+
+/// Every agent that runs on `jdk`.
+pub(crate) fn agents(jdk: &Jdk) -> impl Iterator<Item = &'static Agent> {
+    static ALL: LazyLock<[Agent; 7]> = LazyLock::new(|| {
+        [
+            ("gctest", "gctest", ""),
+            ("timers", "timers", ""),
+            ("startup", "startup", "all,limit=5000"),
+            ("heapmap", "heapmap", ""),
+            ("alloc", "profiler", "event=alloc,interval=32k"),
+            ("wall", "profiler", "event=wall,interval=10ms"),
+            ("lock", "profiler", "event=lock"),
+        ]
+        .map(|(name, package, options)| Agent {
+            name,
+            package,
+            library: copy(&build_package(package), name),
+            options,
+        })
+    });
+    ALL.iter().filter(|agent| agent.name != "alloc" || jdk.version() >= 11)
+}
+
+/// Each copy of a library has statics of its own, so one JVM can profile all three events.
+fn copy(library: &Path, name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let (copy, unfinished) = (format!("libfaults-{name}.so"), format!("faults-{}", process::id()));
+    // Another run's JVM may have the old copy mapped.
+    fs::copy(library, folder.join(&unfinished)).unwrap();
+    fs::rename(folder.join(unfinished), folder.join(&copy)).unwrap();
+    folder.join(copy)
+}
+
+/// Loads every agent, with the options that `options` gives it.
+pub(crate) fn with_each(jdk: &Jdk, launch: Launch, options: impl Fn(&Agent) -> String) -> Launch {
+    agents(jdk).fold(launch, |launch, agent| launch.agent(&agent.library, &options(agent)))
+}
+
+/// Loads every agent to write JSON, and has heapmap also find the program's `Work$Kept`.
+pub(crate) fn with_all(jdk: &Jdk, launch: Launch) -> Launch {
+    with_finder(jdk, with_each(jdk, launch, Agent::json_options), "json")
+}
+
+/// Adds a second query to heapmap, which it answers in the report `found`.
+pub(crate) fn with_finder(jdk: &Jdk, launch: Launch, format: &str) -> Launch {
+    let heapmap = agents(jdk).find(|agent| agent.name == "heapmap").unwrap();
+    launch.agent(&heapmap.library, &format!("find=Work$Kept,file=found,format={format}"))
+}
+
+/// One JVM that makes any number of attaches to another.
+pub(crate) struct Attacher(Jvm);
+
+impl Attacher {
+    pub(crate) fn new(jdk: &Jdk, target: &Jvm) -> Self {
+        let mut program = Program::file("tests/java/Attacher.java");
+        if jdk.version() == 8 {
+            program = program.class_path(jdk.home().join("lib/tools.jar"));
+        }
+        let launch = (jdk.java(&program).without_jni_checks().time_limit(time_limit()))
+            .jvm_args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"])
+            .jvm_arg("-Dsun.tools.attach.attachTimeout=60000");
+        Self(launch.arg(target.pid().to_string()).spawn())
+    }
+
+    /// Whether the agent accepted the options.
+    pub(crate) fn load(&mut self, agent: &Agent, options: &str) -> bool {
+        self.0.send_line(&format!("{}\t{options}", agent.library.display()));
+        self.0.wait_for("attach: ") == "attach: loaded"
+    }
+}

@@ -1,0 +1,49 @@
+//! Many attaches with bad options, and then a good one.
+
+use jvmti::testing::jdks;
+
+use crate::agents::{Attacher, agents};
+use crate::reports::Reports;
+use crate::{EXIT, STEADY_MEMORY, resident_kib, scenario, size};
+
+const WARM_UP: usize = 8;
+
+#[test]
+fn bad_attaches_leave_nothing_behind() {
+    let count = size(40, 300);
+    // Near the most that the Attach API carries, so that keeping the options would show.
+    let long = "x".repeat(900);
+    let bad = [
+        (format!("unknown{long}"), "unknown"),
+        (format!("file=early,format={long}"), "format"),
+        (format!("file=/dev/null/{long}"), "cannot write"),
+        (format!("file='{long}"), "quote"),
+    ];
+    for jdk in jdks() {
+        let mut jvm = scenario(jdk, "idle", 0).jvm_args(STEADY_MEMORY).spawn();
+        jvm.wait_for("app: ready");
+        let mut attacher = Attacher::new(jdk, &jvm);
+        let [before, after] = [WARM_UP, count].map(|attaches| {
+            for agent in agents(jdk) {
+                for (options, cause) in bad.iter().cycle().take(attaches) {
+                    assert!(!attacher.load(agent, options));
+                    let message = jvm.wait_for(&format!("{}: ", agent.package));
+                    assert!(message.contains(cause), "{message}");
+                }
+            }
+            resident_kib(&jvm)
+        });
+        let attaches = count * agents(jdk).count();
+        println!("{jdk}: {} KiB more after {attaches} bad attaches", after - before);
+        assert!(after - before < 512);
+
+        for agent in agents(jdk) {
+            assert!(attacher.load(agent, &agent.json_options()));
+        }
+        let output = jvm.finish();
+        assert_eq!(output.assert_exit(EXIT).stdout(), "app: ready\napp: done\n");
+        assert_eq!(output.stderr().lines().count(), (WARM_UP + count) * agents(jdk).count());
+        assert!(!output.dir().join("early").exists());
+        Reports::read(jdk, output.dir()).assert_sampled("Work.beSampled");
+    }
+}

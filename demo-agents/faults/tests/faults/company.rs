@@ -1,0 +1,42 @@
+//! Agents share a JVM with themselves, with each other and with the JDK's own tools.
+
+use jvmti::testing::jdks;
+
+use crate::agents::{Agent, agents, with_all, with_each};
+use crate::reports::Reports;
+use crate::{EXIT, own_lines, scenario};
+
+#[test]
+fn each_agent_is_given_twice() {
+    for jdk in jdks() {
+        let launch = with_each(jdk, scenario(jdk, "plain", 0), Agent::json_options);
+        let output = with_each(jdk, launch, |agent| format!("file={}-again", agent.name)).run();
+        assert_eq!(output.assert_exit(EXIT).stdout(), "app: done\n");
+        Reports::read(jdk, output.dir()).assert_sampled("Work.beSampled");
+
+        // heapmap answers both. The others say that they do not.
+        assert!(output.read("heapmap-again").ends_with("total reachable\n"));
+        let mut messages = output.stderr().lines();
+        for agent in agents(jdk).filter(|agent| agent.name != "heapmap") {
+            let expected = format!("{}: already loaded", agent.package);
+            assert!(messages.next().unwrap().starts_with(&expected));
+            assert!(!output.dir().join(format!("{}-again", agent.name)).exists());
+        }
+        assert_eq!(messages.next(), None);
+    }
+}
+
+#[test]
+fn all_run_beside_jdwp_and_jfr() {
+    const JDWP: &str =
+        "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0,quiet=y";
+    for jdk in jdks() {
+        let launch = scenario(jdk, "plain", 0)
+            .jvm_args([JDWP, "-XX:StartFlightRecording=filename=flight.jfr"])
+            .jvm_arg("-XX:TieredStopAtLevel=1");
+        let output = with_all(jdk, launch).run();
+        assert_eq!((own_lines(output.assert_exit(EXIT)), output.stderr()), (vec!["app: done"], ""));
+        Reports::read_all(jdk, output.dir()).assert_sampled("Work.beSampled");
+        assert!(std::fs::read(output.dir().join("flight.jfr")).unwrap().starts_with(b"FLR\0"));
+    }
+}

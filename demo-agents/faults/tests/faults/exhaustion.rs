@@ -1,0 +1,41 @@
+//! The program runs out of heap, Metaspace or stack.
+
+use jvmti::testing::jdks;
+
+use crate::agents::with_all;
+use crate::reports::{Reports, named, sum};
+use crate::{assert_undisturbed, scenario};
+
+#[test]
+fn the_heap_is_full_at_exit() {
+    for jdk in jdks() {
+        let launch = scenario(jdk, "heap", 0).jvm_args(["-Xmx16m", "-XX:+UseSerialGC"]);
+        let output = with_all(jdk, launch).run();
+        assert_undisturbed(&output, &["app: done"]);
+        let reports = Reports::read_all(jdk, output.dir());
+        reports.assert_sampled("Faults.exhaust");
+        let arrays = named(&reports.of("heapmap")["classes"], "[Ljava.lang.Object;");
+        assert!(sum(arrays, "bytes") > 10 << 20);
+    }
+}
+
+#[test]
+fn metaspace_is_full_at_exit() {
+    for jdk in jdks() {
+        let launch = scenario(jdk, "metaspace", 0).jvm_arg("-XX:MaxMetaspaceSize=12m");
+        let output = with_all(jdk, launch.jvm_arg("-XX:+UseSerialGC")).run();
+        assert_undisturbed(&output, &["app: done"]);
+        let reports = Reports::read_all(jdk, output.dir());
+        reports.assert_sampled("Faults.exhaust");
+        assert!(sum(named(&reports.of("heapmap")["classes"], "Filler"), "instances") > 100);
+    }
+}
+
+#[test]
+fn the_stack_overflows_in_profiled_code() {
+    for jdk in jdks() {
+        let output = with_all(jdk, scenario(jdk, "overflow", 0)).run();
+        assert_undisturbed(&output, &["app: done"]);
+        Reports::read_all(jdk, output.dir()).assert_sampled("Faults.dive");
+    }
+}
