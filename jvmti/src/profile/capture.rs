@@ -8,7 +8,7 @@ use crate::java::{Location, Method};
 use crate::runtime::call::get;
 use crate::runtime::memory::slice;
 use crate::sys::jvmtiFrameInfo;
-use crate::thread::stack::raw_stack;
+use crate::thread::stack::{none_if_ending, raw_stack};
 use crate::{Env, Live, Result};
 
 /// 8 KiB of the native stack, of which a callback may have only 64.
@@ -29,7 +29,7 @@ pub(super) enum Frames<'a> {
 }
 
 impl Live {
-    /// Lends `body` up to `max` of the current thread's frames.
+    /// Lends `body` up to `max` of the current thread's frames. A thread that is ending has none.
     ///
     /// It takes 8 KiB of native stack, and allocates only if it has to hold more than 512 frames.
     #[doc(alias = "GetStackTrace")]
@@ -43,8 +43,10 @@ impl Live {
         let mut buffer = MaybeUninit::<[jvmtiFrameInfo; INLINE_FRAMES + 1]>::uninit();
         let (buffer, limit) = (buffer.as_mut_ptr().cast(), max.min(INLINE_FRAMES) as i32 + 1);
         // SAFETY: the buffer has room for `limit` frames, and the JVM says how many it wrote.
-        let mut frames =
-            unsafe { slice(buffer, get!(self, GetStackTrace, null_mut(), 0, limit, buffer)?) };
+        let mut frames = unsafe {
+            let count = get!(self, GetStackTrace, null_mut(), 0, limit, buffer);
+            slice(buffer, count.or_else(none_if_ending)?)
+        };
         let deep;
         if frames.len() > INLINE_FRAMES && max > INLINE_FRAMES {
             // SAFETY: null is the current thread.

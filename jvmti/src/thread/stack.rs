@@ -79,11 +79,19 @@ pub(crate) unsafe fn raw_stack(
         let mut frames = Vec::with_capacity(limit as usize);
         // SAFETY: the buffer has room for `limit` frames, and the JVM says how many it wrote.
         unsafe {
-            let count = get!(env, GetStackTrace, thread, 0, limit, frames.as_mut_ptr())?;
+            let count = get!(env, GetStackTrace, thread, 0, limit, frames.as_mut_ptr());
+            let is_current = thread.is_null() || thread == env.thread;
+            let count = if is_current { count.or_else(none_if_ending) } else { count }?;
             frames.set_len(count as usize);
             Ok((frames, count == limit))
         }
     })
+}
+
+/// A thread still raises events, such as for its own monitor, when the JVM no longer calls it alive.
+#[cold]
+pub(crate) fn none_if_ending(error: crate::Error) -> Result<i32> {
+    if error.kind() == crate::ErrorKind::ThreadNotAlive { Ok(0) } else { Err(error) }
 }
 
 impl<'a> Thread<'a> {
