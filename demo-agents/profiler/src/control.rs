@@ -12,8 +12,6 @@ use crate::{Profiler, report};
 pub(crate) struct Control {
     plan: Mutex<Plan>,
     running: Mutex<Option<Running>>,
-    /// Held while writing, so that an older profile cannot replace a newer one. True after the last.
-    finished: Mutex<bool>,
 }
 
 /// Sampling goes on until this is dropped.
@@ -28,7 +26,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Control {
     pub(crate) fn new(plan: Plan) -> Self {
-        Self { plan: Mutex::new(plan), running: Mutex::new(None), finished: Mutex::new(false) }
+        Self { plan: Mutex::new(plan), running: Mutex::new(None) }
     }
 
     pub(crate) fn plan(&self) -> Plan {
@@ -111,20 +109,13 @@ impl Profiler {
         vm.set_sampling_interval(DEFAULT_ALLOC_INTERVAL)
     }
 
-    pub(crate) fn write(&self, plan: &Plan) -> Result {
-        let finished = lock(&self.control.finished);
-        if *finished { Ok(()) } else { self.write_now(plan) }
-    }
-
     /// Writes the last report.
     pub(crate) fn finish(&self) -> Result {
         drop(self.control.replace_running(None));
-        let mut finished = lock(&self.control.finished);
-        *finished = true;
-        self.write_now(&self.control.plan())
+        self.write(&self.control.plan())
     }
 
-    fn write_now(&self, plan: &Plan) -> Result {
+    pub(crate) fn write(&self, plan: &Plan) -> Result {
         let stacks = match plan.mode {
             Mode::Alloc(_) => &self.allocations.stacks,
             Mode::Wall(_) => &self.wall.stacks,

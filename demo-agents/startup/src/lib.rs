@@ -14,7 +14,7 @@ mod report;
 mod sizes;
 mod timeline;
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use jvmti::prelude::*;
 
@@ -28,8 +28,6 @@ struct Startup {
     groups: Groups,
     recorder: Recorder,
     initial_counters: OnceLock<Reading>,
-    /// Keeps a data dump from replacing the later report at exit.
-    reporting: Mutex<()>,
 }
 
 #[jvmti_agent]
@@ -49,8 +47,7 @@ impl Agent for Startup {
             listen(load, groups)?;
         }
         let recorder = Recorder::new(settings.limit);
-        let (initial_counters, reporting) = Default::default();
-        Ok(Self { settings, groups, recorder, initial_counters, reporting })
+        Ok(Self { settings, groups, recorder, initial_counters: OnceLock::new() })
     }
 
     fn start(&self, vm: &Live) -> Result {
@@ -102,7 +99,6 @@ fn listen(env: &Env, groups: Groups) -> Result {
 
 impl Startup {
     fn report(&self, vm: &Live) -> Result {
-        let _one_at_a_time = self.reporting.lock()?;
         let counters = self.groups.counters.then(|| Reading::take(vm));
         if self.groups.classes {
             self.recorder.catch_up(vm)?;

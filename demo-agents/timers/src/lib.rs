@@ -11,7 +11,6 @@ mod nsk;
 mod report;
 mod threads;
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use jvmti::output::Format;
@@ -38,8 +37,6 @@ struct Timers {
     loaded: Duration,
     threads: Threads,
     test: TimersTest,
-    /// Keeps a late dump from replacing the final report.
-    has_exited: Mutex<bool>,
 }
 
 // `--cfg linked` builds it for a C host; see docs/from-c.md.
@@ -56,7 +53,6 @@ impl Agent for Timers {
             loaded: load.time()?,
             threads: Threads::default(),
             test: TimersTest::new(printdump),
-            has_exited: Mutex::new(false),
         })
     }
 
@@ -93,11 +89,11 @@ impl Agent for Timers {
     }
 
     fn data_dump_request(&self, vm: &Live) -> Result {
-        self.report(vm, false)
+        self.report(vm)
     }
 
     fn vm_death(&self, vm: &Live) -> Result {
-        self.report(vm, true)
+        self.report(vm)
     }
 }
 
@@ -106,13 +102,8 @@ impl Timers {
         Ok(vm.time()?.saturating_sub(self.loaded))
     }
 
-    fn report(&self, vm: &Live, at_exit: bool) -> Result {
+    fn report(&self, vm: &Live) -> Result {
         let report = Report::new(vm, self.threads.rows(vm)?, self.elapsed(vm)?)?;
-        let mut has_exited = self.has_exited.lock()?;
-        if *has_exited {
-            return Ok(());
-        }
-        *has_exited = at_exit;
         self.file.write_report(|out| report.write(out, self.format))
     }
 }

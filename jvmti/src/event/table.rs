@@ -14,6 +14,11 @@ macro_rules! with_event_table {
         /// The JVM is about to exit: the last chance to use it, and the place for a final report.
         /// Other threads are still running. Not sent if the process is killed or crashes. It is too
         /// late to [collect garbage](Live::collect_garbage).
+        ///
+        /// This, [`data_dump_request`](Agent::data_dump_request) and
+        /// [`load_again`](Agent::load_again) run one at a time, and neither of those begins after
+        /// this, so an older report cannot replace a newer one. Each waits at most 10 seconds for
+        /// the one before, so that a stuck handler cannot keep the JVM from exiting.
         #[doc(alias = "VMDeath")]
         VmDeath, VMDeath, JVMTI_EVENT_VM_DEATH, [], 8;
         fn vm_death(vm: &Live);

@@ -110,6 +110,7 @@ unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8]) -> Result {
     };
     let mut load = Load::new(env, options);
     if let Some(agent) = slot.agent() {
+        let Some(_turn) = runtime.turns.next() else { fail!(WrongPhase, "the JVM is exiting") };
         return agent.load_again(&load);
     }
 

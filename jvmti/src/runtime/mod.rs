@@ -15,6 +15,7 @@ pub(crate) mod monitor;
 pub(crate) mod scope;
 mod state;
 mod trampolines;
+mod turns;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -12,6 +12,7 @@ use super::call::Jvmti;
 use super::contain::Failures;
 use super::deferred::Deferred;
 use super::ledger::Ledger;
+use super::turns::Turns;
 use super::{lock, scope};
 use crate::AgentInfo;
 use crate::system::extension::Extensions;
@@ -73,6 +74,7 @@ pub(crate) struct Runtime {
     pub(crate) connection: OnceCell<Connection>,
     /// Held for the length of a load.
     pub(crate) loading: Mutex<()>,
+    pub(crate) turns: Turns,
     stage: AtomicU8,
     /// How many threads are calling Java for this agent.
     java_callers: AtomicUsize,
@@ -98,6 +100,7 @@ impl Runtime {
             handlers,
             connection: OnceCell::new(),
             loading: Mutex::new(()),
+            turns: Turns::new(),
             stage: AtomicU8::new(Stage::Starting as u8),
             java_callers: AtomicUsize::new(0),
             unfinished: AtomicUsize::new(0),

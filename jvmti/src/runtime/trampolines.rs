@@ -70,6 +70,7 @@ trampolines! {
     fn vm_death[call, jni]() {
         let runtime = &A::slot().runtime;
         runtime.is_exiting.store(true, std::sync::atomic::Ordering::Relaxed);
+        runtime.turns.close();
         if runtime.ledger.holds(Claim::Event(sys::JVMTI_EVENT_VM_DEATH.0)) {
             call.live::<A>(Event::VmDeath, |agent, vm| agent.vm_death(vm));
         }
@@ -201,7 +202,9 @@ trampolines! {
     }
 
     fn data_dump_request[call]() {
-        call.with_current_jni(&A::slot().runtime).live::<A>(Event::DataDumpRequest, |agent, vm| agent.data_dump_request(vm));
+        let runtime = &A::slot().runtime;
+        let Some(_turn) = runtime.turns.next() else { return };
+        call.with_current_jni(runtime).live::<A>(Event::DataDumpRequest, |agent, vm| agent.data_dump_request(vm));
     }
 
     fn monitor_wait[call, jni, thread](object: jobject, millis: jlong) {

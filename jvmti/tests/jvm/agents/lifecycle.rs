@@ -14,7 +14,7 @@ struct Settings {
     fail: Option<Step>,
     /// Fail with a panic.
     panic: bool,
-    /// How long `start` takes.
+    /// How long `start`, a data dump and `vm_death` take.
     nap: Option<Duration>,
     /// Print what the agent knows of its loading.
     info: bool,
@@ -104,8 +104,16 @@ impl Agent for Lifecycle {
         Ok(())
     }
 
+    fn data_dump_request(&self, _: &Live) -> Result {
+        println!("dump begins");
+        std::thread::sleep(self.settings.nap.unwrap_or_default());
+        println!("dump ends");
+        Ok(())
+    }
+
     fn vm_death(&self, vm: &Live) -> Result {
         println!("vm_death");
+        std::thread::sleep(self.settings.nap.unwrap_or_default());
         if self.settings.linger {
             let main = vm.find_class("Lifecycle")?.method("main", "([Ljava/lang/String;)V")?;
             let place = main.location(0).to_string();

@@ -146,3 +146,22 @@ fn the_macros_work_under_another_crate_name() {
         assert!(output.stderr().starts_with("renamed: already loaded; the first instance keeps"));
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn vm_death_waits_for_a_data_dump_and_none_follows_it() {
+    use jvmti::testing::Signal;
+
+    for jdk in jdks() {
+        let mut jvm = running(java(jdk).agent(agent(), "nap=500ms"));
+        jvm.signal(Signal::Quit);
+        jvm.wait_for("dump begins");
+        // The JVM sends this one when the first has ended, by which time it is usually exiting.
+        jvm.signal(Signal::Quit);
+        let output = jvm.finish();
+        let mut steps = lines(output.assert_clean());
+        steps.retain(|line| line.starts_with("dump ") || *line == "vm_death");
+        assert_eq!(steps.pop(), Some("vm_death"));
+        assert!(!steps.is_empty() && steps.chunks(2).all(|s| s == ["dump begins", "dump ends"]));
+    }
+}

@@ -1,0 +1,57 @@
+//! Orders the hooks in which agents write reports, so that an older one cannot replace a newer.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use super::lock;
+
+/// How long a hook waits for the one before. That one may be suspended, or be what called
+/// `System.exit`, and the JVM must still end.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Lets `data_dump_request`, `load_again` and `vm_death` run one at a time, and `vm_death` last.
+pub(crate) struct Turns {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct State {
+    running: usize,
+    is_closed: bool,
+}
+
+/// Ends its turn on drop.
+pub(crate) struct Turn<'t>(&'t Turns);
+
+impl Turns {
+    pub(super) const fn new() -> Self {
+        Self { state: Mutex::new(State { running: 0, is_closed: false }), changed: Condvar::new() }
+    }
+
+    /// Waits for a turn. There is none once the last has been asked for.
+    pub(crate) fn next(&self) -> Option<Turn<'_>> {
+        let is_busy = |state: &mut State| state.running > 0 && !state.is_closed;
+        let woken = self.changed.wait_timeout_while(lock(&self.state), PATIENCE, is_busy);
+        let (mut state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+        if state.is_closed {
+            return None;
+        }
+        state.running += 1;
+        Some(Turn(self))
+    }
+
+    /// Refuses all further turns, and waits for the one that is running.
+    pub(crate) fn close(&self) {
+        let mut state = lock(&self.state);
+        state.is_closed = true;
+        self.changed.notify_all();
+        drop(self.changed.wait_timeout_while(state, PATIENCE, |state| state.running > 0));
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.state).running -= 1;
+        self.0.changed.notify_all();
+    }
+}
