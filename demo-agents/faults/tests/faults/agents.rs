@@ -88,8 +88,8 @@ impl Attacher {
     }
 
     /// Whether the agent accepted the options.
-    pub(crate) fn load(&mut self, agent: &Agent, options: &str) -> bool {
-        self.0.send_line(&format!("{}\t{options}", agent.library.display()));
+    pub(crate) fn load(&mut self, library: &Path, options: &str) -> bool {
+        self.0.send_line(&format!("{}\t{options}", library.display()));
         self.0.wait_for("attach: ") == "attach: loaded"
     }
 }

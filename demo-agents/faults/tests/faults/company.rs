@@ -1,6 +1,6 @@
 //! Agents share a JVM with themselves, with each other and with the JDK's own tools.
 
-use jvmti::testing::jdks;
+use jvmti::testing::{Output, jdks};
 
 use crate::agents::{Agent, agents, with_all, with_each};
 use crate::reports::Reports;
@@ -31,11 +31,20 @@ fn all_run_beside_jdwp_and_jfr() {
     const JDWP: &str =
         "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0,quiet=y";
     for jdk in jdks() {
-        let launch = scenario(jdk, "plain", 0)
-            .jvm_args([JDWP, "-XX:StartFlightRecording=filename=flight.jfr"])
-            .jvm_arg("-XX:TieredStopAtLevel=1");
-        let output = with_all(jdk, launch).run();
-        assert_eq!((own_lines(output.assert_exit(EXIT)), output.stderr()), (vec!["app: done"], ""));
+        let launch = || {
+            let tools = [JDWP, "-XX:StartFlightRecording=filename=flight.jfr"];
+            scenario(jdk, "plain", 0).jvm_args(tools).jvm_arg("-XX:TieredStopAtLevel=1")
+        };
+        let output = with_all(jdk, launch()).run();
+        if jdk.version() <= 11 {
+            // There JDWP and JFR earn warnings of their own.
+            let warnings = |output: &Output| output.stdout().matches("WARNING").count();
+            assert_eq!(warnings(&output), warnings(&launch().run()));
+            assert_eq!(output.status().code(), Some(EXIT));
+        } else {
+            output.assert_exit(EXIT);
+        }
+        assert_eq!((own_lines(&output), output.stderr()), (vec!["app: done"], ""));
         Reports::read_all(jdk, output.dir()).assert_sampled("Work.beSampled");
         assert!(std::fs::read(output.dir().join("flight.jfr")).unwrap().starts_with(b"FLR\0"));
     }

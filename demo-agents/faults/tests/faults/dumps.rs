@@ -20,9 +20,8 @@ fn each_request_gets_whole_reports_up_to_the_exit() {
         let names: Vec<_> = names.chain(["found"]).collect();
         let began = Instant::now();
         for _ in 0..size(2, 30) {
-            // The first attach also keeps the JVM from taking the signal for an attacher's.
             for agent in agents(jdk).filter(|agent| agent.package == "profiler") {
-                assert!(attacher.load(agent, "dump"));
+                assert!(attacher.load(&agent.library, "dump"));
                 reports::read(jvm.dir(), agent.name);
                 fs::remove_file(jvm.dir().join(agent.name)).unwrap();
             }

@@ -38,6 +38,8 @@ fn time_limit() -> Duration {
 fn scenario(jdk: &Jdk, name: &str, count: usize) -> Launch {
     let program = Program::file("tests/java/Faults.java").and_file("tests/java/Work.java");
     let launch = jdk.java(&program).args([name, &count.to_string()]);
+    // Without this flag, JDK 21 warns of each attach.
+    let launch = launch.jvm_args((jdk.version() >= 21).then_some("-XX:+EnableDynamicAgentLoading"));
     launch.jvm_arg("-Xmx64m").time_limit(time_limit())
 }
 

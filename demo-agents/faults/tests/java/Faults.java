@@ -21,7 +21,7 @@ public class Faults {
         int count = args.length > 1 ? Integer.parseInt(args[1]) : 0;
         System.gc();
         switch (args[0]) {
-            case "plain": Work.beSampled(); break;
+            case "plain": Work.beSampled(); blockEndingThread(); break;
             case "idle": pause("ready"); Work.beSampled(); System.gc(); break;
             case "busy-return": busy(count); say("done"); return;
             case "busy-exit": busy(count); break;
@@ -62,6 +62,16 @@ public class Faults {
         for (Work.Task task : tasks) task.run();
         for (Work.Task task : tasks) Work.forever("busy", task);
         Thread.sleep(millis);
+    }
+
+    /** A thread takes its own monitor as it ends, when the JVM no longer calls it alive. */
+    static void blockEndingThread() throws Exception {
+        Thread thread = new Thread(() -> {});
+        synchronized (thread) {
+            thread.start();
+            for (int i = 0; i < 5; i++) Thread.sleep(10);
+        }
+        thread.join();
     }
 
     static void race() throws Exception {
