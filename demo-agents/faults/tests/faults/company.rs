@@ -1,6 +1,6 @@
 //! Agents share a JVM with themselves, with each other and with the JDK's own tools.
 
-use jvmti::testing::{Output, jdks};
+use jvmti::testing::{Finished, jdks};
 
 use crate::agents::{Agent, agents, with_all, with_each};
 use crate::reports::Reports;
@@ -38,7 +38,7 @@ fn all_run_beside_jdwp_and_jfr() {
         let output = with_all(jdk, launch()).run();
         if jdk.version() <= 11 {
             // There JDWP and JFR earn warnings of their own.
-            let warnings = |output: &Output| output.stdout().matches("WARNING").count();
+            let warnings = |output: &Finished| output.stdout().matches("WARNING").count();
             assert_eq!(warnings(&output), warnings(&launch().run()));
             assert_eq!(output.status().code(), Some(EXIT));
         } else {

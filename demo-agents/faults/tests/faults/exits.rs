@@ -22,6 +22,7 @@ fn main_returns_or_calls_exit() {
             assert_eq!((output.assert_exit(code).stdout(), output.stderr()), ("app: done\n", ""));
             Reports::read_all(jdk, output.dir());
         }
+        println!("{jdk}: {} exits", size(2, 200));
     }
 }
 

@@ -19,7 +19,7 @@ mod unloading;
 use std::time::Duration;
 use std::{env, fs};
 
-use jvmti::testing::{Jdk, Jvm, Launch, Output, Program};
+use jvmti::testing::{Finished, Jdk, Jvm, Launch, Program};
 
 /// The exit code of `Faults.java`.
 const EXIT: i32 = 7;
@@ -45,13 +45,13 @@ fn scenario(jdk: &Jdk, name: &str, count: usize) -> Launch {
 
 /// Asserts that the program ended as it does without agents, and that nothing else was printed.
 #[track_caller]
-fn assert_undisturbed(output: &Output, lines: &[&str]) {
+fn assert_undisturbed(output: &Finished, lines: &[&str]) {
     assert_eq!(output.assert_exit(EXIT).stdout().lines().collect::<Vec<_>>(), lines);
     assert_eq!(output.stderr(), "");
 }
 
 /// The program's own lines, where the JVM prints others.
-fn own_lines(output: &Output) -> Vec<&str> {
+fn own_lines(output: &Finished) -> Vec<&str> {
     output.stdout().lines().filter(|line| line.starts_with("app: ")).collect()
 }
 

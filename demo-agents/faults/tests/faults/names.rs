@@ -1,6 +1,6 @@
 //! Threads and classes have hostile names, in every output format.
 
-use jvmti::testing::{Jdk, Output, jdks};
+use jvmti::testing::{Finished, Jdk, jdks};
 use serde_json::Value;
 
 use crate::agents::{Agent, agents, with_each, with_finder};
@@ -13,7 +13,7 @@ const IN_TEXT: &str = "Odd😀\\u0000\u{fffd}\\n\"'<script>";
 const IN_STACKS: &str = "Odd😀\\u0000\u{fffd}\\u000a\"'<script>";
 const TRACKED: &str = "Tracked😀\n\"<script>";
 
-fn run(jdk: &Jdk, finder_format: &str, destination: impl Fn(&Agent) -> String) -> Output {
+fn run(jdk: &Jdk, finder_format: &str, destination: impl Fn(&Agent) -> String) -> Finished {
     let launch = with_each(jdk, scenario(jdk, "names", 0), |agent| {
         let track = if agent.name == "gctest" { &format!("track='{TRACKED}'") } else { "" };
         format!("{},{track},{}", agent.options, destination(agent))

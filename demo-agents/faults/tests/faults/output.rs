@@ -6,7 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::{self, Command};
 
-use jvmti::testing::{Jdk, Launch, Output, jdks};
+use jvmti::testing::{Finished, Jdk, Launch, jdks};
 
 use crate::agents::{agents, with_each};
 use crate::{EXIT, scenario};
@@ -18,7 +18,7 @@ fn writing_to(jdk: &Jdk, file: &str) -> Launch {
 
 /// Asserts that each agent said why its report is lost, and that nothing else was said.
 #[track_caller]
-fn assert_explained(jdk: &Jdk, output: &Output, cause: &str) {
+fn assert_explained(jdk: &Jdk, output: &Finished, cause: &str) {
     let messages: Vec<_> = output.assert_exit(EXIT).stderr().lines().collect();
     assert!(messages.iter().all(|line| line.contains("cannot write to") && line.contains(cause)));
     for agent in agents(jdk) {
