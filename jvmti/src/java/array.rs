@@ -203,7 +203,12 @@ impl<'a> Array<'a> {
     }
 
     fn element(&self) -> Result<u8> {
-        Ok(signature::code(&self.class()?.descriptor()?[1..]))
+        let descriptor = self.class()?.descriptor()?;
+        // A heap walk finds these. They are named like arrays of objects, and hold stale bytes.
+        if descriptor.contains("Ljdk/internal/vm/Filler") {
+            fail!(Refused, "this array only fills a gap in the heap, and has no elements to use");
+        }
+        Ok(signature::code(&descriptor[1..]))
     }
 
     fn check_element<P: Primitive>(&self) -> Result {

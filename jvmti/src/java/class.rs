@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 use std::rc::Rc;
 
-use super::handle::handle;
+use super::handle::{JdkClass, handle};
 use super::{ClassLoader, ClassStatus, Field, Method, Modifiers, Object, signature, type_name};
 use crate::Result;
 use crate::error::{Tolerate, fail};
@@ -14,7 +14,29 @@ use crate::sys::JVMTI_ERROR_ABSENT_INFORMATION as ABSENT;
 handle! {
     /// A class, an interface, an array class or a primitive type. It stays loaded while the handle
     /// lives.
-    Class = "java.lang.Class"
+    Class = "java.lang.Class", is_loaded_class
+}
+
+/// Allocation events and heap walks also show `Class` objects that stand for no loaded class: one
+/// that is being built, one that the JVM has archived, or the working copy of a redefinition. The
+/// JVM crashes on them.
+fn is_loaded_class(object: &Object<'_>) -> Result<bool> {
+    static CLASS: JdkClass = JdkClass::new("java.lang.Class");
+    let env = object.env();
+    let is_class = match env.jdk_version() {
+        ..9 => CLASS.has_instance(object)?,
+        _ => CLASS.has_finished_instance(object, c"module", c"Ljava/lang/Module;")?,
+    };
+    let class = Class(object.alias());
+    if !is_class || !class.status()?.is_empty() {
+        return Ok(is_class);
+    }
+    // SAFETY: the results are new references to classes.
+    let loaded: Vec<Class<'_>> = unsafe { env.own_all(list!(env, GetLoadedClasses)?) };
+    if !loaded.contains(&class) {
+        fail!(Refused, "this java.lang.Class is the JVM's own, and stands for no loaded class");
+    }
+    Ok(true)
 }
 
 impl<'a> Class<'a> {
@@ -77,7 +99,8 @@ impl<'a> Class<'a> {
     #[doc(alias = "IsModifiableClass")]
     pub fn is_modifiable(&self) -> Result<bool> {
         // SAFETY: the class is live.
-        unsafe { get!(self, IsModifiableClass, self.as_raw()) }
+        let modifiable: bool = unsafe { get!(self, IsModifiableClass, self.as_raw()) }?;
+        Ok(modifiable && !self.is_anonymous_on_jdk8()?)
     }
 
     /// Whether this is `other`, or extends or implements it.
@@ -211,6 +234,7 @@ impl<'a> Class<'a> {
     /// Needs [`GET_CONSTANT_POOL`](crate::Capabilities::GET_CONSTANT_POOL).
     #[doc(alias = "GetConstantPool")]
     pub fn constant_pool(&self) -> Result<(usize, Vec<u8>)> {
+        self.refuse_anonymous("read the constant pool of")?;
         let mut count = 0;
         // SAFETY: the class is live.
         let bytes: Memory<u8> = unsafe { list!(self, GetConstantPool, self.as_raw(), &mut count) }?;
@@ -226,6 +250,19 @@ impl<'a> Class<'a> {
     pub(crate) fn refuse_primitive(&self) -> Result {
         if self.status()?.contains(ClassStatus::PRIMITIVE) {
             fail!(InvalidInput, "{} is a primitive type, not a class", self.name()?);
+        }
+        Ok(())
+    }
+
+    /// Whether this is a class behind a lambda or a method handle on JDK 8, which crashes when it
+    /// writes out the constants of one. Later JDKs cope, and call such classes unmodifiable.
+    fn is_anonymous_on_jdk8(&self) -> Result<bool> {
+        Ok(self.env().jdk_version() < 9 && self.name()?.contains('/') && !self.is_array()?)
+    }
+
+    pub(crate) fn refuse_anonymous(&self, what: &str) -> Result {
+        if self.is_anonymous_on_jdk8()? {
+            fail!(Unsupported, "JDK 8 cannot {what} the generated class {}", self.name()?);
         }
         Ok(())
     }

@@ -58,6 +58,7 @@ impl Live {
     pub unsafe fn redefine_classes_unchecked(&self, definitions: &[(&Class<'_>, &[u8])]) -> Result {
         let jni = self.may_run_java()?;
         let raw = definitions.iter().map(|(class, bytes)| {
+            class.refuse_anonymous("redefine")?;
             let (class_byte_count, class_bytes) = (length(bytes.len())?, bytes.as_ptr());
             Ok(sys::jvmtiClassDefinition { klass: class.as_raw(), class_byte_count, class_bytes })
         });
@@ -72,6 +73,7 @@ impl Live {
     #[doc(alias = "RetransformClasses")]
     pub fn retransform_classes(&self, classes: &[Class<'_>]) -> Result {
         let jni = self.may_run_java()?;
+        classes.iter().try_for_each(|class| class.refuse_anonymous("retransform"))?;
         let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
         // SAFETY: the classes are live.
         unsafe { jvmti!(self, RetransformClasses, length(raw.len())?, raw.as_ptr()) }

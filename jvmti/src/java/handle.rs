@@ -213,7 +213,11 @@ impl JdkClass {
             object.env().own_nullable(jni!(jni, GetObjectField, object.as_raw(), id))
         };
         if value.is_none() {
-            fail!(Refused, "the constructor of this {} has not run yet", self.name);
+            fail!(
+                Refused,
+                "this {} is not finished: the JVM or a constructor has yet to set it up",
+                self.name
+            );
         }
         Ok(true)
     }

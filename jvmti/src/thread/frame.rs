@@ -85,11 +85,21 @@ impl<'a> Frame<'a> {
         unsafe { jvmti!(self, ClearAllFramePops, self.raw_thread()) }
     }
 
-    /// Discards the frame once its thread goes on, so that the caller makes the call again. Needs
-    /// [`POP_FRAME`](crate::Capabilities::POP_FRAME), and has the conditions of
+    /// Discards the current thread's frame once the handler returns, so that the caller makes the
+    /// call again. Needs [`POP_FRAME`](crate::Capabilities::POP_FRAME), and has the conditions of
     /// [`force_return`](Self::force_return).
     #[doc(alias = "PopFrame")]
     pub fn pop(self) -> Result {
+        self.refuse_suspended("pop_unchecked")?;
+        // SAFETY: the frame is the current thread's.
+        unsafe { self.pop_unchecked() }
+    }
+
+    /// Like [`pop`](Self::pop), for a suspended thread's frame too.
+    ///
+    /// # Safety
+    /// As for [`force_return_unchecked`](Self::force_return_unchecked).
+    pub unsafe fn pop_unchecked(self) -> Result {
         self.check_unwindable()?;
         let current = self.thread.is_none().then(|| self.env.current_thread()).transpose()?;
         let thread = current.as_ref().map_or(self.raw_thread(), |thread| thread.as_raw());
@@ -97,13 +107,16 @@ impl<'a> Frame<'a> {
         unsafe { jvmti!(self, PopFrame, thread) }.map(|()| self.begin_unwinding())
     }
 
-    /// Makes the method return `value` once its thread goes on; `&()` for a `void` method. Its
-    /// `finally` blocks do not run. Needs [`FORCE_EARLY_RETURN`](crate::Capabilities::FORCE_EARLY_RETURN).
+    /// Makes the current thread's method return `value` once the handler returns; `&()` for a `void`
+    /// method. Its `finally` blocks do not run. Needs
+    /// [`FORCE_EARLY_RETURN`](crate::Capabilities::FORCE_EARLY_RETURN).
     ///
-    /// The frame must be the innermost, and not of one of the boot loader's classes. A suspended
-    /// thread must not be in native code. The current thread must be in `breakpoint`, `single_step`
-    /// or `method_entry`, and can run no more Java in that handler. A constructor can return early
-    /// only if its class inherits from none of the boot loader's classes but `Object`.
+    /// The frame must be the innermost, and not of one of the boot loader's classes. The handler must
+    /// be `breakpoint`, `single_step` or `method_entry`, and can run no more Java. A constructor can
+    /// be left only if its class inherits from none of the boot loader's classes but `Object`.
+    ///
+    /// A suspended thread's frame is [`Refused`](crate::ErrorKind::Refused): have that thread leave
+    /// it itself, at a breakpoint or a step.
     #[doc(
         alias = "ForceEarlyReturnObject",
         alias = "ForceEarlyReturnInt",
@@ -115,13 +128,22 @@ impl<'a> Frame<'a> {
         alias = "ForceEarlyReturnVoid"
     )]
     pub fn force_return(self, value: &dyn ToJava) -> Result {
+        self.refuse_suspended("force_return_unchecked")?;
+        // SAFETY: the frame is the current thread's.
+        unsafe { self.force_return_unchecked(value) }
+    }
+
+    /// Like [`force_return`](Self::force_return), for a suspended thread's frame too.
+    ///
+    /// # Safety
+    /// The JVM applies the request to the next Java frame that the thread runs, whatever that
+    /// returns. So a suspended thread is not inside an agent's callback, is not loading, linking or
+    /// initialising a class, and has no earlier request pending. None of these can be seen from
+    /// another thread.
+    pub unsafe fn force_return_unchecked(self, value: &dyn ToJava) -> Result {
         self.check_unwindable()?;
         let (method, value, thread) =
             (self.location.method(), value.to_value(self.env)?, self.raw_thread());
-        // The JVM and the JDK rely on what the constructors of `Thread` and its like set up.
-        if method.name()? == "<init>" && extends_boot_class(&method.class()?)? {
-            fail!(Refused, "{method} cannot be cut short: it may skip a constructor of the JDK");
-        }
         let checked = value
             .check_assignable(signature::split_method(&method.descriptor()?)?.1, &method.class()?);
         checked.map_err(|error| error.context(format_args!("the result of {method}")))?;
@@ -163,7 +185,41 @@ impl<'a> Frame<'a> {
             }
             Some(_) => {}
         }
-        self.location.method().class()?.refuse_boot("cut short a method")
+        let (method, class) = (self.location.method(), self.location.method().class()?);
+        class.refuse_boot("cut short a method")?;
+        // The JVM and the JDK rely on the constructors of `Thread` and its like to run exactly once.
+        if method.name()? == "<init>" && extends_boot_class(&class)? {
+            fail!(
+                Refused,
+                "{method} cannot be cut short: it may skip or repeat a constructor of the JDK"
+            );
+        }
+        Ok(())
+    }
+
+    fn refuse_suspended(&self, instead: &str) -> Result {
+        if self.thread.is_some() {
+            fail!(
+                Refused,
+                "a suspended thread may be about to run other Java than this frame's, so leaving \
+                 the frame needs the unsafe `{instead}`"
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails unless the frame still runs the code that its location names. A redefinition gives the
+    /// method's ID to the new code, whose variable table says nothing about this frame.
+    pub(super) fn check_unchanged(&self) -> Result {
+        // SAFETY: promised when this frame was made.
+        let now = unsafe { Self::new(self.env, self.thread, self.depth as usize) }?;
+        if now.location != self.location {
+            fail!(
+                NotFound,
+                "the frame has changed, as it does when its class is redefined; get it again"
+            );
+        }
+        Ok(())
     }
 
     fn begin_unwinding(&self) {

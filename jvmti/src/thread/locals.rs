@@ -80,6 +80,7 @@ impl<'a> Frame<'a> {
 
     fn in_scope(&self) -> Result<Vec<LocalVariable>> {
         let mut variables = self.location().method().local_variables()?;
+        self.check_unchanged()?;
         variables.retain(|variable| {
             self.location().index().is_some_and(|index| variable.scope.contains(&index))
         });

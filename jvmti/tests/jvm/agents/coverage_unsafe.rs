@@ -52,6 +52,13 @@ impl Unchecked {
         }
     }
 
+    fn leave(&self, _: &Live, spinner: Thread<'_>, again: bool) -> Result {
+        let suspension = spinner.suspend()?;
+        let frame = suspension.frame(&spinner, 0)?;
+        // SAFETY: the thread is in an empty loop, and has obeyed any earlier request.
+        unsafe { if again { frame.pop_unchecked() } else { frame.force_return_unchecked(&77) } }
+    }
+
     fn redefine(&self, vm: &Live, class: Class<'_>) -> Result {
         let bytes = patch(&self.loose, "version-1", "version-2");
         // SAFETY: only a string differs from what `javac` wrote.
@@ -64,6 +71,7 @@ impl Agent for Unchecked {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let wanted = Capabilities::SET_NATIVE_METHOD_PREFIX | Capabilities::REDEFINE_CLASSES;
         load.add_capabilities(wanted)?.keep();
+        load.add_capabilities(Capabilities::POP_FRAME | Capabilities::FORCE_EARLY_RETURN)?.keep();
         load.set_native_method_prefixes(&["one_"])?;
         // SAFETY: `javac` wrote the one class in that folder.
         unsafe { load.add_to_boot_class_path(load.raw_options()) }?;
@@ -73,6 +81,7 @@ impl Agent for Unchecked {
     fn start(&self, vm: &Live) -> Result {
         let class = vm.find_class("CoverageUnsafe")?;
         class.bind_native("jniVersion", Self::jni_version)?;
+        class.bind_native("leave", Self::leave)?;
         class.bind_native("redefine", Self::redefine)
     }
 

@@ -79,6 +79,8 @@ fn return_new_value(vm: &Live, at: &Location<'_>) -> Result {
 
 fn skip_constructor(vm: &Live, _: &Location<'_>) -> Result {
     fails!(vm.frame(0)?.force_return(&()), Refused, "constructor");
+    fails!(vm.frame(0)?.pop(), Refused, "constructor");
+    fails!(vm.frame(1)?.pop(), InvalidInput, "innermost");
     Ok(())
 }
 

@@ -101,8 +101,7 @@ pub(crate) fn all_virtual(_: &Coverage, vm: &Live) -> Result {
 
 pub(crate) fn frames(_: &Coverage, vm: &Live) -> Result {
     for is_virtual in kinds(vm) {
-        let spinner = || Ticker::of_class(vm, "CoverageThreads$Spinner", is_virtual);
-        let changed = spinner()?;
+        let changed = Ticker::of_class(vm, "CoverageThreads$Spinner", is_virtual)?;
         let suspension = changed.thread.suspend()?;
         let frame = suspension.frame(&changed.thread, 0)?;
         same!((frame.local::<i32>("seed")?, frame.this()?), (5, Some(changed.object.clone())));
@@ -112,18 +111,11 @@ pub(crate) fn frames(_: &Coverage, vm: &Live) -> Result {
             set => set.map(|()| 6)?,
         };
         fails!(suspension.frame(&vm.current_thread()?, 0), InvalidInput, "does not hold");
-        fails!(suspension.frame(&changed.thread, 1)?.pop(), InvalidInput, "innermost");
+        fails!(suspension.frame(&changed.thread, 0)?.pop(), Refused, "pop_unchecked");
         drop(frame);
         drop(suspension);
         changed.finish()?;
         same!(changed.object.get_field::<i32>("result")?, result);
-
-        let popped = spinner()?;
-        popped.thread.suspend()?.frame(&popped.thread, 0)?.pop()?;
-        until("the call is made again", || Ok(popped.object.get_field::<i32>("entries")? == 2))?;
-        popped.thread.suspend()?.frame(&popped.thread, 0)?.force_return(&77)?;
-        join(&popped.thread)?;
-        same!(popped.object.get_field::<i32>("result")?, 77);
     }
     Ok(())
 }

@@ -45,10 +45,13 @@ fn redefine(vm: &Live, mut bytes: Vec<i8>, low: i8) -> Result {
 
 pub(crate) fn redefining(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::REDEFINE_CLASSES | Capabilities::GET_BYTECODES)?.keep();
+    load.add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES)?.keep();
     Ok(Hooks::of_call(|vm, step, bytes| {
         let bytes = bytes.unwrap().cast::<jvmti::java::Array>()?.to_vec()?;
         if step == 0 {
+            let earlier = vm.frame(1)?;
             redefine(vm, bytes, 0x3a)?;
+            show!("a frame from before", earlier.set_local("bytes", &None::<Object>));
             let running = vm.frame(1)?.location().method().clone();
             println!("{} is obsolete: {}", running.name()?, running.is_obsolete()?);
             *PINNED.lock()? = Some(Global::new(&running)?);

@@ -10,11 +10,13 @@ macro_rules! show {
 }
 
 mod callbacks;
+mod frames;
 mod guards;
 mod identifiers;
 mod monitors;
 mod pauses;
 mod phases;
+mod strays;
 mod threads;
 
 use std::time::Duration;
@@ -84,11 +86,13 @@ macro_rules! scenarios {
 }
 scenarios! {
     callbacks: throwing, muting, exhaustion, stack_end, failing, meddling;
+    frames: unwinding;
     guards: delivery, overlapping, late, sole_owner;
     identifiers: unloading, redefining, fields, calls, frames, boot_classes, locals, names;
     monitors: counting, forgetting, waiting, destroying;
     pauses: dropping, storm, closing, spaces;
     phases: versions, early, unborn_threads, unconstructed, cpu_time;
+    strays: everything;
     threads: spawning, attaching, exiting;
 }
 

@@ -20,7 +20,20 @@ public class CoverageUnsafe {
         System.out.println("loader " + loose.getClassLoader() + ", " + version.invoke(null));
         redefine(loose);
         System.out.println("redefined " + version.invoke(null));
+        boolean hasVirtual = !System.getProperty("java.specification.version").matches("1.8|11|17");
+        System.out.println("left with " + leaveTwice(false) + " and " + leaveTwice(hasVirtual));
     }
+
+    static int leaveTwice(boolean virtual) throws Exception {
+        CoverageThreads.Spinner spinner = new CoverageThreads.Spinner(virtual);
+        leave(spinner.thread, true);
+        Coverage.until(() -> spinner.entries == 2);
+        leave(spinner.thread, false);
+        spinner.thread.join();
+        return spinner.result;
+    }
+
+    static native void leave(Thread spinner, boolean again);
 
     static native void redefine(Class<?> loose);
 }

@@ -66,6 +66,7 @@ fn run_unsafe_agent(jdk: &Jdk) -> Finished {
         "intercepted 4242",
         "loader null, patched-1",
         "redefined patched-2",
+        "left with 77 and 77",
     ];
     assert_eq!(output.assert_clean().stdout().lines().collect::<Vec<_>>(), expected);
     output

@@ -9,8 +9,13 @@ fn a_stored_method_pins_its_class_or_knows_that_it_is_gone() {
 
 #[test]
 fn an_obsolete_method_answers_or_fails() {
-    let expected =
-        ["whileRunning is obsolete: true", "12345 then 12346", "answers or NotFound: true", "done"];
+    let expected = [
+        "a frame from before: NotFound",
+        "whileRunning is obsolete: true",
+        "12345 then 12346",
+        "answers or NotFound: true",
+        "done",
+    ];
     expect("redefining", "redefining", &expected);
 }
 
@@ -85,4 +90,16 @@ fn local_references_are_deleted_on_drop() {
 #[test]
 fn names_with_nul_emoji_and_lone_surrogates_are_decoded() {
     expect("names", "names", &[r"a\u{0}b\u{1f600}c\u{fffd}d", "back: true", "done"]);
+}
+
+#[test]
+fn a_suspended_thread_is_not_made_to_leave_its_frame() {
+    let expected = ["return: Refused", "pop: Refused", "the handler's own call: 1234", "7", "done"];
+    expect("unwinding", "unwinding", &expected);
+}
+
+#[test]
+fn every_object_that_a_heap_walk_finds_can_be_inspected() {
+    let expected = ["classes named Victim: 1", "none: ok", "twice: ok", "void", "done"];
+    expect("everything", "strays", &expected);
 }
