@@ -63,7 +63,7 @@ pub(crate) fn everything(load: &mut Load<'_>) -> Result<Hooks> {
             object.set_tag(count % BATCHES + 1);
             Visit::Continue
         })?;
-        let batches = (1..=BATCHES).map(|tag| space.heap(vm).tagged(&[tag]));
+        let batches = (1..=BATCHES).map(|tag| space.heap(vm).tagged(vm, &[tag]));
         let mut victims = 0;
         for batch in batches {
             for (object, _) in batch? {
