@@ -101,6 +101,10 @@ impl Live {
     #[doc(alias = "NewObjectArray")]
     pub fn new_object_array(&self, element: &Class<'_>, len: usize) -> Result<Array<'_>> {
         element.refuse_primitive()?;
+        // JNI would go on, to classes whose names the JVM cannot hold.
+        if element.descriptor()?.bytes().take_while(|&byte| byte == b'[').count() >= 255 {
+            fail!(InvalidInput, "an array has at most 255 dimensions");
+        }
         let len = length(len)?;
         // SAFETY: the class is live and not primitive, and the result is a new reference.
         unsafe {

@@ -15,7 +15,15 @@ use crate::{Env, Live, Result};
 
 handle! {
     /// A platform or virtual thread, which may not have started or may have ended.
-    Thread = "java.lang.Thread"
+    Thread = "java.lang.Thread", |object| {
+        static ANY: JdkClass = JdkClass::new("java.lang.Thread");
+        static VIRTUAL: JdkClass = JdkClass::new("java.lang.VirtualThread");
+        let is_thread = ANY.has_instance(object)?;
+        if is_thread && Thread(object.alias()).is_virtual() {
+            VIRTUAL.has_finished_instance(object, c"cont", c"Ljdk/internal/vm/Continuation;")?;
+        }
+        Ok(is_thread)
+    }
 }
 
 /// A thread's properties. See [`Thread::info`].

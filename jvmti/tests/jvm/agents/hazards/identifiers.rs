@@ -96,6 +96,8 @@ pub(crate) fn calls(_: &mut Load<'_>) -> Result<Hooks> {
         show!("other class", length.call::<i32>(Some(&own), &[&array]));
         show!("other loader", length.call::<i32>(Some(&own), &[&foreign]));
         show!("primitive", length.call::<i32>(Some(&own), &[&8i64]));
+        let deepest = vm.find_class(&format!("int{}", "[]".repeat(255)))?;
+        show!("256 dimensions", vm.new_object_array(&deepest, 1));
         show!("too few", length.call::<i32>(Some(&own), &[]));
         show!("other receiver", length.call::<i32>(foreign.as_ref(), &[&own]));
         show!("other result", length.call::<Object>(Some(&own), &[&own]));

@@ -135,6 +135,7 @@ pub(crate) fn unconstructed(load: &mut Load<'_>) -> Result<Hooks> {
         }
         if let Ok(thread) = object.clone().cast::<Thread>() {
             let _ = (thread.info(), thread.id(), thread.state(), thread.stack(4), thread.suspend());
+            let _ = (thread.cpu_time(), thread.frame_count(), thread.storage::<u8>());
             note("thread")?;
         }
         if let Ok(group) = object.clone().cast::<ThreadGroup>() {
@@ -150,12 +151,16 @@ pub(crate) fn unconstructed(load: &mut Load<'_>) -> Result<Hooks> {
             let _ = (loader.classes(), vm.module_of_package(Some(&loader), "java.lang"));
             let _ = (loader.find_class("java.lang.Long"), loader.define_class(&[]));
         }
+        if object.class()?.name()? == "java.lang.VirtualThread" {
+            note(format!("virtual: {}", outcome(&object.clone().cast::<Thread>())))?;
+        }
         if object.class()?.name()? == "Hazards$Loader" {
             note(format!("loader: {}", outcome(&object.clone().cast::<ClassLoader>())))?;
         }
         Ok(())
     }
 
+    load.add_capabilities(Capabilities::GET_THREAD_CPU_TIME)?.keep();
     load.set_sampling_interval(0)?;
     Ok(Hooks { sampled: Some(inspect), vm_death: Some(print_notes), ..Hooks::default() })
 }

@@ -190,6 +190,9 @@ public class Hazards {
     static void constructing() throws Exception {
         foreign();
         new Thread(new ThreadGroup(new String(new char[] {'g'})), "unstarted");
+        if (!System.getProperty("java.specification.version").matches("1.8|11|17")) {
+            startVirtual(Thread::yield).join();
+        }
     }
 
     static void throwing() throws Exception {

@@ -42,6 +42,7 @@ fn a_call_checks_its_receiver_arguments_and_result() {
         "other class: TypeMismatch",
         "other loader: TypeMismatch",
         "primitive: TypeMismatch",
+        "256 dimensions: InvalidInput",
         "too few: InvalidInput",
         "other receiver: TypeMismatch",
         "other result: TypeMismatch",

@@ -40,10 +40,9 @@ fn an_object_can_be_inspected_before_its_constructor_has_run() {
     for jdk in jdks().since(11) {
         // Without thread-local buffers, the JVM samples from the first allocation.
         let output = launch(jdk, "unconstructed", "constructing").jvm_arg("-XX:-UseTLAB").run();
-        assert_eq!(
-            lines(&output),
-            ["done", "group", "loader: Refused", "module", "string", "thread"]
-        );
+        let mut expected = vec!["done", "group", "loader: Refused", "module", "string", "thread"];
+        expected.extend((jdk.version() >= 21).then_some("virtual: Refused"));
+        assert_eq!(lines(&output), expected);
     }
 }
 
