@@ -45,7 +45,8 @@ fn inspect(vm: &Live, object: &Object<'_>) -> Result {
 }
 
 pub(crate) fn everything(load: &mut Load<'_>) -> Result<Hooks> {
-    const BATCHES: i64 = 16;
+    // `-Xcheck:jni` searches all local references at each call, so few are held at a time.
+    const BATCHES: i64 = 128;
 
     let needed = Capabilities::REDEFINE_CLASSES
         | Capabilities::RETRANSFORM_CLASSES

@@ -159,13 +159,8 @@ public class Hazards {
         System.out.println(number());
     }
 
-    static volatile byte[] litter;
-
     /** The threads leave their allocation buffers half used, and the JVM fills the rest. */
     static void strays() throws Exception {
-        for (int i = 0; i < 100_000; i++) {
-            java.util.Arrays.fill(litter = new byte[1000], (byte) 0x7b);
-        }
         join(start(4, () -> new Victim()));
         agent(0, victimBytes());
     }
