@@ -189,10 +189,7 @@ impl<'a> Frame<'a> {
         class.refuse_boot("cut short a method")?;
         // The JVM and the JDK rely on the constructors of `Thread` and its like to run exactly once.
         if method.name()? == "<init>" && extends_boot_class(&class)? {
-            fail!(
-                Refused,
-                "{method} cannot be cut short: it may skip or repeat a constructor of the JDK"
-            );
+            fail!(Refused, "leaving {method} early may skip or repeat a constructor of the JDK");
         }
         Ok(())
     }
@@ -214,10 +211,7 @@ impl<'a> Frame<'a> {
         // SAFETY: promised when this frame was made.
         let now = unsafe { Self::new(self.env, self.thread, self.depth as usize) }?;
         if now.location != self.location {
-            fail!(
-                NotFound,
-                "the frame has changed, as it does when its class is redefined; get it again"
-            );
+            fail!(NotFound, "the frame has changed, as after a redefinition; get it again");
         }
         Ok(())
     }
