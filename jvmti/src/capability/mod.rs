@@ -56,7 +56,8 @@ impl Env {
 
     fn why_missing(&self, one: Capabilities) -> String {
         const TAKEN: &str = "another agent holds it (a debugger or a profiler), and only one may";
-        const LATE: &str = "the JVM offers it only at launch, so load the agent with -agentpath and add it in `new`";
+        const LATE: &str = "the JVM offers it only at launch, so load the agent with \
+                            -agentpath and add it in `new`";
         let always_offered =
             Capabilities::SUSPEND | Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS;
         let late = self.live().is_some() && !always_offered.contains(one);

@@ -180,10 +180,16 @@ pub(super) unsafe fn reference_kind(
 
 /// Defines callbacks that only the JVM calls, each ending in the visitor's address.
 macro_rules! walk_callbacks {
-    ($control:ident -> $result:ty; $($visibility:vis fn $name:ident[$($bound:tt)*]($visitor:ident, $($parameter:ident: $type:ty),+) $body:block)+) => {$(
+    ($control:ident -> $result:ty; $(
+        $visibility:vis fn $name:ident[$($bound:tt)*]
+        ($visitor:ident, $($parameter:ident: $type:ty),+) $body:block
+    )+) => {$(
         /// # Safety
         /// The JVM calls this during a walk whose `data` is a `Visitor<F>`.
-        $visibility unsafe extern "system" fn $name<F: $($bound)*>($($parameter: $type,)+ data: *mut c_void) -> $result {
+        $visibility unsafe extern "system" fn $name<F: $($bound)*>(
+            $($parameter: $type,)+
+            data: *mut c_void,
+        ) -> $result {
             // SAFETY: upheld by the caller. Tags, details and elements are valid until this returns.
             $control(unsafe { Visitor::<F>::visit(data, |$visitor| $body) })
         }
@@ -194,31 +200,38 @@ pub(super) use walk_callbacks;
 walk_callbacks! {
     control -> jint;
 
-    pub(super) fn object[FnMut(&HeapObject<'_>) -> Visit](visitor, class_tag: jlong, size: jlong, tag: *mut jlong, length: jint) {
+    pub(super) fn object[FnMut(&HeapObject<'_>) -> Visit](
+        visitor, class_tag: jlong, size: jlong, tag: *mut jlong, length: jint
+    ) {
         (visitor.main)(&HeapObject::new(class_tag, size, tag, length))
     }
 
     pub(super) fn reference[FnMut(&HeapReference<'_>) -> Visit](
-        visitor, kind: jvmtiHeapReferenceKind, info: *const jvmtiHeapReferenceInfo, class_tag: jlong,
-        referrer_class_tag: jlong, size: jlong, tag: *mut jlong, referrer_tag: *mut jlong, length: jint
+        visitor, kind: jvmtiHeapReferenceKind, info: *const jvmtiHeapReferenceInfo,
+        class_tag: jlong, referrer_class_tag: jlong, size: jlong, tag: *mut jlong,
+        referrer_tag: *mut jlong, length: jint
     ) {
-        let referrer = (!referrer_tag.is_null()).then(|| HeapObject::new(referrer_class_tag, -1, referrer_tag, -1));
+        let referrer = (!referrer_tag.is_null())
+            .then(|| HeapObject::new(referrer_class_tag, -1, referrer_tag, -1));
         let target = HeapObject::new(class_tag, size, tag, length);
         (visitor.main)(&HeapReference { kind: reference_kind(kind, info), referrer, target })
     }
 
     fn field[Sized](
-        visitor, kind: jvmtiHeapReferenceKind, info: *const jvmtiHeapReferenceInfo, class_tag: jlong,
-        tag: *mut jlong, value: jvalue, value_type: jvmtiPrimitiveType
+        visitor, kind: jvmtiHeapReferenceKind, info: *const jvmtiHeapReferenceInfo,
+        class_tag: jlong, tag: *mut jlong, value: jvalue, value_type: jvmtiPrimitiveType
     ) {
         match (&mut visitor.extras.field, Value::primitive(value_type.0 as u8, value)) {
-            (Some(visit), Some(value)) => visit(&HeapObject::new(class_tag, -1, tag, -1), reference_kind(kind, info), value),
+            (Some(visit), Some(value)) => {
+                visit(&HeapObject::new(class_tag, -1, tag, -1), reference_kind(kind, info), value)
+            }
             _ => Visit::Continue,
         }
     }
 
     fn array[Sized](
-        visitor, class_tag: jlong, size: jlong, tag: *mut jlong, length: jint, element_type: jvmtiPrimitiveType, items: *const c_void
+        visitor, class_tag: jlong, size: jlong, tag: *mut jlong, length: jint,
+        element_type: jvmtiPrimitiveType, items: *const c_void
     ) {
         let items = match element_type {
             JVMTI_PRIMITIVE_TYPE_BOOLEAN => PrimitiveArray::Boolean(slice(items.cast(), length)),
@@ -231,11 +244,19 @@ walk_callbacks! {
             JVMTI_PRIMITIVE_TYPE_DOUBLE => PrimitiveArray::Double(slice(items.cast(), length)),
             _ => return Visit::Continue,
         };
-        visitor.extras.array.as_mut().map_or(Visit::Continue, |visit| visit(&HeapObject::new(class_tag, size, tag, length), items))
+        visitor.extras.array.as_mut().map_or(Visit::Continue, |visit| {
+            visit(&HeapObject::new(class_tag, size, tag, length), items)
+        })
     }
 
-    fn string[Sized](visitor, class_tag: jlong, size: jlong, tag: *mut jlong, units: *const u16, length: jint) {
+    fn string[Sized](
+        visitor, class_tag: jlong, size: jlong, tag: *mut jlong, units: *const u16, length: jint
+    ) {
         let string = HeapObject::new(class_tag, size, tag, -1);
-        visitor.extras.string.as_mut().map_or(Visit::Continue, |visit| visit(&string, slice(units, length)))
+        visitor
+            .extras
+            .string
+            .as_mut()
+            .map_or(Visit::Continue, |visit| visit(&string, slice(units, length)))
     }
 }

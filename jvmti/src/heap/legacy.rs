@@ -19,11 +19,15 @@ fn control(next: Visit) -> jvmtiIterationControl {
 walk_callbacks! {
     control -> jvmtiIterationControl;
 
-    pub(super) fn object[FnMut(&HeapObject<'_>) -> Visit](visitor, class_tag: jlong, size: jlong, tag: *mut jlong) {
+    pub(super) fn object[FnMut(&HeapObject<'_>) -> Visit](
+        visitor, class_tag: jlong, size: jlong, tag: *mut jlong
+    ) {
         (visitor.main)(&HeapObject::new(class_tag, size, tag, -1))
     }
 
-    pub(super) fn root[FnMut(&HeapReference<'_>) -> Visit](visitor, kind: jvmtiHeapRootKind, class_tag: jlong, size: jlong, tag: *mut jlong) {
+    pub(super) fn root[FnMut(&HeapReference<'_>) -> Visit](
+        visitor, kind: jvmtiHeapRootKind, class_tag: jlong, size: jlong, tag: *mut jlong
+    ) {
         let kind = match kind {
             JVMTI_HEAP_ROOT_JNI_GLOBAL => ReferenceKind::JniGlobal,
             JVMTI_HEAP_ROOT_SYSTEM_CLASS => ReferenceKind::SystemClass,
@@ -31,7 +35,11 @@ walk_callbacks! {
             JVMTI_HEAP_ROOT_THREAD => ReferenceKind::Thread,
             _ => ReferenceKind::Other,
         };
-        (visitor.main)(&HeapReference { kind, referrer: None, target: HeapObject::new(class_tag, size, tag, -1) })
+        (visitor.main)(&HeapReference {
+            kind,
+            referrer: None,
+            target: HeapObject::new(class_tag, size, tag, -1),
+        })
     }
 
     pub(super) fn stack_root[FnMut(&HeapReference<'_>) -> Visit](
@@ -39,18 +47,35 @@ walk_callbacks! {
         thread_tag: jlong, depth: jint, method: jmethodID, slot: jint
     ) {
         let at = StackRoot::new(thread_tag, -1, depth, method, -1, slot);
-        let kind = if kind == JVMTI_HEAP_ROOT_JNI_LOCAL { ReferenceKind::JniLocal(at) } else { ReferenceKind::StackLocal(at) };
-        (visitor.main)(&HeapReference { kind, referrer: None, target: HeapObject::new(class_tag, size, tag, -1) })
+        let kind = if kind == JVMTI_HEAP_ROOT_JNI_LOCAL {
+            ReferenceKind::JniLocal(at)
+        } else {
+            ReferenceKind::StackLocal(at)
+        };
+        (visitor.main)(&HeapReference {
+            kind,
+            referrer: None,
+            target: HeapObject::new(class_tag, size, tag, -1),
+        })
     }
 
     pub(super) fn reference[FnMut(&HeapReference<'_>) -> Visit](
-        visitor, kind: jvmtiObjectReferenceKind, class_tag: jlong, size: jlong, tag: *mut jlong, referrer_tag: jlong, index: jint
+        visitor, kind: jvmtiObjectReferenceKind, class_tag: jlong, size: jlong, tag: *mut jlong,
+        referrer_tag: jlong, index: jint
     ) {
         // The old kinds have the numbers of the new ones, and each index is a lone `jint`.
         let info = jvmtiHeapReferenceInfo { field: jvmtiHeapReferenceInfoField { index } };
-        let kind = if kind.0 <= JVMTI_HEAP_REFERENCE_SUPERCLASS.0 { reference_kind(jvmtiHeapReferenceKind(kind.0), &info) } else { ReferenceKind::Other };
+        let kind = if kind.0 <= JVMTI_HEAP_REFERENCE_SUPERCLASS.0 {
+            reference_kind(jvmtiHeapReferenceKind(kind.0), &info)
+        } else {
+            ReferenceKind::Other
+        };
         let mut copied_tag = referrer_tag;
         let referrer = Some(HeapObject::new(0, -1, &mut copied_tag, -1));
-        (visitor.main)(&HeapReference { kind, referrer, target: HeapObject::new(class_tag, size, tag, -1) })
+        (visitor.main)(&HeapReference {
+            kind,
+            referrer,
+            target: HeapObject::new(class_tag, size, tag, -1),
+        })
     }
 }

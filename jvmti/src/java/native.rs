@@ -248,7 +248,9 @@ macro_rules! arities {
                     // is `Copy` and has no bytes, so this is a copy of that one.
                     unsafe {
                         let function = NonNull::<F>::dangling().as_ref();
-                        run::<A, _>(jni, |agent, vm| result::<R>(vm, function(agent, vm, $(argument::<$P>(vm, $raw)?),*)?))
+                        run::<A, _>(jni, |agent, vm| {
+                            result::<R>(vm, function(agent, vm, $(argument::<$P>(vm, $raw)?),*)?)
+                        })
                     }
                 }
 
@@ -262,7 +264,11 @@ macro_rules! arities {
                     unsafe { instance::<A, F, R, $($P),*>(jni, $($raw),*) }
                 }
 
-                if with_receiver { instance::<A, F, R, $($P),*> as *mut c_void } else { of_class::<A, F, R, $($P),*> as *mut c_void }
+                if with_receiver {
+                    instance::<A, F, R, $($P),*> as *mut c_void
+                } else {
+                    of_class::<A, F, R, $($P),*> as *mut c_void
+                }
             }
         }
     };
