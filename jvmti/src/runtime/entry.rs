@@ -74,6 +74,28 @@ pub fn on_unload<A: Agent>() {
     }
 }
 
+/// A process can exit without VMDeath, as JDK 8 does when `main` ends with the heap full. A final
+/// report is then lost, and its user should hear why.
+#[cfg(unix)]
+extern "C" fn explain_missed_deaths() {
+    let _ = contain(|| {
+        let agents = lock(&AGENTS).clone();
+        for runtime in agents {
+            let is_exiting = runtime.is_exiting.load(std::sync::atomic::Ordering::Relaxed);
+            let awaits_death =
+                runtime.ledger.holds(super::ledger::Claim::Event(sys::JVMTI_EVENT_VM_DEATH.0));
+            if runtime.stage() == Stage::Live && awaits_death && !is_exiting {
+                output::warn(format_args!(
+                    "{}: no final report: the process is exiting without shutting the JVM down, \
+                     which can happen when the heap is full",
+                    runtime.name
+                ));
+            }
+        }
+        Ok(())
+    });
+}
+
 /// # Safety
 /// As for [`on_load`].
 unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8]) -> Result {
@@ -87,6 +109,11 @@ unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8]) -> Result {
         let jvmti = unsafe { Jvmti::create(vm) }?;
         let mut agents = lock(&AGENTS);
         agents.push(runtime);
+        #[cfg(unix)]
+        if agents.len() == 1 {
+            // SAFETY: the library is pinned, so the function is still there at exit.
+            unsafe { libc::atexit(explain_missed_deaths) };
+        }
         Result::<_>::Ok(Connection { vm, jvmti, mute_bit: 1 << (agents.len() % 64) })
     })?;
     runtime.quieten_panics();

@@ -1,6 +1,6 @@
 //! The program runs out of heap, Metaspace or stack.
 
-use jvmti::testing::jdks;
+use jvmti::testing::{Program, jdks};
 
 use crate::agents::with_all;
 use crate::reports::{Reports, named, sum};
@@ -16,6 +16,38 @@ fn the_heap_is_full_at_exit() {
         reports.assert_sampled("Faults.exhaust");
         let arrays = named(&reports.of("heapmap")["classes"], "[Ljava.lang.Object;");
         assert!(sum(arrays, "bytes") > 10 << 20);
+    }
+}
+
+#[test]
+fn main_ends_with_the_heap_full() {
+    let source = "class Full {
+        static Object[] chain;
+        public static void main(String[] args) {
+            for (int size = 1 << 14; size > 0; size /= 2) {
+                try {
+                    while (true) {
+                        Object[] link = new Object[size];
+                        link[0] = chain;
+                        chain = link;
+                    }
+                } catch (OutOfMemoryError expected) { }
+            }
+        }
+    }";
+    for jdk in jdks() {
+        let launch =
+            || jdk.java(&Program::source("Full", source)).jvm_args(["-Xmx16m", "-XX:+UseSerialGC"]);
+        let (alone, output) = (launch().run(), with_all(jdk, launch()).run());
+        output.assert_exit(alone.status().code().unwrap());
+        if output.stderr().contains("no final report") {
+            for agent in ["gctest", "timers", "profiler", "startup", "heapmap"] {
+                assert!(output.stderr().contains(&format!("{agent}: no final report")));
+            }
+        } else {
+            let report: serde_json::Value = serde_json::from_str(&output.read("heapmap")).unwrap();
+            assert!(sum(named(&report["classes"], "[Ljava.lang.Object;"), "bytes") > 10 << 20);
+        }
     }
 }
 
