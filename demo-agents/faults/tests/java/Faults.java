@@ -152,7 +152,9 @@ public class Faults {
             Work.define(ODD.concat("2"));
             odd.execute(Work.unchecked(Work::beSampled));
         }).join();
-        Work.daemon(ODD.concat(";alive"), () -> Thread.sleep(Long.MAX_VALUE));
+        Thread alive = Work.daemon(ODD.concat(";alive"), () -> Thread.sleep(Long.MAX_VALUE));
+        // Agents hear of a thread only once it runs.
+        while (alive.getState() != Thread.State.TIMED_WAITING) Thread.sleep(1);
         System.gc();
     }
 
