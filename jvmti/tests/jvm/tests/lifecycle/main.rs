@@ -159,8 +159,11 @@ fn vm_death_waits_for_a_data_dump_and_none_follows_it() {
         // The JVM sends this one when the first has ended, by which time it is usually exiting.
         jvm.signal(Signal::Quit);
         let output = jvm.finish();
-        let mut steps = lines(output.assert_clean());
-        steps.retain(|line| line.starts_with("dump ") || *line == "vm_death");
+        // The JVM writes its thread dump in pieces, so one of them may start the agent's line.
+        let step = |line: &str| {
+            ["dump begins", "dump ends", "vm_death"].into_iter().find(|step| line.ends_with(step))
+        };
+        let mut steps: Vec<_> = lines(output.assert_clean()).into_iter().filter_map(step).collect();
         assert_eq!(steps.pop(), Some("vm_death"));
         assert!(!steps.is_empty() && steps.chunks(2).all(|s| s == ["dump begins", "dump ends"]));
     }
