@@ -35,8 +35,9 @@ impl Live {
             return Ok(Vec::from_iter(texts).join(" ").split(' ').map(str::to_owned).collect());
         }
         let class = self.resolve(None, "Ljdk/internal/misc/VM;", false)?;
-        let arguments: Array<'_> =
+        // A JVM without options gives null.
+        let arguments: Option<Array<'_>> =
             class.call_static("getRuntimeArguments", "()[Ljava/lang/String;", &[])?;
-        (0..arguments.len()).map(|index| arguments.get(index)).collect()
+        arguments.iter().flat_map(|all| (0..all.len()).map(|index| all.get(index))).collect()
     }
 }

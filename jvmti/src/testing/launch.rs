@@ -22,6 +22,7 @@ pub struct Launch {
     main_class: Option<String>,
     args: Vec<OsString>,
     check_jni: bool,
+    is_plain: bool,
     library_path: Vec<PathBuf>,
     time_limit: Duration,
     configure: Vec<Configure>,
@@ -40,6 +41,7 @@ impl Launch {
             main_class: None,
             args: Vec::new(),
             check_jni: true,
+            is_plain: false,
             library_path: Vec::new(),
             time_limit: Duration::from_secs(120),
             configure: Vec::new(),
@@ -121,6 +123,17 @@ impl Launch {
         self
     }
 
+    /// Leaves out every option that the kit adds, and those in the environment, so that the JVM
+    /// starts as under a plain `java -jar`.
+    pub fn without_options(mut self) -> Self {
+        self.is_plain = true;
+        self.without_jni_checks().configure(|command| {
+            for variable in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
+                command.env_remove(variable);
+            }
+        })
+    }
+
     /// Changes the finished [`Command`] just before it starts, for what the other methods lack. A
     /// stream that this redirects is empty in the [`Finished`].
     ///
@@ -156,7 +169,7 @@ impl Launch {
         command.current_dir(temp.path());
         command.stdin(Stdio::piped());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        if self.main_class.is_some() {
+        if self.main_class.is_some() && !self.is_plain {
             command.args(self.check_jni.then_some("-Xcheck:jni"));
             command.args((self.jdk.version() > 8).then_some("-XX:-CreateCoredumpOnCrash"));
         }

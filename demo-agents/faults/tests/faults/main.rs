@@ -15,6 +15,7 @@ mod exhaustion;
 mod exits;
 mod names;
 mod output;
+mod plain;
 mod scale;
 mod unloading;
 mod writers;
@@ -37,10 +38,13 @@ fn time_limit() -> Duration {
     Duration::from_secs(size(120, 1200) as u64)
 }
 
+fn program() -> Program {
+    Program::file("tests/java/Faults.java").and_file("tests/java/Work.java")
+}
+
 /// A scenario of `Faults.java`, with no agent yet.
 fn scenario(jdk: &Jdk, name: &str, count: usize) -> Launch {
-    let program = Program::file("tests/java/Faults.java").and_file("tests/java/Work.java");
-    let launch = jdk.java(&program).args([name, &count.to_string()]);
+    let launch = jdk.java(&program()).args([name, &count.to_string()]);
     // Without this flag, JDK 21 warns of each attach.
     let launch = launch.jvm_args((jdk.version() >= 21).then_some("-XX:+EnableDynamicAgentLoading"));
     launch.jvm_arg("-Xmx64m").time_limit(time_limit())
