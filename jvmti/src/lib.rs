@@ -75,32 +75,25 @@
 
 mod agent;
 mod capability;
+mod classfile;
 mod context;
-pub mod control;
 mod entry;
 mod error;
 pub mod event;
 mod ffi;
 pub mod heap;
-#[cfg(feature = "hotspot")]
-pub mod hotspot;
 pub mod java;
 #[cfg(feature = "jni_0_22")]
 pub mod jni_0_22;
-pub mod options;
-pub mod output;
-#[cfg(feature = "probe")]
-pub mod probe;
-pub mod profile;
+mod kit;
 mod runtime;
-#[cfg(feature = "sampler")]
-pub mod sampler;
 pub mod sync;
 pub mod system;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod text;
 pub mod thread;
+mod tools;
 
 pub use agent::Agent;
 pub use capability::Capabilities;
@@ -110,8 +103,16 @@ pub use event::kind::Event;
 pub use jvmti_macros::jvmti_agent;
 /// The raw C declarations, for use with the `as_raw` methods.
 pub use jvmti_sys as sys;
+pub use kit::{control, options, output};
 pub use options::Options;
 pub use runtime::ledger::Guard;
+#[cfg(feature = "hotspot")]
+pub use tools::hotspot;
+#[cfg(feature = "probe")]
+pub use tools::probe;
+pub use tools::profile;
+#[cfg(feature = "sampler")]
+pub use tools::sampler;
 
 /// What nearly every agent needs: `use jvmti::prelude::*;`.
 pub mod prelude {
@@ -132,10 +133,10 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::agent::Registered;
+    #[cfg(all(fuzzing, feature = "probe"))]
+    pub use crate::classfile::weave::properties::check as check_weaver;
     pub use crate::entry::death::on_unload;
     pub use crate::entry::load::{on_jni_load, on_load};
-    #[cfg(all(fuzzing, feature = "probe"))]
-    pub use crate::probe::weave::properties::check as check_weaver;
     pub use crate::runtime::Slot;
 
     pub mod options {

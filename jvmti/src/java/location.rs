@@ -4,7 +4,8 @@ use std::fmt;
 
 use jni_sys::jmethodID;
 
-use super::{Class, Method, bytecode};
+use super::{Class, Method};
+use crate::classfile::bytecode;
 use crate::error::{Tolerate, fail};
 use crate::ffi::apart;
 use crate::ffi::call::jvmti;

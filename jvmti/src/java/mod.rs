@@ -8,7 +8,6 @@
 
 pub(crate) mod arenas;
 mod array;
-pub(crate) mod bytecode;
 mod class;
 pub(crate) mod convert;
 mod define;

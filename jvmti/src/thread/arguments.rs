@@ -1,8 +1,8 @@
 //! A frame's parameters, which its descriptor places and types without a variable table.
 
 use super::Frame;
+use crate::classfile::bytecode::{flow, has_subroutines};
 use crate::error::fail;
-use crate::java::bytecode::{flow, has_subroutines};
 use crate::java::{Modifiers, Value, signature};
 use crate::{Capabilities, Result};
 

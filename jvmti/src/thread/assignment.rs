@@ -1,8 +1,8 @@
 //! Checks that a frame's code can take the values in its variables. The JVM makes neither check.
 
 use super::Frame;
+use crate::classfile::bytecode::{Body, Pool};
 use crate::error::fail;
-use crate::java::bytecode::{Body, Pool};
 use crate::java::{LocalVariable, Value, signature, type_name};
 use crate::{Capabilities, Result};
 

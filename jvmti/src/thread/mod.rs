@@ -8,7 +8,6 @@ pub(crate) mod frame_pops;
 mod group;
 mod handle;
 mod locals;
-mod os_id;
 mod spawn;
 pub(crate) mod stack;
 mod state;

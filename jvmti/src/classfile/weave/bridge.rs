@@ -1,0 +1,319 @@
+//! The class that probed methods call. In Java it would read:
+//!
+//! ```text
+//! public final class JvmtiProbes… {
+//!     public static native long now();
+//!     public static native long enter(int site, Object self, ARGUMENTS);
+//!     public static native void exit(int site, Object self, Object outcome, long bits,
+//!                                    long token, long time, ARGUMENTS);
+//!
+//!     public static void exit(…the same…, long threshold) {
+//!         time = System.nanoTime() - time;
+//!         if (time >= threshold) exit(…the same…);
+//!     }
+//!
+//!     public static void count(int site) {
+//!         long id = Thread.currentThread().tid;
+//!         if (owners[id % LANES] == id) counter(site)[id % LANES]++;
+//!         else countApart(site);
+//!     }
+//!
+//!     private static void countApart(int site) {
+//!         long id = Thread.currentCarrierThread().tid;
+//!         if (owners[id % LANES] == FREE) claim(id);
+//!         if (owners[id % LANES] == id) counter(site)[id % LANES]++;
+//!         else atomically: counter(site)[LANES + id % SHARED_LANES]++;
+//!     }
+//!
+//!     private static long counter(int site) {
+//!         if (KNOWN[site / PAGE] == 0) {
+//!             if (pages[site / PAGE] == 0) return nowhere;
+//!             KNOWN[site / PAGE] = pages[site / PAGE];
+//!         }
+//!         return KNOWN[site / PAGE] + 8 * (site % PAGE);
+//!     }
+//!
+//!     private static native void claim(long id);
+//! }
+//! ```
+//!
+//! `enter` and `exit` each come with and without the arguments. The counters are native memory, and
+//! every index into it is masked, because any Java code can call `count`. It calls nothing that can
+//! be probed.
+//!
+//! The compiler takes `currentThread` and the elements of `KNOWN` for constants, so methods that are
+//! inlined together share most of the work. It cannot do so with the carrier or with native memory.
+
+use super::assembler::{Assembler, Local, op};
+use super::calls::{OBJECT, OBJECTS, PRIMITIVES};
+use super::constants::Constants;
+use super::reader::{Attribute, put, put_attributes, put_block};
+use crate::classfile::bytecode::flow::width;
+use crate::java::signature;
+
+pub(super) const SYSTEM: &str = "java/lang/System";
+const THREAD: &str = "java/lang/Thread";
+const PUBLIC_STATIC: u16 = 0x0009;
+const PRIVATE_STATIC: u16 = 0x000a;
+const FINAL: u16 = 0x0010;
+const NATIVE: u16 = 0x0100;
+
+/// Sites in a page, pages, lanes that one thread owns, and lanes for the others. All are powers of 2.
+pub(crate) const PAGE: usize = 512;
+pub(crate) const PAGES: usize = 8192;
+pub(crate) const LANES: usize = 256;
+pub(crate) const SHARED_LANES: usize = 8;
+/// The owner of a lane that has none.
+pub(crate) const FREE: i64 = -1;
+
+/// The addresses of three arrays of 64-bit words.
+#[derive(Clone, Copy)]
+pub(crate) struct Counters {
+    /// Each lane's owner.
+    pub(crate) owners: usize,
+    /// Each page's address, or 0 while there is no such page.
+    pub(crate) pages: usize,
+    /// The page that takes the counts of those that are not there.
+    pub(crate) nowhere: usize,
+}
+
+fn arguments(is_wanted: bool) -> String {
+    if is_wanted { OBJECT.repeat(OBJECTS + 2) + &"J".repeat(PRIMITIVES) } else { String::new() }
+}
+
+pub(crate) fn enter(has_arguments: bool) -> String {
+    format!("(I{OBJECT}{})J", arguments(has_arguments))
+}
+
+pub(crate) fn exit(has_arguments: bool, has_threshold: bool) -> String {
+    let threshold = if has_threshold { "J" } else { "" };
+    format!("(I{OBJECT}{OBJECT}JJJ{}{threshold})V", arguments(has_arguments))
+}
+
+struct Writer<'n> {
+    name: &'n str,
+    jdk: u32,
+    counters: Counters,
+}
+
+/// The class file. `name` has slashes.
+pub(crate) fn generate(name: &str, jdk: u32, counters: Counters) -> Vec<u8> {
+    let (writer, mut constants) = (Writer { name, jdk, counters }, Constants::after(1));
+    let mut methods = Vec::new();
+    let mut add = |flags, name: &str, descriptor: &str, write: &dyn Fn(&mut Assembler<'_>)| {
+        let mut out = Assembler::new(&mut constants);
+        write(&mut out);
+        let code = out.code;
+        methods.push(writer.method(&mut constants, flags, name, descriptor, &code));
+    };
+    add(PUBLIC_STATIC | NATIVE, "now", "()J", &|_| {});
+    for wide in [false, true] {
+        add(PUBLIC_STATIC | NATIVE, "enter", &enter(wide), &|_| {});
+        add(PUBLIC_STATIC | NATIVE, "exit", &exit(wide, false), &|_| {});
+        add(PUBLIC_STATIC, "exit", &exit(wide, true), &|out| writer.exit_if_slow(out, wide));
+    }
+    add(PRIVATE_STATIC | NATIVE, "claim", "(J)V", &|_| {});
+    add(PUBLIC_STATIC, "count", "(I)V", &|out| writer.count(out));
+    add(PRIVATE_STATIC, "countApart", "(I)V", &|out| writer.count_apart(out));
+    add(PRIVATE_STATIC, "counter", "(I)J", &|out| writer.counter(out));
+    add(PRIVATE_STATIC, "<clinit>", "()V", &|out| writer.initialise(out));
+
+    let mut body = Vec::new();
+    let classes = [constants.class(name), constants.class("java/lang/Object")];
+    put(&mut body, &[0x0001 | FINAL, classes[0], classes[1], 0, 3]);
+    for (name, descriptor) in [("UNSAFE", writer.unsafe_type()), ("ID", "J"), ("KNOWN", "[J")] {
+        put(&mut body, &[PRIVATE_STATIC | FINAL, constants.text(name), constants.text(descriptor)]);
+        put_attributes(&mut body, &[marks(&mut constants, &[writer.mark("Stable")])]);
+    }
+    put(&mut body, &[methods.len() as u16]);
+    body.extend(methods.concat());
+    put(&mut body, &[0]);
+    let mut out = Vec::new();
+    // Java 5's format has annotations, and needs no stack map frames.
+    put(&mut out, &[0xcafe, 0xbabe, 0, 49, constants.count]);
+    [out, constants.added, body].concat()
+}
+
+const SITE: Local = Local(b'I', 0);
+const ID: Local = Local(b'J', 1);
+const ADDRESS: Local = Local(b'J', 3);
+
+impl Writer<'_> {
+    fn method(
+        &self,
+        constants: &mut Constants,
+        flags: u16,
+        name: &str,
+        descriptor: &str,
+        code: &[u8],
+    ) -> Vec<u8> {
+        let (mut out, mut attributes) = (Vec::new(), Vec::new());
+        put(&mut out, &[flags, constants.text(name), constants.text(descriptor)]);
+        if !code.is_empty() {
+            let mut body = Vec::new();
+            let size = if name == "exit" { 32 } else { 14 };
+            put(&mut body, &[size, size]);
+            put_block(&mut body, code);
+            put(&mut body, &[0, 0]);
+            attributes.push(Attribute { name: constants.text("Code"), body: body.into() });
+        }
+        let hidden = match self.jdk {
+            ..13 => "Ljava/lang/invoke/LambdaForm$Hidden;".to_owned(),
+            _ => self.mark("Hidden"),
+        };
+        let inlining = self.mark(if name == "countApart" { "DontInline" } else { "ForceInline" });
+        attributes.push(marks(constants, &[hidden, inlining]));
+        put_attributes(&mut out, &attributes);
+        out
+    }
+
+    /// An annotation that HotSpot obeys in the boot loader's classes.
+    fn mark(&self, name: &str) -> String {
+        let package = if self.jdk < 9 { "java/lang/invoke" } else { "jdk/internal/vm/annotation" };
+        format!("L{package}/{name};")
+    }
+
+    fn unsafe_type(&self) -> &'static str {
+        if self.jdk < 9 { "Lsun/misc/Unsafe;" } else { "Ljdk/internal/misc/Unsafe;" }
+    }
+
+    /// Calls a method of `Unsafe`, with what `arguments` loads.
+    fn unsafely<'o, 'p>(
+        &self,
+        out: &'o mut Assembler<'p>,
+        (name, descriptor): (&str, &str),
+        arguments: impl FnOnce(&mut Assembler<'p>),
+    ) -> &'o mut Assembler<'p> {
+        arguments(out.member(op::GETSTATIC, self.name, "UNSAFE", self.unsafe_type()));
+        let class = signature::internal_name(self.unsafe_type());
+        out.member(op::INVOKEVIRTUAL, class, name, descriptor)
+    }
+
+    /// Loads the word at the address that `address` loads.
+    fn read<'o, 'p>(
+        &self,
+        out: &'o mut Assembler<'p>,
+        address: impl FnOnce(&mut Assembler<'p>),
+    ) -> &'o mut Assembler<'p> {
+        self.unsafely(out, GET, |out| address(out.ops(&[op::ACONST_NULL])))
+    }
+
+    fn initialise(&self, out: &mut Assembler<'_>) {
+        let kind = self.unsafe_type();
+        out.call(signature::internal_name(kind), "getUnsafe", &format!("(){kind}"));
+        out.member(op::PUTSTATIC, self.name, "UNSAFE", kind);
+        self.unsafely(out, ("objectFieldOffset", "(Ljava/lang/reflect/Field;)J"), |out| {
+            let (class, name) = (out.constants.class(THREAD), out.constants.string("tid"));
+            let descriptor = "(Ljava/lang/String;)Ljava/lang/reflect/Field;";
+            out.with(op::LDC_W, class).with(op::LDC_W, name);
+            out.member(op::INVOKEVIRTUAL, "java/lang/Class", "getDeclaredField", descriptor);
+        });
+        out.member(op::PUTSTATIC, self.name, "ID", "J");
+        out.int(PAGES as i32).ops(&[op::NEWARRAY, op::OF_LONG]);
+        out.member(op::PUTSTATIC, self.name, "KNOWN", "[J").give(b'V');
+    }
+
+    fn exit_if_slow(&self, out: &mut Assembler<'_>, has_arguments: bool) {
+        let native = exit(has_arguments, false);
+        let (parameters, mut next) = (signature::split_method(&native).unwrap_or_default().0, 0);
+        let place = |descriptor: &&str| {
+            let local = Local(signature::code(descriptor), next);
+            next += width(local.0) as u16;
+            local
+        };
+        let locals: Vec<Local> = parameters.iter().map(place).collect();
+        let (time, threshold) = (locals[5], Local(b'J', next));
+        out.call(SYSTEM, "nanoTime", "()J").load(time).ops(&[op::LSUB]).store(time);
+        out.load(time).load(threshold).ops(&[op::LCMP]).unless(op::IFLT, |out| {
+            locals.iter().fold(out, |out, &local| out.load(local)).call(self.name, "exit", &native);
+        });
+        out.give(b'V');
+    }
+
+    /// Loads the owner of this thread's lane.
+    fn owner<'o, 'p>(&self, out: &'o mut Assembler<'p>) -> &'o mut Assembler<'p> {
+        self.read(out, |out| add_lane(out.long(self.counters.owners as i64), LANES, 8))
+    }
+
+    /// Gives the address of the site's counter in the first lane.
+    fn counter(&self, out: &mut Assembler<'_>) {
+        let index = Local(b'I', 1);
+        out.load(SITE).int(PAGE.ilog2() as i32).ops(&[op::IUSHR]);
+        out.int(PAGES as i32 - 1).ops(&[op::IAND]).store(index);
+        out.member(op::GETSTATIC, self.name, "KNOWN", "[J").load(index).ops(&[op::LALOAD]);
+        out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+            self.read(out, |out| add_words(out.long(self.counters.pages as i64).load(index)));
+            // The page may still come, and an element of `KNOWN` must never change.
+            out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+                out.long(self.counters.nowhere as i64).give(b'J');
+            });
+            out.member(op::GETSTATIC, self.name, "KNOWN", "[J");
+            out.load(index).load(ADDRESS).ops(&[op::LASTORE]);
+        });
+        add_words(out.load(ADDRESS).load(SITE).int(PAGE as i32 - 1).ops(&[op::IAND]));
+        out.give(b'J');
+    }
+
+    /// Stores the id of the thread that this method of `Thread` gives.
+    fn identify(&self, out: &mut Assembler<'_>, current: &str) {
+        self.unsafely(out, GET, |out| {
+            out.call(THREAD, current, "()Ljava/lang/Thread;");
+            out.member(op::GETSTATIC, self.name, "ID", "J");
+        });
+        out.store(ID);
+    }
+
+    /// Counts and returns, if the thread owns its lane.
+    fn count_if_owner(&self, out: &mut Assembler<'_>) {
+        self.owner(out).load(ID).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+            add_lane(out.load(SITE).call(self.name, "counter", "(I)J"), LANES, 8 * PAGE);
+            self.unsafely(out.store(ADDRESS), ("putLong", "(Ljava/lang/Object;JJ)V"), |out| {
+                out.ops(&[op::ACONST_NULL]).load(ADDRESS);
+                self.read(out, |out| _ = out.load(ADDRESS)).long(1).ops(&[op::LADD]);
+            });
+            out.give(b'V');
+        });
+    }
+
+    fn count(&self, out: &mut Assembler<'_>) {
+        self.identify(out, "currentThread");
+        self.count_if_owner(out);
+        out.load(SITE).call(self.name, "countApart", "(I)V").give(b'V');
+    }
+
+    fn count_apart(&self, out: &mut Assembler<'_>) {
+        // A virtual thread cannot change carriers in here, and lanes are too few for its kind.
+        self.identify(out, if self.jdk < 19 { "currentThread" } else { "currentCarrierThread" });
+        self.owner(out).long(FREE).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+            out.load(ID).call(self.name, "claim", "(J)V");
+        });
+        self.count_if_owner(out);
+        self.unsafely(out, ("getAndAddLong", "(Ljava/lang/Object;JJ)J"), |out| {
+            out.ops(&[op::ACONST_NULL]).load(SITE).call(self.name, "counter", "(I)J");
+            out.long((8 * PAGE * LANES) as i64);
+            add_lane(out.ops(&[op::LADD]), SHARED_LANES, 8 * PAGE);
+            out.long(1);
+        });
+        out.ops(&[op::POP2]).give(b'V');
+    }
+}
+
+fn marks(constants: &mut Constants, marks: &[String]) -> Attribute<'static> {
+    let mut body = Vec::new();
+    put(&mut body, &[marks.len() as u16]);
+    marks.iter().for_each(|mark| put(&mut body, &[constants.text(mark), 0]));
+    Attribute { name: constants.text("RuntimeVisibleAnnotations"), body: body.into() }
+}
+
+/// Takes an address and an `int` off the stack, and leaves the address that many words on.
+fn add_words(out: &mut Assembler<'_>) {
+    out.ops(&[op::I2L]).long(8).ops(&[op::LMUL, op::LADD]);
+}
+
+const GET: (&str, &str) = ("getLong", "(Ljava/lang/Object;J)J");
+
+/// Adds the offset of this thread's lane, among `count` that are `size` bytes apart.
+fn add_lane(out: &mut Assembler<'_>, count: usize, size: usize) {
+    out.load(ID).long(count as i64 - 1).ops(&[op::LAND]).long(size as i64);
+    out.ops(&[op::LMUL, op::LADD]);
+}

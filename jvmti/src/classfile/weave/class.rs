@@ -1,0 +1,185 @@
+//! A class file, taken apart only as far as its methods' attributes.
+
+use std::borrow::Cow;
+
+use super::constants::Constants;
+use super::reader::{Attribute, Reader, narrow, put, put_attributes};
+use super::splice::{self, Subject};
+use super::{MALFORMED, Plan, Result};
+use crate::classfile::bytecode::Pool;
+use crate::java::Modifiers;
+
+const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
+const PARAMETERS: &str = "MethodParameters";
+
+pub(crate) struct ClassFile<'c> {
+    /// The magic number and the version.
+    head: &'c [u8],
+    version: u16,
+    pool: Pool<'c>,
+    constants: Constants,
+    /// All between the pool and the methods.
+    middle: &'c [u8],
+    this: u16,
+    superclass: u16,
+    pub(crate) methods: Vec<MethodInfo<'c>>,
+    tail: &'c [u8],
+    is_changed: bool,
+}
+
+pub(crate) struct MethodInfo<'c> {
+    /// The flags, and the indices of the name and the descriptor.
+    header: [u16; 3],
+    pub(crate) name: Cow<'c, str>,
+    pub(crate) descriptor: Cow<'c, str>,
+    attributes: Vec<Attribute<'c>>,
+}
+
+impl MethodInfo<'_> {
+    pub(crate) fn modifiers(&self) -> Modifiers {
+        Modifiers::from_raw(self.header[0].into())
+    }
+
+    fn attribute(&self, pool: &Pool<'_>, name: &str) -> Option<usize> {
+        self.attributes.iter().position(|it| pool.text(it.name).is_some_and(|it| it == name))
+    }
+}
+
+impl<'c> ClassFile<'c> {
+    pub(crate) fn parse(bytes: &'c [u8]) -> Result<Self> {
+        let mut reader = Reader(bytes);
+        let head = reader.bytes(8)?;
+        let count = reader.u16()?;
+        let (pool, middle) = Pool::take(reader.0, count.into());
+        if !head.starts_with(&MAGIC) || pool.entries().len() != usize::from(count) {
+            return Err(MALFORMED);
+        }
+        let mut reader = Reader(middle);
+        let (_flags, this, superclass) = (reader.u16()?, reader.u16()?, reader.u16()?);
+        let _interfaces = reader.list(Reader::u16)?;
+        let _fields = reader.list(|field| field.bytes(6).and_then(|_| field.attributes()))?;
+        let middle = &middle[..middle.len() - reader.0.len()];
+        let methods = reader.list(|method| {
+            let header = [method.u16()?, method.u16()?, method.u16()?];
+            let text = |index| pool.text(index).ok_or(MALFORMED);
+            let (name, descriptor) = (text(header[1])?, text(header[2])?);
+            Ok(MethodInfo { header, name, descriptor, attributes: method.attributes()? })
+        })?;
+        let tail = reader.0;
+        reader.attributes()?;
+        reader.finish()?;
+        pool.class(this).ok_or(MALFORMED)?;
+        Ok(Self {
+            head,
+            version: u16::from_be_bytes([head[6], head[7]]),
+            pool,
+            constants: Constants::after(count),
+            middle,
+            this,
+            superclass,
+            methods,
+            tail,
+            is_changed: false,
+        })
+    }
+
+    /// The name as Java spells it.
+    pub(crate) fn name(&self) -> String {
+        self.pool.class(self.this).unwrap_or_default().replace('/', ".")
+    }
+
+    fn index_of(&self, text: &str) -> Option<u16> {
+        let is_it = |entry: &&[u8]| entry.first() == Some(&1) && entry[3..] == *text.as_bytes();
+        self.pool.entries().iter().position(is_it).map(|index| index as u16)
+    }
+
+    /// Whether a method bears the annotation of this descriptor, which has no elements.
+    pub(crate) fn is_marked(&self, method: &MethodInfo<'_>, descriptor: &str) -> bool {
+        let Some(at) = method.attribute(&self.pool, "RuntimeVisibleAnnotations") else {
+            return false;
+        };
+        let Some([high, low]) = self.index_of(descriptor).map(u16::to_be_bytes) else {
+            return false;
+        };
+        method.attributes[at].body.windows(4).skip(2).any(|bytes| bytes == [high, low, 0, 0])
+    }
+
+    /// Whether the JVM may verify it by inferring types. That loads the classes of any two that
+    /// meet in a variable, as they do at a handler which covers a whole method.
+    pub(crate) fn is_verified_by_inference(&self) -> bool {
+        self.version <= 50
+    }
+
+    pub(crate) fn has_parameters(&self) -> bool {
+        self.methods.iter().any(|method| method.attribute(&self.pool, PARAMETERS).is_some())
+    }
+
+    /// Whether the pool shows that the class had parameter names, and no method has them now.
+    pub(crate) fn has_lost_parameters(&self) -> bool {
+        self.index_of(PARAMETERS).is_some() && !self.has_parameters()
+    }
+
+    /// Gives a method the name, if any, and the flags of each parameter.
+    pub(crate) fn set_parameters(&mut self, index: usize, all: &[(Option<String>, u16)]) -> Result {
+        let mut body = vec![u8::try_from(all.len()).map_err(|_| MALFORMED)?];
+        for (name, flags) in all {
+            put(&mut body, &[name.as_ref().map_or(0, |name| self.constants.text(name)), *flags]);
+        }
+        let name = self.constants.text(PARAMETERS);
+        self.constants.check()?;
+        narrow(self.methods[index].attributes.len() + 1)?;
+        self.methods[index].attributes.push(Attribute { name, body: body.into() });
+        self.is_changed = true;
+        Ok(())
+    }
+
+    /// Has a method call the class `bridge` as `plan` says, with the number `site`. On failure the
+    /// method stays as it was.
+    pub(crate) fn probe(&mut self, index: usize, bridge: &str, site: i32, plan: Plan) -> Result {
+        let method = &self.methods[index];
+        let at = method.attribute(&self.pool, "Code").ok_or(MALFORMED)?;
+        let subject = Subject {
+            pool: &self.pool,
+            has_frames: self.version >= 50,
+            this: self.this,
+            superclass: self.superclass,
+            // An old class file need not say so of its initialiser.
+            is_static: method.modifiers().contains(Modifiers::STATIC) || method.name == "<clinit>",
+            name: &method.name,
+            descriptor: &method.descriptor,
+            code: &method.attributes[at].body,
+        };
+        let code = splice::rewrite(&subject, &mut self.constants, bridge, site, plan);
+        self.methods[index].attributes[at].body = self.constants.check().and(code)?.into();
+        self.is_changed = true;
+        Ok(())
+    }
+
+    /// A method's instructions.
+    #[cfg(any(test, fuzzing))]
+    pub(super) fn code(&self, index: usize) -> Option<&[u8]> {
+        let method = &self.methods[index];
+        let body = &method.attributes[method.attribute(&self.pool, "Code")?].body;
+        Reader(body.get(4..)?).block().ok()
+    }
+
+    /// The new class file, if anything was changed.
+    pub(crate) fn finish(self) -> Option<Vec<u8>> {
+        self.is_changed.then(|| self.to_bytes())
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let mut out = self.head.to_vec();
+        put(&mut out, &[self.constants.count]);
+        self.pool.entries().iter().for_each(|entry| out.extend(*entry));
+        out.extend(&self.constants.added);
+        out.extend(self.middle);
+        put(&mut out, &[self.methods.len() as u16]);
+        for method in &self.methods {
+            put(&mut out, &method.header);
+            put_attributes(&mut out, &method.attributes);
+        }
+        out.extend(self.tail);
+        out
+    }
+}

@@ -1,0 +1,54 @@
+//! What must hold of the weaver for any bytes at all. The seeded tests and the fuzzer share it.
+
+use super::{ClassFile, MALFORMED, Plan, Timing};
+use crate::classfile::bytecode::instruction_starts;
+
+/// Each combination of what a probe can ask for has a number.
+pub(super) fn plan(number: usize) -> Plan {
+    let [counts, enters, exits, passes_arguments, compiles_huge] =
+        [0, 1, 2, 3, 4].map(|bit| number >> bit & 1 == 1);
+    let timing = [Timing::Untimed, Timing::Timed, Timing::SlowerThan(1 << 40)][number / 32 % 3];
+    Plan { counts, enters, exits, passes_arguments, timing, compiles_huge }
+}
+
+fn opcodes(class: &ClassFile<'_>, index: usize) -> Vec<u8> {
+    let code = class.code(index).unwrap_or_default();
+    instruction_starts(code).map(|at| code[at]).collect()
+}
+
+/// Panics if a property fails, and gives how many methods were probed.
+#[cfg_attr(not(fuzzing), allow(unreachable_pub))]
+pub fn check(bytes: &[u8]) -> usize {
+    let (Ok(original), Ok(mut class)) = (ClassFile::parse(bytes), ClassFile::parse(bytes)) else {
+        return 0;
+    };
+    assert!(class.to_bytes() == bytes, "a round trip changed the class");
+    let _ = (class.name(), class.has_lost_parameters());
+    let methods = 0..class.methods.len();
+    let probed = Vec::from_iter(methods.clone().map(|index| {
+        class.is_marked(&class.methods[index], "Ljava/lang/Deprecated;");
+        class.probe(index, "B", index as i32 * 9999, plan(bytes.len() + index)).is_ok()
+    }));
+    let Some(woven) = class.finish() else {
+        assert!(!probed.contains(&true), "a probe was lost");
+        return 0;
+    };
+    assert!(probed.contains(&true), "a class without probes was changed");
+
+    let mut class = ClassFile::parse(&woven).expect("the result cannot be read");
+    for index in methods {
+        if !probed[index] {
+            assert!(class.code(index) == original.code(index), "a skipped method was changed");
+            continue;
+        }
+        let mut after = opcodes(&class, index).into_iter();
+        let is_kept = opcodes(&original, index).into_iter().all(|old| after.any(|new| new == old));
+        assert!(is_kept, "an instruction was lost");
+        let once = opcodes(&class, index);
+        let _ = class.probe(index, "B", index as i32 * 9999, plan(bytes.len() + index));
+        assert!(opcodes(&class, index) == once, "a probe went in twice");
+        let again = class.probe(index, "C", 1, plan(bytes.len() + index));
+        assert!(again != Err(MALFORMED), "the result is malformed");
+    }
+    probed.iter().filter(|&&is_probed| is_probed).count()
+}

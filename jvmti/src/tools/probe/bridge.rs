@@ -1,0 +1,107 @@
+//! Puts the class that probed methods call into the JVM.
+//!
+//! It goes in `java.lang`, which every module reads and nearly every loader passes on, under a name
+//! that no other agent has.
+
+use std::cell::Cell;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Engine, counts, natives};
+use crate::classfile::weave::bridge;
+use crate::error::fail;
+use crate::ffi::call::{jni, length};
+use crate::ffi::scope;
+use crate::java::{Class, ClassLoader};
+use crate::{Live, Result};
+
+/// The JDK's classes that the added code names, and that a class's own loader is therefore asked for.
+const ALSO_NAMED: [&str; 6] =
+    ["VirtualMachineError", "Throwable", "Object", "System", "Float", "Double"];
+
+/// Classes that would else be initialised while a virtual thread parks. Callbacks must not run
+/// there, and JDK 21 sends no class events.
+const EARLY: [&str; 5] = [
+    "jdk/internal/vm/Continuation$Pinned",
+    "java/util/concurrent/ScheduledThreadPoolExecutor$ScheduledFutureTask",
+    "java/util/concurrent/ThreadPoolExecutor$Worker",
+    "java/util/concurrent/Executors$RunnableAdapter",
+    "java/util/concurrent/locks/AbstractQueuedSynchronizer$ConditionNode",
+];
+
+/// The tags of a loader that has been asked for the bridge.
+const SEES: i64 = 1;
+const DOES_NOT_SEE: i64 = 2;
+/// Asking a loader may load a class, whose loader is then asked.
+const MOST_NESTED_QUESTIONS: u8 = 4;
+
+/// How the names of this engine's bridges begin, with slashes.
+fn prefix(engine: &Engine) -> String {
+    format!("java/lang/JvmtiProbes{:x}_", std::ptr::from_ref(engine).addr())
+}
+
+/// Defines a bridge, and gives its name with slashes. Threads that race define one each.
+pub(super) fn define(vm: &Live, engine: &Engine) -> Result<String> {
+    static DEFINED: AtomicUsize = AtomicUsize::new(0);
+    let name = format!("{}{}", prefix(engine), DEFINED.fetch_add(1, Relaxed));
+    let bytes = bridge::generate(&name, vm.jdk_version(), counts::addresses());
+    let len = length(bytes.len())?;
+    vm.check_heap(8 * bridge::PAGES)?;
+    // SAFETY: the tests have every JDK verify these bytes. The result is a new reference.
+    let class: Class<'_> = unsafe {
+        vm.own(
+            vm.java(|jni| jni!(jni, DefineClass, null(), null_mut(), bytes.as_ptr().cast(), len))?,
+        )
+    }?;
+    // This prepares the class, which has `bind` called.
+    vm.resolve(None, &format!("L{name};"), true)?;
+    class.call_static::<i64>("now", "()J", &[])?;
+    for class in EARLY.iter().filter(|_| vm.jdk_version() >= 19) {
+        let _ = vm.resolve(None, &format!("L{class};"), true);
+    }
+    Ok(name)
+}
+
+/// Binds the natives if `class`, which is being prepared, is a bridge of this engine. The JVM prints
+/// a warning unless the Java that is running meanwhile is the JDK's own, as `Class.forName` is.
+pub(super) fn bind(engine: &Engine, class: &Class<'_>) -> Result {
+    if class.loader()?.is_none() && class.descriptor()?[1..].starts_with(&prefix(engine)) {
+        // SAFETY: only `define` gives the boot loader a class of such a name.
+        unsafe { natives::register(class) }?;
+    }
+    Ok(())
+}
+
+/// Whether the classes of `loader` can call the bridge, if that is known.
+pub(super) fn is_seen(engine: &Engine, loader: Option<&ClassLoader<'_>>) -> Result<Option<bool>> {
+    let tag = loader.map_or(Ok(SEES), |loader| engine.tag(loader))?;
+    Ok((tag != 0).then_some(tag == SEES))
+}
+
+/// The same, after having the loader find each class that a probed method needs. One with a list of
+/// allowed classes may refuse, and must not first be asked in the middle of a call.
+///
+/// This takes the loader's lock, so it must not be done while a class is being prepared.
+pub(super) fn show(vm: &Live, engine: &Engine, loader: Option<&ClassLoader<'_>>) -> Result<bool> {
+    thread_local! {
+        static QUESTIONS: Cell<u8> = const { Cell::new(0) };
+    }
+    let known = is_seen(engine, loader)?;
+    let (None, Some(loader), Some(bridge)) = (known, loader, engine.bridge.get()) else {
+        return Ok(known == Some(true));
+    };
+    if QUESTIONS.get() == MOST_NESTED_QUESTIONS {
+        fail!(Other, "the loader was itself being asked");
+    }
+    let _nested = scope::with(&QUESTIONS, QUESTIONS.get() + 1);
+    let others = ALSO_NAMED.iter().map(|name| format!("java/lang/{name}"));
+    let mut names = [bridge.clone()].into_iter().chain(others);
+    let found =
+        names.try_for_each(|name| vm.resolve(Some(loader), &format!("L{name};"), false).map(drop));
+    let sees = match found {
+        // Any other failure may pass, as a full stack does.
+        Err(error) if error.is_exception(vm, "java.lang.ClassNotFoundException") => false,
+        found => found.map(|()| true)?,
+    };
+    engine.set_tag(loader, if sees { SEES } else { DOES_NOT_SEE }).map(|()| sees)
+}

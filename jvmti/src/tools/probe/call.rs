@@ -1,0 +1,222 @@
+//! What a callback is told of a call.
+
+use std::fmt;
+use std::ops::Deref;
+use std::time::Duration;
+
+use jni_sys::jobject;
+
+use super::Site;
+use crate::classfile::weave::{OBJECTS, PRIMITIVES, Timing};
+use crate::error::fail;
+use crate::java::{Array, FromJava, Object, Value};
+use crate::{Live, Result};
+
+/// The first references, an array of the other references and one of the other primitives; and the
+/// bits of the first primitives.
+pub(super) type Arguments = ([jobject; OBJECTS + 2], [i64; PRIMITIVES]);
+
+/// A call of a probed method, on the current thread.
+pub struct Call<'a> {
+    vm: &'a Live,
+    site: &'static Site,
+    this: jobject,
+    arguments: Option<&'a Arguments>,
+    depth: usize,
+}
+
+/// A call that is ending. It derefs to its [`Call`].
+pub struct Exit<'a> {
+    call: Call<'a>,
+    end: &'a End,
+}
+
+/// What the bridge passes at an exit alone.
+pub(super) struct End {
+    pub(super) is_thrown: bool,
+    pub(super) object: jobject,
+    pub(super) bits: i64,
+    pub(super) token: u64,
+    pub(super) nanos: u64,
+}
+
+/// How a call ended.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Outcome<'a> {
+    /// With this result, which is [`Value::Void`] for a constructor or a `void` method.
+    Returned(Value<'a>),
+    /// With this exception.
+    Threw(Object<'a>),
+}
+
+impl<'a> Call<'a> {
+    /// # Safety
+    /// The references are null, or arguments of the native method that `vm` was made for. Nothing
+    /// is assumed of their classes.
+    #[inline(always)]
+    pub(super) unsafe fn new(
+        vm: &'a Live,
+        site: &'static Site,
+        this: jobject,
+        arguments: Option<&'a Arguments>,
+    ) -> Self {
+        Self { vm, site, this, arguments, depth: 1 }
+    }
+
+    /// # Safety
+    /// As for [`new`](Self::new).
+    #[inline(always)]
+    pub(super) unsafe fn ending(self, end: &'a End) -> Exit<'a> {
+        let has_threshold = matches!(self.site.probe.plan.timing, Timing::SlowerThan(_));
+        Exit { call: Self { depth: 1 + usize::from(has_threshold), ..self }, end }
+    }
+
+    /// The method.
+    #[inline]
+    pub fn site(&self) -> &'static Site {
+        self.site
+    }
+
+    /// The receiver, or `None` in a static method. A constructor's is not finished yet.
+    #[inline]
+    pub fn this(&self) -> Option<Object<'a>> {
+        // SAFETY: promised to `new`.
+        unsafe { self.vm.lent_nullable(self.this) }
+    }
+
+    /// An argument as it was passed, whatever the method has since assigned to its parameter. The
+    /// first is 0, and the receiver does not count.
+    ///
+    /// Needs [`with_arguments`](super::Builder::with_arguments). Fails with
+    /// [`NotFound`](crate::ErrorKind::NotFound) if the method takes fewer, and with
+    /// [`TypeMismatch`](crate::ErrorKind::TypeMismatch) if it is not a `T`.
+    #[inline]
+    pub fn argument<T: FromJava<'a>>(&self, index: usize) -> Result<T> {
+        let Some((objects, primitives)) = self.arguments else {
+            fail!(InvalidInput, "the probe has no arguments; install it `with_arguments()`");
+        };
+        let Some(&(letter, place)) = self.site.parameters.get(index) else {
+            fail!(NotFound, "{} has no argument {index}", self.site);
+        };
+        // SAFETY: promised to `new`.
+        let object = |place: usize| unsafe { self.value(b'L', objects[place], 0) };
+        let rest = |array: usize| object(OBJECTS + array).get::<Array<'a>>();
+        match (letter, place) {
+            (b'L', ..OBJECTS) => object(place),
+            (b'L', _) => rest(0)?.get(place - OBJECTS)?,
+            (_, ..PRIMITIVES) => primitive(letter, primitives[place]),
+            _ => primitive(letter, rest(1)?.get(place - PRIMITIVES)?),
+        }
+        .get()
+    }
+
+    /// All the arguments. Needs [`with_arguments`](super::Builder::with_arguments).
+    pub fn arguments(&self) -> Result<Vec<Value<'a>>> {
+        (0..self.site.parameters.len()).map(|index| self.argument(index)).collect()
+    }
+
+    /// The depth of the method's frame in this thread's stack. The frames above it are the probe's,
+    /// and its caller is at `depth() + 1`.
+    ///
+    /// Each probed call is heard, even inside another. To leave out those that a method of the
+    /// same name passes on:
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// # use jvmti::probe::Call;
+    /// fn is_passed_on(vm: &Live, call: &Call<'_>) -> Result<bool> {
+    ///     match vm.frame(call.depth() + 1) {
+    ///         Ok(caller) => Ok(caller.location().method().name()? == call.site().name()),
+    ///         // A thread's first method has no caller.
+    ///         Err(error) if error.kind() == jvmti::ErrorKind::NotFound => Ok(false),
+    ///         Err(error) => Err(error),
+    ///     }
+    /// }
+    /// ```
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// # Safety
+    /// `object` is one of this call's references.
+    #[inline(always)]
+    unsafe fn value(&self, letter: u8, object: jobject, bits: i64) -> Value<'a> {
+        match letter {
+            // SAFETY: upheld by the caller.
+            b'L' => unsafe { self.vm.lent_nullable(object) }.map_or(Value::Null, Value::Object),
+            _ => primitive(letter, bits),
+        }
+    }
+}
+
+#[inline(always)]
+fn primitive(letter: u8, bits: i64) -> Value<'static> {
+    match letter {
+        b'Z' => Value::Boolean(bits & 1 != 0),
+        b'B' => Value::Byte(bits as i8),
+        b'C' => Value::Char(bits as u16),
+        b'S' => Value::Short(bits as i16),
+        b'I' => Value::Int(bits as i32),
+        b'J' => Value::Long(bits),
+        b'F' => Value::Float(f32::from_bits(bits as u32)),
+        b'D' => Value::Double(f64::from_bits(bits as u64)),
+        _ => Value::Void,
+    }
+}
+
+impl<'a> Exit<'a> {
+    /// The result or the exception.
+    #[inline]
+    pub fn outcome(&self) -> Outcome<'a> {
+        let End { is_thrown, object, bits, .. } = *self.end;
+        // SAFETY: promised to `ending`.
+        match unsafe { self.value(if is_thrown { b'L' } else { self.site.returns }, object, bits) }
+        {
+            Value::Object(exception) if is_thrown => Outcome::Threw(exception),
+            result => Outcome::Returned(result),
+        }
+    }
+
+    /// The wall-clock time since the entry, without this probe's own callback there.
+    ///
+    /// Needs [`timed`](super::Builder::timed) or [`slower_than`](super::Builder::slower_than).
+    #[inline]
+    pub fn elapsed(&self) -> Result<Duration> {
+        if self.site.probe.plan.timing == Timing::Untimed {
+            fail!(InvalidInput, "the probe has no clock; install it `timed()`");
+        }
+        Ok(Duration::from_nanos(self.end.nanos))
+    }
+
+    /// What [`on_enter`](super::Builder::on_enter) returned for this call, or 0 if there is none.
+    ///
+    /// To carry more than a number, make it a key in a map of your own, and remove the entry here.
+    /// Bound that map, since an entry stays if its call [gets no exit](super::Builder::on_exit).
+    #[inline]
+    pub fn token(&self) -> u64 {
+        self.end.token
+    }
+}
+
+impl<'a> Deref for Exit<'a> {
+    type Target = Call<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Call<'a> {
+        &self.call
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("site", self.site).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Exit<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Exit");
+        fields.field("site", self.site).field("outcome", &self.outcome()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,59 @@
+//! Callbacks on entry to and exit from chosen methods, at compiled speed.
+//!
+//! JVMTI's MethodEntry event switches the compiler off, and cannot be had after an attach. A probe
+//! rewrites the bytecode of the methods that it selects instead, now and as classes are loaded, and
+//! puts it back when it is dropped. It needs no capability.
+//!
+//! ```standalone_crate
+//! use jvmti::prelude::*;
+//! use std::time::Duration;
+//!
+//! struct SlowFiles;
+//!
+//! #[jvmti_agent]
+//! impl Agent for SlowFiles {
+//!     fn new(load: &mut Load<'_>) -> Result<Self> {
+//!         load.expect_probes()?;
+//!         Ok(Self)
+//!     }
+//!
+//!     fn start(&'static self, vm: &Live) -> Result {
+//!         vm.probe("java.io.FileInputStream::open".parse()?)
+//!             .with_arguments()
+//!             .slower_than(Duration::from_millis(10))
+//!             .on_exit(|vm, call| {
+//!                 let path: String = call.argument(0)?;
+//!                 vm.warn(format_args!("opening {path:?} took {:?}", call.elapsed()?));
+//!                 Ok(())
+//!             })
+//!             .install()?
+//!             .keep();
+//!         Ok(())
+//!     }
+//! }
+//! ```
+//!
+//! A probe only observes: it cannot change an argument or a result, and a callback's error or panic
+//! is reported and never reaches Java. The manual's page on probes has the costs and the limits.
+
+mod bridge;
+mod builder;
+mod call;
+mod clock;
+mod counts;
+mod engine;
+mod handle;
+mod hook;
+mod methods;
+mod natives;
+mod parameters;
+mod refusals;
+mod rewrite;
+mod site;
+
+pub use builder::Builder;
+pub use call::{Call, Exit, Outcome};
+pub(crate) use engine::Engine;
+pub use handle::Probe;
+pub use methods::Methods;
+pub use site::{Site, Skipped};

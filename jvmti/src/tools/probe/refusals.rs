@@ -1,0 +1,100 @@
+//! The methods that are never probed, whatever their code.
+
+use super::methods::fits;
+use crate::Env;
+use crate::classfile::weave::Reason;
+use crate::ffi::call::jdk;
+use crate::java::Modifiers;
+
+pub(super) const HIDDEN: Reason = "the JVM cannot change its class; for a lambda or a method \
+                                   reference, probe the method that calls it";
+pub(super) const INTRINSIC: Reason =
+    "it is an intrinsic: compiled callers do not run its bytecode, so most calls would be missed";
+pub(super) const BRIDGE: Reason =
+    "it is a bridge that the compiler made, so each call would be seen twice";
+pub(super) const UNSEEING: Reason = "its loader does not find the class that probes call";
+pub(super) const PINNED: Reason = "under -Djdk.tracePinnedThreads the JDK's code runs where a \
+                                   callback would deadlock; only counting is possible";
+const VITAL: Reason = "the JVM, or probes themselves, depend on its running undisturbed";
+
+/// The annotations by which JDK 9 and later mark an intrinsic.
+pub(super) const INTRINSIC_MARKS: [&str; 2] =
+    ["Ljdk/internal/vm/annotation/IntrinsicCandidate;", "Ljdk/internal/HotSpotIntrinsicCandidate;"];
+
+/// Rows of class patterns and name patterns.
+type List = &'static [(&'static str, &'static str)];
+
+const VITAL_METHODS: List = &[
+    // The compiler of JDK 8 crashes on a probed `Object.<init>`.
+    ("java.lang.Object", "*"),
+    // A call of JVMTI while a virtual thread is mounted or unmounted deadlocks.
+    ("java.lang.VirtualThread* jdk.internal.vm.* java.lang.invoke.*", "*"),
+    // What a bridge calls, and the bridges of all agents.
+    ("sun.misc.Unsafe jdk.internal.misc.Unsafe java.lang.JvmtiProbes*", "*"),
+    // Closing shared memory looks for its users only among a thread's top few frames. Callbacks
+    // in what these call are covered by `java/arenas.rs`.
+    ("jdk.internal.misc.ScopedMemoryAccess jdk.internal.foreign.MemorySessionImpl", "*"),
+];
+
+/// What else runs while a virtual thread is mounted or unmounted.
+const VITAL_SINCE_19: List = &[
+    ("java.lang.System$1 java.lang.System$2", "*"),
+    ("java.lang.Thread", "is*Interrupted isVirtual *Interrupt *Continuation threadId"),
+];
+
+/// JDK 8 marks no intrinsic, so these are the ones that have bytecode.
+const INTRINSICS_OF_8: List = &[
+    ("java.lang.Math", "abs sin cos tan atan2 sqrt log log10 pow exp min max *Exact"),
+    ("java.lang.Integer java.lang.Long", "numberOf*Zeros bitCount reverseBytes valueOf"),
+    ("java.lang.Short java.lang.Character", "reverseBytes valueOf"),
+    ("java.lang.Boolean java.lang.Byte java.lang.Float java.lang.Double", "valueOf"),
+    ("java.lang.Boolean", "booleanValue"),
+    ("java.lang.Byte", "byteValue"),
+    ("java.lang.Character", "charValue"),
+    ("java.lang.Short", "shortValue"),
+    ("java.lang.Integer", "intValue toString"),
+    ("java.lang.Long", "longValue"),
+    ("java.lang.Float", "floatValue floatToIntBits"),
+    ("java.lang.Double", "doubleValue doubleToLongBits"),
+    ("java.lang.String", "<init> compareTo indexOf equals"),
+    ("java.lang.StringBuilder java.lang.StringBuffer", "<init> append toString"),
+    ("java.lang.ref.Reference", "get"),
+    ("java.lang.reflect.Method", "invoke"),
+    ("java.math.BigInteger", "multiplyToLen impl*"),
+    ("java.nio.Buffer", "checkIndex"),
+    ("java.util.Arrays", "copyOf copyOfRange equals"),
+    ("com.sun.crypto.provider.AESCrypt com.sun.crypto.provider.CipherBlockChaining", "impl*"),
+    ("com.sun.crypto.provider.GHASH", "processBlocks"),
+    ("sun.nio.cs.ISO_8859_1$Encoder", "*ncodeISOArray"),
+    ("sun.security.provider.SHA* sun.security.provider.DigestBase", "implCompress*"),
+];
+
+fn is_listed(list: List, class: &str, name: &str) -> bool {
+    let has = |patterns: &str, text| patterns.split(' ').any(|pattern| fits(pattern, text));
+    list.iter().any(|(classes, names)| has(classes, class) && has(names, name))
+}
+
+/// Whether the JDK prints a stack in the middle of unmounting a virtual thread.
+pub(super) fn traces_pinned_threads(env: &Env) -> bool {
+    (19..24).contains(&jdk()) && matches!(env.property("jdk.tracePinnedThreads"), Ok(Some(_)))
+}
+
+pub(super) fn is_of_jdk(class: &str) -> bool {
+    ["java.", "jdk.", "sun."].iter().any(|package| class.starts_with(package))
+}
+
+/// Why a method is left alone, as far as its declaration tells.
+pub(super) fn refusal(class: &str, name: &str, modifiers: Modifiers) -> Option<Reason> {
+    let is_listed = |list| is_listed(list, class, name);
+    if modifiers.contains(Modifiers::NATIVE) {
+        Some("it is native, so it has no bytecode")
+    } else if modifiers.contains(Modifiers::ABSTRACT) {
+        Some("it is abstract, so it has no bytecode")
+    } else if is_listed(VITAL_METHODS) || (jdk() >= 19 && is_listed(VITAL_SINCE_19)) {
+        Some(VITAL)
+    } else if jdk() < 9 && is_listed(INTRINSICS_OF_8) {
+        Some(INTRINSIC)
+    } else {
+        None
+    }
+}
