@@ -45,7 +45,6 @@ impl SlowSql {
 #[jvmti_agent]
 impl Agent for SlowSql {
     fn new(load: &mut Load<'_>) -> Result<Self> {
-        load.expect_probes()?;
         load.options()
     }
 

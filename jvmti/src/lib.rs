@@ -34,7 +34,7 @@
 //! | [`Live`] | most events, agent threads, native methods | threads, classes, calls into Java |
 //! | [`Load`] | [`Agent::new`] | options, the choice of events |
 //! | [`Env`] | events that can come where Java cannot run | capabilities, subscriptions, tags, properties |
-//! | [`Pause`] | GC events | clocks, sending on a [channel](sync::channel) |
+//! | [`Pause`] | GC events, on a thread of the library's | clocks, sending on a [channel](sync::channel) |
 //!
 //! The rest of JVMTI is methods on the things that it is about: [`thread`]s and their frames,
 //! [`java`] objects, classes, methods and fields, and the [`heap`]. If you know a function's C
@@ -86,6 +86,7 @@ pub mod java;
 #[cfg(feature = "jni_0_22")]
 pub mod jni_0_22;
 mod kit;
+mod quirks;
 mod runtime;
 pub mod sync;
 pub mod system;
@@ -136,8 +137,9 @@ pub mod __private {
     #[cfg(all(fuzzing, feature = "probe"))]
     pub use crate::classfile::weave::properties::check as check_weaver;
     pub use crate::entry::death::on_unload;
-    pub use crate::entry::load::{on_jni_load, on_load};
+    pub use crate::entry::load::on_jni_load;
     pub use crate::runtime::Slot;
+    pub use crate::tools::on_load;
 
     pub mod options {
         pub use crate::options::plumbing::{Derived, Field, Given, Key, Reader, choose, parse};

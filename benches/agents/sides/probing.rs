@@ -11,8 +11,7 @@ struct Probing(OnceLock<[Probe; 3]>);
 
 #[jvmti_agent]
 impl Agent for Probing {
-    fn new(load: &mut Load<'_>) -> Result<Self> {
-        load.expect_probes()?;
+    fn new(_: &mut Load<'_>) -> Result<Self> {
         Ok(Self(OnceLock::new()))
     }
 

@@ -1,8 +1,7 @@
 //! Reports each garbage collection pause, and the heap's use after it.
 //!
-//! A GC callback runs while the JVM is stopped and may do almost nothing. So it reads the clock and
-//! sends a message over a channel, which is built on a raw monitor. A watcher thread, which may do
-//! anything, then calls Java and writes the report.
+//! A GC handler cannot call Java. So it reads the clock and sends a message over a channel. A watcher
+//! thread, which may do anything, then calls Java and writes the report.
 #![forbid(unsafe_code)]
 
 mod heap;

@@ -1,4 +1,4 @@
-//! What happens inside a pause: reading the clock, and sending a message.
+//! What a pause's handlers do: reading the clock, and sending a message.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -45,7 +45,6 @@ impl Agent for Tracer {
         if settings.method.is_empty() {
             return Err(Error::invalid_input("say what to trace, as in method=com.shop.Cart::add"));
         }
-        load.expect_probes()?;
         let sources = Capabilities::GET_SOURCE_FILE_NAME | Capabilities::GET_LINE_NUMBERS;
         load.add_capabilities(sources)?.keep();
         Ok(Self(Mutex::new(State { settings, run: None, past: Findings::default() })))

@@ -21,7 +21,7 @@ impl VmHandle {
     /// its Rust name, until `body` returns, unless it is to [stay](Self::stay_attached).
     ///
     /// Fails with [`WrongPhase`](crate::ErrorKind::WrongPhase) before the JVM has started, after it
-    /// has shut down, and inside a pause or a heap walk.
+    /// has shut down, and inside a pause's handler or a heap walk.
     #[doc(alias = "AttachCurrentThread", alias = "AttachCurrentThreadAsDaemon")]
     pub fn attach<T>(self, body: impl FnOnce(&Live) -> Result<T>) -> Result<T> {
         self.0.attach(body)

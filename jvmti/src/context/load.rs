@@ -26,7 +26,7 @@ use crate::{Env, ErrorKind, Event, Guard, Options, Result};
 /// # Ok(()) }
 /// ```
 pub struct Load<'a> {
-    env: Env,
+    env: &'a Env,
     options: &'a str,
     deliveries: [Delivery; Event::ALL.len()],
 }
@@ -48,7 +48,7 @@ pub enum Delivery {
 }
 
 impl<'a> Load<'a> {
-    pub(crate) fn new(env: Env, options: &'a str) -> Self {
+    pub(crate) fn new(env: &'a Env, options: &'a str) -> Self {
         Self { env, options, deliveries: [Delivery::Required; Event::ALL.len()] }
     }
 
@@ -98,7 +98,10 @@ impl<'a> Load<'a> {
             match self.subscribe(event) {
                 // An attached agent has simply missed this one.
                 Err(error) if event == Event::VmStart && error.kind() == ErrorKind::WrongPhase => {}
-                other => self.runtime().control.hold_event(event, other?),
+                guard => match self.runtime().hooks() {
+                    Some(hooks) => (hooks.hold_event)(self, event, guard?),
+                    None => guard?.keep(),
+                },
             }
         }
         Ok(())
@@ -109,6 +112,6 @@ impl Deref for Load<'_> {
     type Target = Env;
 
     fn deref(&self) -> &Env {
-        &self.env
+        self.env
     }
 }

@@ -3,9 +3,12 @@
 //! Each derefs to the one below it, so a method is written once, on the weakest context that
 //! allows it. The methods themselves live with their subjects.
 
+mod gate;
 mod handle;
 mod info;
+mod lend;
 mod load;
+pub(crate) mod state;
 
 use std::cell::Cell;
 use std::fmt;
@@ -14,8 +17,10 @@ use std::ptr::null_mut;
 
 use jni_sys::{JNIEnv, jobject};
 
+pub(crate) use gate::{Need, Permit};
 pub use handle::VmHandle;
 pub use info::AgentInfo;
+pub(crate) use lend::Caller;
 pub use load::{Delivery, Load};
 
 use crate::error::fail;
@@ -23,35 +28,38 @@ use crate::ffi::call::{Jni, Jvmti};
 use crate::runtime::Runtime;
 use crate::{Result, sys};
 
-/// The context of a callback that may run while the JVM is stopped: GC start and finish, and
+/// The context of an event that may come while the JVM is stopped: GC start and finish, and
 /// ObjectFree.
 ///
-/// Nearly any call into the JVM would hang there, so it offers only clocks and
-/// [sending](crate::sync::Sender::send) to an agent thread. Do not write output in a pause, and
-/// share data with it through a [`PauseMutex`](crate::sync::PauseMutex).
+/// The JVM does not wait for these handlers. They run in order on a thread of the library's, as soon
+/// as that wakes, so they may take locks and print. That thread cannot call the JVM, so this offers
+/// only clocks, which stand at the moment of the event, and [sending](crate::sync::Sender::send) to an
+/// agent thread.
+///
+/// [`Live::collect_garbage`], reports and [`vm_death`](crate::Agent::vm_death) wait for the handlers
+/// of the events so far.
 ///
 /// ```no_run
 /// # use jvmti::prelude::*;
-/// # use jvmti::sync::{PauseMutex, Sender};
+/// # use jvmti::sync::Sender;
+/// # use std::sync::Mutex;
 /// # use std::time::Duration;
-/// # struct Pauses { began: PauseMutex<Duration>, lengths: Sender<Duration> }
+/// # struct Pauses { began: Mutex<Duration>, lengths: Sender<Duration> }
 /// # impl Pauses {
 /// fn garbage_collection_start(&self, pause: &Pause) -> Result {
-///     let now = pause.time()?;
-///     self.began.with(|began| *began = now);
+///     *self.began.lock()? = pause.time()?;
 ///     Ok(())
 /// }
 ///
 /// fn garbage_collection_finish(&self, pause: &Pause) -> Result {
-///     let length = pause.time()? - self.began.with(|began| *began);
-///     self.lengths.send(pause, length); // An agent thread receives it, and writes the output.
+///     let length = pause.time()? - *self.began.lock()?;
+///     self.lengths.send(pause, length); // An agent thread receives it, and can call Java.
 ///     Ok(())
 /// }
 /// # }
 /// ```
 pub struct Pause {
     runtime: &'static Runtime,
-    jvmti: Jvmti,
     /// Present from the start phase on, where the JVM lends one that can manage references.
     jni: Option<Jni>,
     /// The current thread if the event named it, else null. Also makes contexts `!Send + !Sync`.
@@ -60,8 +68,8 @@ pub struct Pause {
     pub(crate) locals: Locals,
     /// Set inside [`Live::with_events`].
     pub(crate) unmuted: Cell<bool>,
-    /// Set once Java has been run through this context, which may have loaded classes.
-    pub(crate) has_run_java: Cell<bool>,
+    /// Set once the gate has let a call through, which may have loaded classes.
+    pub(crate) is_admitted: Cell<bool>,
     /// Set once this callback has asked for its own top frame to be popped.
     pub(crate) unwinding: Cell<bool>,
 }
@@ -69,8 +77,10 @@ pub struct Pause {
 /// What kind of code a context was lent to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ContextKind {
-    /// GC start or finish, on a thread that is not a Java thread.
-    Collector,
+    /// The handler of a pause, on a thread that is not a Java thread.
+    Pause,
+    /// `Agent_OnLoad`.
+    OnLoad,
     /// Somewhere else that Java cannot run.
     NoJava,
     /// Java can run.
@@ -78,15 +88,21 @@ pub(crate) enum ContextKind {
     /// The same in a native method of the application's.
     Native,
     /// Java can run, and the event begins with no exception pending.
-    Unburdened,
-    /// The same in a probe's callback, which does not name its thread, and may be inside the
-    /// constructor of that.
-    #[cfg_attr(not(feature = "probe"), allow(dead_code))]
-    Probe,
+    NothingPending,
+    /// The same in a call that was woven into any method, one of the JDK's too.
+    #[allow(dead_code, reason = "only a feature weaves")]
+    Woven,
     /// Java can run, and the thread's top frame is interpreted.
     Interpreter,
     /// The same, and the thread stands between two bytecodes of its top frame.
     Bytecode,
+}
+
+impl ContextKind {
+    #[inline(always)]
+    fn has_java(self) -> bool {
+        !matches!(self, Self::Pause | Self::OnLoad | Self::NoJava)
+    }
 }
 
 /// How many local references the crate holds in this callback, and how many the JVM expects.
@@ -141,22 +157,6 @@ pub struct Env(Pause);
 pub struct Live(Env);
 
 impl Pause {
-    /// # Safety
-    /// `jvmti` is the agent's environment, and `jni`, `thread` and `kind` describe the current
-    /// thread truthfully for as long as the result lives.
-    #[inline(always)]
-    pub(crate) unsafe fn new(
-        runtime: &'static Runtime,
-        jvmti: Jvmti,
-        jni: Option<Jni>,
-        thread: jobject,
-        kind: ContextKind,
-    ) -> Self {
-        let locals = Locals { held: Cell::new(0), reserved: Cell::new(0) };
-        let [unmuted, has_run_java, unwinding] = [const { Cell::new(false) }; 3];
-        Self { runtime, jvmti, jni, thread, kind, locals, unmuted, has_run_java, unwinding }
-    }
-
     #[inline(always)]
     pub(crate) fn runtime(&self) -> &'static Runtime {
         self.runtime
@@ -164,7 +164,7 @@ impl Pause {
 
     #[inline(always)]
     pub(crate) fn jvmti(&self) -> Jvmti {
-        self.jvmti
+        self.runtime.jvmti()
     }
 
     #[inline(always)]
@@ -180,31 +180,16 @@ impl Pause {
 
     /// The agent's JVMTI environment, for use with [`sys`].
     pub fn as_raw(&self) -> *mut sys::jvmtiEnv {
-        self.jvmti.as_raw()
+        self.jvmti().as_raw()
     }
 }
 
 impl Env {
-    /// # Safety
-    /// As for [`Pause::new`], and the thread is not in a pause.
-    #[inline(always)]
-    pub(crate) unsafe fn new(inner: Pause) -> Self {
-        Self(inner)
-    }
-
-    /// # Safety
-    /// The JVM called this thread, and not for a pause.
-    pub(crate) unsafe fn without_jni(runtime: &'static Runtime, jvmti: Jvmti) -> Self {
-        // SAFETY: claims nothing beyond what the caller upholds.
-        Self(unsafe { Pause::new(runtime, jvmti, None, null_mut(), ContextKind::NoJava) })
-    }
-
     /// The full context, if the JVM has started and this thread can run Java.
     #[inline]
     pub fn live(&self) -> Option<&Live> {
         // SAFETY: `Live` is a transparent wrapper, whose one invariant is the kind tested here.
-        (!matches!(self.kind, ContextKind::Collector | ContextKind::NoJava))
-            .then(|| unsafe { &*std::ptr::from_ref(self).cast() })
+        self.kind.has_java().then(|| unsafe { &*std::ptr::from_ref(self).cast() })
     }
 
     /// The full context, or an error that says why `what` cannot be done.
@@ -240,48 +225,14 @@ impl Env {
 }
 
 impl Live {
-    /// # Safety
-    /// The JVM has started, and `jni` belongs to the current thread, which may run Java for as
-    /// long as the result lives. `thread` is null or a local reference to it.
-    #[inline(always)]
-    pub(crate) unsafe fn new(
-        runtime: &'static Runtime,
-        jvmti: Jvmti,
-        jni: Jni,
-        thread: jobject,
-    ) -> Self {
-        // SAFETY: upheld by the caller.
-        Self(Env(unsafe { Pause::new(runtime, jvmti, Some(jni), thread, ContextKind::Live) }))
-    }
-
-    /// # Safety
-    /// The thread's top frame is a native method, of a class that is not the boot loader's.
-    #[inline(always)]
-    pub(crate) unsafe fn in_native_method(mut self) -> Self {
-        self.0.0.kind = ContextKind::Native;
-        self
-    }
-
-    /// Lends a context for another handler on this thread, which may not leave the top frame.
-    pub(crate) fn without_frame_control(&self, body: impl FnOnce(&Live)) {
-        let Pause { runtime, jvmti, jni, thread, .. } = self.0.0;
-        // SAFETY: it claims no more than this context, which outlives it.
-        body(&Self(Env(unsafe { Pause::new(runtime, jvmti, jni, thread, ContextKind::Live) })));
-    }
-
     /// Tells the compiler what every `Live` has, so that it drops the tests of inlined code.
     #[inline(always)]
     pub(crate) fn as_env(&self) -> &Env {
-        // SAFETY: a `Live` is made only with JNI, or from an `Env` that `live` accepts. Such an
-        // `Env` always has JNI, because `Call::context` gives `NoJava` to one without.
+        // SAFETY: a `Live` is an `Env` that `live` accepts, and `lend.rs` gives those JNI.
         unsafe {
             std::hint::assert_unchecked(self.0.jni_if_any().is_some() && self.0.live().is_some())
         };
         &self.0
-    }
-
-    pub(crate) fn into_env(self) -> Env {
-        self.0
     }
 
     /// The current thread's JNI environment, for use with [`sys`].

@@ -7,33 +7,34 @@ use crate::runtime::watchdog::Watched;
 use crate::runtime::worker::Role;
 use crate::runtime::{Runtime, Stage, lock};
 use crate::system::exit::Progress;
-use crate::{Agent, AgentInfo, sys};
+use crate::{Agent, AgentInfo, Event, Live};
 
-fn awaits_death(runtime: &Runtime) -> bool {
-    runtime.ledger.holds(Claim::Event(sys::JVMTI_EVENT_VM_DEATH.0)) || runtime.control.owes_report()
+fn awaits_death(runtime: &'static Runtime) -> bool {
+    runtime.ledger.holds(Claim::event(Event::VmDeath))
+        || runtime.hooks().is_some_and(|hooks| (hooks.owes_report)(runtime))
 }
 
 pub(super) fn on_vm_death<A: Agent>(call: Call) {
     let runtime = &A::slot().runtime;
     // First, and without the JVM: if this thread is suspended, its next call waits.
     runtime.exit.reach(Progress::Dying);
-    let env = call.env(runtime);
-    let vm = env.as_ref().and_then(|env| env.live());
-    if let Some(vm) = vm {
-        runtime.run(Culprit::Other("the JVM's exit"), || vm.protect_exiting_thread());
-    }
+    let (caller, culprit) = (call.caller(runtime), Culprit::Handler(Event::VmDeath));
+    runtime.serve(caller, Culprit::Other("the JVM's exit"), Live::protect_exiting_thread);
     runtime.turns.close();
     runtime.flush_held_events();
-    if awaits_death(runtime) {
-        let _watch = runtime.watch(Watched::VmDeath);
-        if let Some(hooks) = runtime.control.hooks() {
-            call.live::<A>(|_, vm| (hooks.exit)(vm));
-        }
-        call.live::<A>(|agent, vm| agent.vm_death(vm));
+    if !runtime.catch_up_with_pauses() {
+        runtime.voice.say("a pause's handler has not returned, so the later pauses go unheard");
     }
-    // A job may be the report of a failure in the last pause.
+    if let Some(agent) = A::slot().agent().filter(|_| awaits_death(runtime)) {
+        let _watch = runtime.watch(Watched::VmDeath);
+        if let Some(hooks) = runtime.hooks() {
+            runtime.serve(caller, culprit, hooks.exit);
+        }
+        runtime.serve(caller, culprit, |vm| agent.vm_death(vm));
+    }
+    // A job may be the report of a failure in the last heap walk.
     let cleanup = runtime.worker(Role::Cleanup);
-    vm.inspect(|vm| cleanup.run_here(vm));
+    runtime.lend_live(caller, |vm| cleanup.run_here(vm));
     cleanup.finish();
     runtime.die();
 }

@@ -1,16 +1,13 @@
 //! The functions that the JVM calls for its extension events.
 
 use std::ffi::c_void;
-use std::ptr::{NonNull, null_mut};
 
-use crate::context::ContextKind;
-use crate::ffi::call::{Jni, Jvmti};
+use crate::context::{Caller, ContextKind};
 use crate::ffi::memory::view_string;
-use crate::ffi::scope;
+use crate::quirks::callbacks::Running;
 use crate::runtime::contain::Culprit;
-use crate::runtime::watchdog::Watched;
 use crate::system::extension::{Callback, ExtensionEvent};
-use crate::{Agent, Live, Pause, sys};
+use crate::{Agent, Pause, sys};
 
 pub(super) fn callbacks<A: Agent>() -> [Callback; 8] {
     [
@@ -28,28 +25,28 @@ pub(super) fn callbacks<A: Agent>() -> [Callback; 8] {
 /// # Safety
 /// The JVM calls this for the extension event at position `N` of its list.
 unsafe extern "C" fn sent<A: Agent, const N: usize>(
-    jvmti: *mut sys::jvmtiEnv,
+    _: *mut sys::jvmtiEnv,
     first: *mut c_void,
     second: *mut c_void,
 ) {
-    // SAFETY: the agent's own environment is never disposed of.
-    let (runtime, jvmti) = (&A::slot().runtime, unsafe { Jvmti::from_raw(jvmti) });
+    let (runtime, culprit) = (&A::slot().runtime, Culprit::Other("extension_event"));
     let (Some(agent), Some(info)) = (A::slot().agent(), runtime.extensions.event(N)) else {
         return;
     };
-    let jni = NonNull::new(first.cast()).filter(|_| info.is_mount());
-    if jni.is_some() && runtime.is_muted() {
-        return;
+    if !info.is_mount() {
+        // SAFETY: a string is read only where the event describes one.
+        let text = info.has_text().then(|| unsafe { view_string(second.cast()) }).flatten();
+        let text = text.map(String::from);
+        let handler = move |pause: &Pause| {
+            agent.extension_event(pause, &ExtensionEvent { id: info.id(), text, vm: None })
+        };
+        // SAFETY: upheld by the caller.
+        return unsafe { runtime.after_pause(culprit, handler) };
     }
-    let _in_pause =
-        jni.is_none().then(|| (scope::restrict(), runtime.watch(Watched::ExtensionEvent)));
+    let (false, Some(_running)) = (runtime.is_muted(), Running::begin()) else { return };
     // SAFETY: a mount event brings JNI and its thread, on which Java may run.
-    let vm = jni.map(|jni| unsafe { Live::new(runtime, jvmti, Jni::from_raw(jni), second.cast()) });
-    // SAFETY: the context claims nothing but the environment.
-    let pause = unsafe { Pause::new(runtime, jvmti, None, null_mut(), ContextKind::NoJava) };
-    // SAFETY: a string is read only where the event describes one.
-    let text = info.has_text().then(|| unsafe { view_string(second.cast()) }).flatten();
-    let event = ExtensionEvent { id: info.id(), text, vm: vm.as_ref() };
-    runtime.run(Culprit::Other("extension_event"), || agent.extension_event(&pause, &event));
-    vm.inspect(|vm| vm.deliver_held_events());
+    let caller = unsafe { Caller::new(ContextKind::Live, first.cast(), second.cast()) };
+    runtime.serve(caller, culprit, |vm| {
+        agent.extension_event(vm, &ExtensionEvent { id: info.id(), text: None, vm: Some(vm) })
+    });
 }

@@ -1,6 +1,7 @@
 //! Loading an agent.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::path::PathBuf;
 use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -8,13 +9,16 @@ use std::time::{Instant, SystemTime};
 
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JavaVM, jint};
 
-use super::{c_api, dispatch, library};
+use super::{c_api, dispatch};
+use crate::context::{Caller, ContextKind};
 use crate::error::fail;
-use crate::ffi::call::{Jvmti, jvmti};
-use crate::ffi::{os_text, scope};
+use crate::ffi::call::Jvmti;
+use crate::ffi::library::Library;
+use crate::ffi::os_text;
 use crate::heap::Visit;
 use crate::java::Global;
-use crate::output::voice::{LOADING, Loading};
+use crate::output::voice::Loading;
+use crate::quirks::{self, Quirk, attaching};
 use crate::runtime::contain::contain;
 use crate::runtime::worker::Role;
 use crate::runtime::{Connection, Runtime, Slot, Stage, lock};
@@ -36,20 +40,25 @@ pub(crate) fn loaded_agents() -> Vec<AgentInfo> {
 
 /// `Agent_OnLoad` and `Agent_OnAttach`. The JVM's phase tells them apart. `linked` is set for the
 /// entry points that carry the agent's name: there the process is a host's, and `help` must not end it.
+/// `at_launch` comes before the agent's `new`, if the JVM is being launched.
 ///
 /// # Safety
 /// The JVM, or an agent that it is loading, calls this with the JVM's own pointer. `options` is
 /// null or a terminated string.
-pub unsafe fn on_load<A: Agent>(vm: *mut c_void, options: *const c_char, linked: bool) -> jint {
+pub(crate) unsafe fn on_load<A: Agent>(
+    vm: *mut c_void,
+    options: *const c_char,
+    linked: bool,
+    at_launch: fn(&Env) -> Result,
+) -> jint {
     // SAFETY: upheld by the caller.
-    unsafe { load_and_report::<A>(vm, options, if linked { Door::Linked } else { Door::Agent }) }
+    unsafe { load_and_report::<A>(vm, options, Door::Agent { linked, at_launch }) }
 }
 
 /// The entry point that a load came through.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Door {
-    Agent,
-    Linked,
+    Agent { linked: bool, at_launch: fn(&Env) -> Result },
     LoadLibrary,
 }
 
@@ -70,7 +79,7 @@ unsafe fn load_and_report<A: Agent>(vm: *mut c_void, options: *const c_char, doo
             if !runtime.voice.log(text.trim_end()) || is_launch {
                 output::print(text.trim_end());
             }
-            if door == Door::Agent && is_launch {
+            if matches!(door, Door::Agent { linked: false, .. }) && is_launch {
                 std::process::exit(0);
             }
             JNI_OK
@@ -110,63 +119,75 @@ unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8], door: Door) -> Result 
              requires; use a 64-bit JVM"
         );
     }
-    let (began, clock) = (SystemTime::now(), Instant::now());
-    let slot = A::slot();
-    let runtime = &slot.runtime;
-    let path = library::pin(std::ptr::from_ref(slot).cast());
+    let (runtime, began) = (&A::slot().runtime, (SystemTime::now(), Instant::now()));
+    let path = Library::pin(std::ptr::from_ref(runtime).cast()).and_then(|library| library.path);
     let _one_at_a_time = lock(&runtime.loading);
-    let connection = runtime.connection.get_or_try_init(|| {
-        // SAFETY: upheld by the caller.
-        let jvmti = unsafe { Jvmti::create(vm) }?;
-        let mut agents = lock(&AGENTS);
-        agents.push(runtime);
-        #[cfg(unix)]
-        // SAFETY: the library has just been pinned.
-        unsafe {
-            super::death::follow_process_exit()
-        };
-        Result::<_>::Ok(Connection { vm, jvmti, mute_bit: 1 << (agents.len() % 64) })
-    })?;
+    // SAFETY: upheld by the caller, and the library has just been pinned.
+    runtime.connection.get_or_try_init(|| unsafe { connect(runtime, vm) })?;
     runtime.quieten_panics();
-
-    let jvmti = connection.jvmti;
     // SAFETY: the JVM called this thread.
-    let (env, _scope) = match (unsafe { jvmti.phase() }, runtime.current_jni()) {
-        (sys::JVMTI_PHASE_ONLOAD, _) => {
-            // SAFETY: this is `Agent_OnLoad`.
-            unsafe { (Env::without_jni(runtime, jvmti), Some(scope::enter_on_load())) }
-        }
-        (sys::JVMTI_PHASE_LIVE, Some(jni)) => {
-            runtime.reach(Stage::Live);
-            // SAFETY: the JVM is live and called this Java thread.
-            (unsafe { Live::new(runtime, jvmti, jni, null_mut()) }.into_env(), None)
-        }
+    let (kind, jni) = match (unsafe { runtime.jvmti().phase() }, runtime.current_jni()) {
+        (sys::JVMTI_PHASE_ONLOAD, _) => (ContextKind::OnLoad, null_mut()),
+        (sys::JVMTI_PHASE_LIVE, Some(jni)) => (ContextKind::Live, jni),
         _ => fail!(WrongPhase, "an agent loads only at launch, or into a JVM that is running"),
     };
-    // From JDK 24, the tools that attach send UTF-8 on Windows too.
-    let is_utf8 = env.live().is_some() && env.jdk_version() >= 24;
+    // SAFETY: the phase says so.
+    let caller = unsafe { Caller::new(kind, jni, null_mut()) };
+    runtime.lend(caller, |env| {
+        let loaded = load_with::<A>(env, options, door, path, began);
+        env.deliver_held_events();
+        loaded
+    })
+}
+
+/// # Safety
+/// As for [`on_load`], and the library is pinned.
+unsafe fn connect(runtime: &'static Runtime, vm: *mut JavaVM) -> Result<Connection> {
+    // SAFETY: upheld by the caller.
+    unsafe {
+        attaching::intercept(vm);
+        runtime.jvmti.store(Jvmti::create(vm)?.as_raw(), Relaxed);
+        #[cfg(unix)]
+        super::death::follow_process_exit();
+    }
+    let mut agents = lock(&AGENTS);
+    agents.push(runtime);
+    Ok(Connection { vm, bit: 1 << (agents.len() % 64) })
+}
+
+fn load_with<A: Agent>(
+    env: &Env,
+    options: &[u8],
+    door: Door,
+    path: Option<PathBuf>,
+    (began, clock): (SystemTime, Instant),
+) -> Result {
+    let (slot, runtime, attached) = (A::slot(), env.runtime(), env.live().is_some());
+    quirks::resolve(env)?;
+    let is_utf8 = attached && !Quirk::AttachInSystemEncoding.applies();
     let options = if is_utf8 { options.into() } else { os_text::from_system(options) };
     let Ok(options) = std::str::from_utf8(&options) else {
         fail!(InvalidInput, "the options are not UTF-8 text");
     };
     let mut load = Load::new(env, options);
     static LAUNCH_LOADS: AtomicUsize = AtomicUsize::new(0);
-    let launch_number = load.live().is_none().then(|| LAUNCH_LOADS.fetch_add(1, Relaxed));
-    let _loading = scope::with(&LOADING, Some(Loading { voice: &runtime.voice, launch_number }));
+    let launch_number = (!attached).then(|| LAUNCH_LOADS.fetch_add(1, Relaxed));
+    let _loading = Loading { voice: &runtime.voice, launch_number }.begin();
     if let Some(agent) = slot.agent() {
-        let Some(_turn) = runtime.turns.next() else { fail!(WrongPhase, "the JVM is exiting") };
-        let loaded = contain(|| match runtime.control.hooks() {
+        let Some(_turn) = runtime.turn() else { fail!(WrongPhase, "the JVM is exiting") };
+        return contain(|| match runtime.hooks() {
             Some(hooks) => (hooks.load_again)(&load),
             None => agent.load_again(&load),
         });
-        load.deliver_held_events();
-        return loaded;
     }
 
-    runtime.ledger.open(&load)?;
-    let attached = load.live().inspect(|vm| prepare(vm)).is_some();
-    if let Some(vm) = load.live() {
-        vm.set_home_loader(door == Door::LoadLibrary)?;
+    runtime.ledger.open(env)?;
+    match (env.live(), door) {
+        (Some(vm), _) => {
+            prepare(vm).and_then(|()| vm.set_home_loader(matches!(door, Door::LoadLibrary)))?
+        }
+        (None, Door::Agent { at_launch, .. }) => at_launch(env)?,
+        (None, Door::LoadLibrary) => {}
     }
     if cfg!(panic = "abort") {
         load.warn("built with panic = \"abort\", so a panic in this agent kills the JVM");
@@ -177,22 +198,13 @@ unsafe fn load<A: Agent>(vm: *mut JavaVM, options: &[u8], door: Door) -> Result 
         Ok(()) => initialised_for(runtime, clock, attached),
         Err(_) => abandon(slot, &load),
     }
-    load.deliver_held_events();
     started
 }
 
 fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
     dispatch::install::<A>(load)?;
-    // Even if `new` fails, a thread that it started must learn when the JVM dies.
-    for event in [sys::JVMTI_EVENT_VM_INIT, sys::JVMTI_EVENT_VM_DEATH] {
-        // SAFETY: a null thread means every thread.
-        unsafe { jvmti!(load, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut()) }?;
-    }
     let agent = A::new(load)?;
-    let is_controlled = load.runtime().control.hooks().is_some();
-    let handled = Event::ALL.iter().copied().filter(|&event| {
-        event.is_handled_by(A::HANDLERS) || (is_controlled && event == Event::DataDumpRequest)
-    });
+    let handled = Event::ALL.iter().copied().filter(|&event| A::slot().runtime.handles(event));
     // Whatever can fail does so before the agent is published, while it can still be dropped.
     let wanted = load.prepare_events(handled)?;
     let agent = &*Box::leak(Box::new(agent));
@@ -203,18 +215,17 @@ fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
 
 fn start<A: Agent>(agent: &'static A, vm: &Live) -> Result {
     agent.start(vm)?;
-    vm.runtime().control.hooks().map_or(Ok(()), |hooks| (hooks.start)(vm))
+    vm.runtime().hooks().map_or(Ok(()), |hooks| (hooks.start)(vm))
 }
 
 /// Finishes a load at launch, inside VMInit.
 pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
     let (slot, clock) = (A::slot(), Instant::now());
     let runtime = &slot.runtime;
-    runtime.reach(Stage::Live);
-    prepare(vm);
+    let prepared = contain(|| prepare(vm));
     runtime.worker(Role::Cleanup).run_here(vm);
     let Some(agent) = slot.agent() else { return };
-    match contain(|| start(agent, vm)) {
+    match prepared.and_then(|()| contain(|| start(agent, vm))) {
         Ok(()) => initialised_for(runtime, clock, true),
         Err(error) => {
             c_api::record_load(runtime.name, Some(&error));
@@ -223,18 +234,21 @@ pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
             abandon(slot, vm);
         }
     }
-    vm.deliver_held_events();
 }
 
-/// Looks up what is needed later, in places where the JVM cannot be asked. The library works
-/// without these answers, so a full heap does not fail the load.
-fn prepare(vm: &Live) {
+/// Sets up the guards that need a running JVM. The first three refuse more if that fails, so a full heap
+/// does not fail the load.
+fn prepare(vm: &Live) -> Result {
     if let Some(group) = vm.top_thread_groups().ok().and_then(|groups| groups.into_iter().next()) {
         let _ = vm.runtime().system_group.get_or_try_init(|| Global::new(&group));
     }
     let _ = vm.note_collector();
-    let _ = vm.prepare_last_frees();
     vm.note_arena_class();
+    if Quirk::CallbacksHoldExit.applies() {
+        vm.runtime().screen_events();
+        vm.runtime().ends.environment(vm)?;
+    }
+    vm.prepare_to_pause_sampling().and(vm.prepare_to_end_frees())
 }
 
 fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {
@@ -247,7 +261,8 @@ fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {
 fn abandon<A: Agent>(slot: &'static Slot<A>, env: &Env) {
     let has_run = slot.agent().is_some();
     slot.publish(None);
-    slot.runtime.control.forget();
+    let hooks = lock(&slot.runtime.hooks).take();
+    hooks.inspect(|hooks| (hooks.forget)(env));
     crate::thread::suspended::resume_everything(env);
     if has_run && slot.runtime.may_have_tags.load(Relaxed) {
         // It fails only if the JVM is dying.

@@ -4,6 +4,5 @@ mod c_api;
 pub(crate) mod death;
 mod dispatch;
 mod extension;
-mod library;
 pub(crate) mod load;
 mod trampolines;

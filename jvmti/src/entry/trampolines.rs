@@ -11,12 +11,14 @@ use jni_sys::{JNIEnv, jboolean, jfieldID, jint, jlong, jmethodID, jobject, jvalu
 
 use super::dispatch::{Call, class_event};
 use super::{death, load};
+use crate::context::state::{self, Marks};
+use crate::context::{Caller, ContextKind};
 use crate::event::*;
-use crate::ffi::apart;
-use crate::ffi::call::{Jni, Jvmti};
 use crate::ffi::memory::{slice, view_string};
-use crate::ffi::scope::{self, REDEFINING};
 use crate::java::{Class, Field, Location, Method, MethodId, Value};
+use crate::quirks::callbacks::Running;
+use crate::quirks::{Quirk, attaching};
+use crate::runtime::contain::Culprit;
 use crate::runtime::watchdog::Watched;
 use crate::sys::{self, jvmtiEnv};
 use crate::system::exit::Progress;
@@ -32,14 +34,14 @@ macro_rules! trampolines {
         /// # Safety
         /// Only the JVM calls this, for the event of the same name.
         pub(super) unsafe extern "system" fn $name<A: Agent>(
-            jvmti: *mut jvmtiEnv,
+            _: *mut jvmtiEnv,
             $($jni: *mut JNIEnv, $($thread: jobject,)?)?
             $($parameter: $type),*
         ) {
             const { assert!(Event::$event.is_handled_by(&[stringify!($name)])) };
             // SAFETY: upheld by the caller, and the event is the one of that name.
             let $call = unsafe {
-                Call::new(Event::$event, jvmti, or_null!($($jni)?), or_null!($($($thread)?)?))
+                Call::new(Event::$event, or_null!($($jni)?), or_null!($($($thread)?)?))
             };
             $body
         }
@@ -104,16 +106,23 @@ fn deliver_or_hold<A: Agent>(env: &Env, event: Event, class: &Class<'_>) -> Resu
 /// # Safety
 /// Only the JVM calls this, for VMInit.
 pub(super) unsafe extern "system" fn vm_init<A: Agent>(
-    jvmti: *mut jvmtiEnv,
+    _: *mut jvmtiEnv,
     jni: *mut JNIEnv,
     thread: jobject,
 ) {
-    let Some(jni) = std::ptr::NonNull::new(jni) else { return };
     // SAFETY: the JVM has just become live, and calls on its main thread with these arguments.
-    let vm = unsafe {
-        Live::new(&A::slot().runtime, Jvmti::from_raw(jvmti), Jni::from_raw(jni), thread)
-    };
-    load::on_vm_init::<A>(&vm);
+    let caller = unsafe { Caller::new(ContextKind::Live, jni, thread) };
+    let _running = Running::begin();
+    A::slot().runtime.serve(caller, Culprit::Other("start"), |vm| {
+        load::on_vm_init::<A>(vm);
+        Ok(())
+    });
+}
+
+/// Marks the thread on a JVM that has the quirk, until the result is dropped.
+#[inline(always)]
+fn mark_for(quirk: Quirk, marks: Marks) -> Option<state::Marked> {
+    quirk.applies().then(|| state::mark(marks))
 }
 
 trampolines! {
@@ -126,7 +135,7 @@ trampolines! {
     }
 
     ThreadStart: fn thread_start[call, jni, thread]() {
-        apart::has_attached();
+        attaching::has_attached();
         call.live::<A>(|agent, vm| agent.thread_start(vm, &vm.current_thread()?));
     }
 
@@ -150,17 +159,19 @@ trampolines! {
         redefined: jobject, loader: jobject, name: *const c_char, domain: jobject, len: jint,
         bytes: *const u8, new_len: *mut jint, new_bytes: *mut *mut u8
     ) {
-        let _redefining = (!redefined.is_null()).then(|| scope::with(&REDEFINING, true));
+        let _redefining = (!redefined.is_null()).then(|| state::mark(Marks::REDEFINING));
         call.any_phase::<A>(|agent, env| {
             // SAFETY: the JVM lends the bytes, and the two places for new ones to this agent alone.
             let (bytes, new) = unsafe { (slice(bytes, len), (&mut *new_len, &mut *new_bytes)) };
             // SAFETY: these are the event's own arguments.
             let mut file = unsafe { ClassFile::new(env, redefined, loader, name, domain, bytes, new) };
             let _watch = env.live().map(|vm| vm.runtime().watch(Watched::ClassFileHook));
-            if !env.runtime().is_muted() {
-                return agent.class_file_load_hook(env, &mut file);
+            let (hooking, bit) = (&state::current().hooking, env.runtime().connection().bit);
+            // The hook would recurse on the classes that it loads itself.
+            if hooking.get() & bit != 0 && env.runtime().is_muted() {
+                return Ok(());
             }
-            let Some(_nested) = env.enter_nested_hook(&file)? else { return Ok(()) };
+            let _hooking = state::with(hooking, hooking.get() | bit);
             agent.class_file_load_hook(env, &mut file)
         });
     }
@@ -207,6 +218,7 @@ trampolines! {
     }
 
     FramePop: fn frame_pop[call, jni, thread](method: jmethodID, by_exception: jboolean) {
+        let _marked = mark_for(Quirk::FramePopTwice, Marks::FRAME_POP);
         call.live::<A>(|agent, vm| {
             // SAFETY: the method is still on this thread's stack.
             agent.frame_pop(vm, &unsafe { Method::lent(vm, method) }, by_exception)
@@ -299,8 +311,8 @@ trampolines! {
 
     DataDumpRequest: fn data_dump_request[call]() {
         let runtime = &A::slot().runtime;
-        let Some(_turn) = runtime.turns.next() else { return };
-        call.with_current_jni(runtime).live::<A>(|agent, vm| match runtime.control.hooks() {
+        let Some(_turn) = runtime.turn() else { return };
+        call.with_current_jni(runtime).live::<A>(|agent, vm| match runtime.hooks() {
             Some(hooks) if !Event::DataDumpRequest.is_handled_by(A::HANDLERS) => (hooks.dump)(vm),
             _ => agent.data_dump_request(vm),
         });
@@ -338,17 +350,15 @@ trampolines! {
     }
 
     GarbageCollectionStart: fn garbage_collection_start[call]() {
-        call.pause::<A>(Watched::CollectionStart, |agent, pause| agent.garbage_collection_start(pause));
+        call.pause::<A>(|agent, pause| agent.garbage_collection_start(pause));
     }
 
     GarbageCollectionFinish: fn garbage_collection_finish[call]() {
-        call.pause::<A>(Watched::CollectionFinish, |agent, pause| {
-            agent.garbage_collection_finish(pause)
-        });
+        call.pause::<A>(|agent, pause| agent.garbage_collection_finish(pause));
     }
 
     ObjectFree: fn object_free[call](tag: jlong) {
-        call.pause::<A>(Watched::ObjectFree, |agent, pause| agent.object_free(pause, tag));
+        call.pause::<A>(move |agent, pause| agent.object_free(pause, tag));
     }
 
     VmObjectAlloc: fn vm_object_alloc[call, jni, thread](object: jobject, class: jobject, size: jlong) {
@@ -361,11 +371,10 @@ trampolines! {
     SampledObjectAlloc: fn sampled_object_alloc[call, jni, thread](
         object: jobject, class: jobject, size: jlong
     ) {
+        let _marked = mark_for(Quirk::AgedClones, Marks::ALLOCATING);
         call.live::<A>(|agent, vm| {
             // SAFETY: these are the event's own arguments.
-            let allocation = unsafe { allocation(vm, object, class, size) }?;
-            let _mark = crate::heap::clones::mark(vm, allocation.object())?;
-            agent.sampled_object_alloc(vm, &allocation)
+            agent.sampled_object_alloc(vm, &unsafe { allocation(vm, object, class, size) }?)
         });
     }
 }

@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 use std::ops::Range;
 
-use once_cell::race::OnceBox;
-
+use crate::Live;
 use crate::ffi::memory::slice;
-use crate::java::{Location, Method, REDEFINITION_COUNT, TypedField};
+use crate::java::{Location, Method};
+use crate::quirks::classes::is_being_redefined;
 use crate::sys::{self, jvmtiAddrLocationMap, jvmtiCompiledMethodLoadRecordHeader};
 
 /// A method that the JIT compiler has turned into machine code.
@@ -81,30 +81,26 @@ pub struct NativeBinding<'a> {
     method: Method<'a>,
     address: *mut c_void,
     new_address: &'a mut *mut c_void,
-    /// Of the method's class, when the event began.
-    redefinitions: Option<i32>,
 }
 
-/// How often the method's class or a superclass has been redefined, by whichever agent.
-fn redefinitions(method: &Method<'_>) -> Option<i32> {
-    static COUNT: OnceBox<TypedField<i32>> = OnceBox::new();
-    let (vm, class) = (method.env().live()?, method.class().ok()?);
-    let look_up = || class.class()?.field(REDEFINITION_COUNT)?.typed().map(Box::new);
-    COUNT.get_or_try_init(look_up).ok()?.get(vm, Some(&class)).ok()
-}
-
-/// HotSpot goes on to bind the version of the method that it had in hand. If the class was redefined
-/// during the event, a method that is being registered would stay unbound, so it is registered again.
+/// A redefinition during the event would leave a method that is being registered unbound. So if its
+/// class is one that gets redefined, it is registered now. Other agents hear of that once more.
 impl Drop for NativeBinding<'_> {
     fn drop(&mut self) {
         let (method, code) = (&self.method, *self.new_address);
-        let register = || {
+        let register = |vm: &Live| {
+            let (class, top) =
+                (method.class()?, vm.frame(0).map(|it| it.location().method().clone()));
+            // One that is bound by its own first call would only be looked up again.
+            let is_looked_up =
+                top.is_ok_and(|top| top == *method || top.is_native().is_ok_and(|is| !is));
+            if is_looked_up || !(is_being_redefined(&class)? || class.redefinitions() > Some(0)) {
+                return Ok(());
+            }
             // SAFETY: it is the code that the JVM is about to bind this method to.
-            unsafe { method.class()?.register(&method.name()?, &method.descriptor()?, code) }
+            unsafe { class.register(&method.name()?, &method.descriptor()?, code) }
         };
-        if self.redefinitions.zip(redefinitions(method)).is_some_and(|(old, new)| old != new) {
-            let _ = register();
-        }
+        let _ = method.env().live().map(register);
     }
 }
 
@@ -114,7 +110,7 @@ impl<'a> NativeBinding<'a> {
         address: *mut c_void,
         new_address: &'a mut *mut c_void,
     ) -> Self {
-        Self { redefinitions: redefinitions(&method), method, address, new_address }
+        Self { method, address, new_address }
     }
 
     /// The method. The JVM cannot yet name the first few that it binds.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::ffi::call::{jdk, jvmti, length, too_old};
+use crate::ffi::call::{jvmti, length, require};
 use crate::java::{Class, Object};
 use crate::{Capabilities, Env, Result, sys};
 
@@ -42,9 +42,7 @@ impl Env {
     /// the count exact on 17 and 21.
     #[doc(alias = "SetHeapSamplingInterval")]
     pub fn set_sampling_interval(&self, bytes: usize) -> Result {
-        if jdk() < 11 {
-            return Err(too_old("sampling allocations", 11));
-        }
+        require("SetHeapSamplingInterval", "sampling allocations")?;
         let bytes = length(bytes).map_err(|error| error.context("sampling interval"))?;
         // In `new`, the handler has not added its capability yet.
         let _needed = self.add_capabilities(Capabilities::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS)?;

@@ -9,6 +9,8 @@ mod execution;
 pub(crate) mod held;
 pub(crate) mod kind;
 mod memory;
+pub(crate) mod pauses;
+pub(crate) mod switches;
 pub(crate) mod table;
 
 pub use class_file::ClassFile;

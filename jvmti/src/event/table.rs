@@ -48,8 +48,8 @@ macro_rules! with_event_table {
         fn virtual_thread_end(vm: &Live, thread: &Thread<'_>);
 
         /// The JVM has a class's bytes, to load or redefine it, and the handler may replace them.
-        /// It misses the classes that the agent's own calls into Java load, unless `new`
-        /// [asks for them](Load::allow_nested_class_file_hook).
+        /// It sees every class except those that its own Java loads. So it can run inside another of
+        /// the agent's calls into Java, and must not wait for a lock that the caller holds.
         #[doc(alias = "ClassFileLoadHook")]
         ClassFileLoadHook, ClassFileLoadHook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, [], 8;
         fn class_file_load_hook(env: &Env, event: &mut ClassFile<'_>);
@@ -84,7 +84,7 @@ macro_rules! with_event_table {
         fn single_step(vm: &Live, location: &Location<'_>);
 
         /// A frame marked with [`Frame::notify_pop`](crate::thread::Frame::notify_pop) is ending.
-        /// Only at launch.
+        /// Only at launch. Before JDK 25 the handler cannot call a Java method or load a class.
         #[doc(alias = "FramePop")]
         FramePop, FramePop, JVMTI_EVENT_FRAME_POP, [GENERATE_FRAME_POP_EVENTS], 8;
         fn frame_pop(vm: &Live, method: &Method<'_>, by_exception: bool);
@@ -127,6 +127,7 @@ macro_rules! with_event_table {
         fn native_method_bind(env: &Env, event: &mut NativeBinding<'_>);
 
         /// A method was compiled. The handler cannot run Java. See also [`Live::replay`].
+        /// JDK 8 needs update 382, and JDK 11 update 9; JDK 9, 10 and 12 to 14 are refused.
         #[doc(alias = "CompiledMethodLoad")]
         CompiledMethodLoad, CompiledMethodLoad, JVMTI_EVENT_COMPILED_METHOD_LOAD,
         [GENERATE_COMPILED_METHOD_LOAD_EVENTS], 8;
@@ -179,13 +180,14 @@ macro_rules! with_event_table {
         [GENERATE_RESOURCE_EXHAUSTION_HEAP_EVENTS, GENERATE_RESOURCE_EXHAUSTION_THREADS_EVENTS], 8;
         fn resource_exhausted(env: &Env, event: &Exhaustion<'_>);
 
-        /// A stop-the-world GC pause began. A concurrent collection has several.
+        /// A stop-the-world GC pause began. A concurrent collection has several. The JVM does not
+        /// wait for the handler: see [`Pause`].
         #[doc(alias = "GarbageCollectionStart")]
         GarbageCollectionStart, GarbageCollectionStart, JVMTI_EVENT_GARBAGE_COLLECTION_START,
         [GENERATE_GARBAGE_COLLECTION_EVENTS], 8;
         fn garbage_collection_start(pause: &Pause);
 
-        /// A GC pause is about to end; the application is still stopped.
+        /// A GC pause ended.
         #[doc(alias = "GarbageCollectionFinish")]
         GarbageCollectionFinish, GarbageCollectionFinish, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
         [GENERATE_GARBAGE_COLLECTION_EVENTS], 8;
@@ -205,7 +207,8 @@ macro_rules! with_event_table {
         [GENERATE_VM_OBJECT_ALLOC_EVENTS], 8;
         fn vm_object_alloc(vm: &Live, event: &Allocation<'_>);
 
-        /// An allocation was sampled; see [`Env::set_sampling_interval`]. Needs JDK 11.
+        /// An allocation was sampled; see [`Env::set_sampling_interval`]. Needs JDK 11. On JDK 19
+        /// to 21, nothing is sampled while a native thread attaches.
         #[doc(alias = "SampledObjectAlloc")]
         SampledObjectAlloc, SampledObjectAlloc, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
         [GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS], 11;

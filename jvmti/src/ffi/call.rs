@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use jni_sys::{JNI_OK, JNIEnv, JavaVM, jint};
 
-use super::{apart, codes};
+use super::codes;
 use crate::error::fail;
 use crate::{Error, Result, sys};
 
@@ -36,10 +36,8 @@ impl Jvmti {
         let mut raw = std::ptr::null_mut();
         // Every JDK since 7 grants 1.2, and hands out its whole table whatever was asked for. The
         // real version is read afterwards, because asking for too new a one fails.
-        let apart = apart::recomputing();
         // SAFETY: upheld by the caller.
         let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut raw, sys::JVMTI_VERSION_1_2) };
-        drop(apart);
         if status != JNI_OK || raw.is_null() {
             fail!(Unsupported, "this JVM offers no JVMTI 1.2 environment (GetEnv gave {status})");
         }
@@ -107,6 +105,7 @@ pub(crate) const fn same(a: &str, b: &str) -> bool {
 /// The first JDK whose table has the function. Older tables hold null there, or end before it.
 pub(crate) const fn since(function: &str) -> u32 {
     const ADDED: &[(&str, u32)] = &[
+        ("GetModule", 9),
         ("GetAllModules", 9),
         ("GetNamedModule", 9),
         ("AddModuleReads", 9),
@@ -116,6 +115,7 @@ pub(crate) const fn since(function: &str) -> u32 {
         ("AddModuleProvides", 9),
         ("IsModifiableModule", 9),
         ("SetHeapSamplingInterval", 11),
+        ("IsVirtualThread", 19),
         ("SuspendAllVirtualThreads", 21),
         ("ResumeAllVirtualThreads", 21),
         ("ClearAllFramePops", 25),
@@ -128,6 +128,21 @@ pub(crate) const fn since(function: &str) -> u32 {
         i += 1;
     }
     0
+}
+
+/// Whether this JDK has the function, which [`since`] must know. Ask only that table about versions.
+macro_rules! has {
+    ($function:ident) => {{
+        const SINCE: u32 = $crate::ffi::call::since(stringify!($function));
+        const { assert!(SINCE > 0) };
+        $crate::ffi::call::jdk() >= SINCE
+    }};
+}
+pub(crate) use has;
+
+/// Fails for `what` unless this JDK has `function`.
+pub(crate) fn require(function: &str, what: &str) -> Result {
+    if jdk() < since(function) { Err(too_old(what, since(function))) } else { Ok(()) }
 }
 
 #[cold]
@@ -155,11 +170,7 @@ macro_rules! call_jvmti {
         // Only the one slot is read: a reference to the table would claim that all of it exists.
         let slot = if SINCE == 0 || call::jdk() >= SINCE { (**env.as_raw()).$function } else { None };
         match slot {
-            Some(function) => {
-                const RECOMPUTES: bool = $crate::ffi::apart::recomputes(stringify!($function));
-                let _apart = if RECOMPUTES { $crate::ffi::apart::recomputing() } else { None };
-                call::check(env, stringify!($function), function(env.as_raw() $(, $argument)*))
-            }
+            Some(function) => call::check(env, stringify!($function), function(env.as_raw() $(, $argument)*)),
             None => Err(call::too_old(stringify!($function), SINCE)),
         }
     }};

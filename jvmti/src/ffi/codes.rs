@@ -26,13 +26,12 @@ pub(super) fn explain(jvmti: Jvmti, function: &'static str, code: jvmtiError) ->
 #[doc(alias = "GetErrorName")]
 fn name(jvmti: Jvmti, code: jvmtiError) -> String {
     let mut name = std::ptr::null_mut();
-    // Not through `jvmti!`, whose failure would come back here. A pause may not ask at all.
+    // Not through `jvmti!`, whose failure would come back here.
     // SAFETY: the environment is valid, and the string is the JVM's to hand over.
     let known = unsafe {
-        !super::scope::is_restricted()
-            && (**jvmti.as_raw())
-                .GetErrorName
-                .is_some_and(|f| f(jvmti.as_raw(), code, &mut name) == JVMTI_ERROR_NONE)
+        (**jvmti.as_raw())
+            .GetErrorName
+            .is_some_and(|f| f(jvmti.as_raw(), code, &mut name) == JVMTI_ERROR_NONE)
     };
     // SAFETY: on success `name` is a string in JVMTI memory.
     let name = known.then(|| unsafe { memory::take_string(jvmti, name) }).flatten();

@@ -5,15 +5,18 @@ use std::ffi::c_void;
 
 use jni_sys::{jint, jlong, jmethodID, jvalue};
 
-use super::{Fillers, HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
+use super::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
+use crate::context::state::{self, Marks};
 use crate::ffi::memory::slice;
-use crate::ffi::scope;
 use crate::java::{MethodId, Value};
 use crate::runtime::Runtime;
 use crate::runtime::contain::contain;
 use crate::runtime::watchdog::Watched;
 use crate::sys::*;
-use crate::{Env, Error, Result};
+use crate::{Env, Error, ErrorKind, Result};
+
+const TAGGED_FILLER: &str = "cannot tag here, because it also shows the gaps in the heap as objects; \
+                             name a class with `of_class`, or walk the `references`";
 
 type FieldFn<'a> = dyn FnMut(&HeapObject<'_>, ReferenceKind, Value<'_>) -> Visit + Send + 'a;
 type ArrayFn<'a> = dyn FnMut(&HeapObject<'_>, PrimitiveArray<'_>) -> Visit + Send + 'a;
@@ -50,16 +53,15 @@ pub(super) struct Visitor<'a, F> {
     extras: Extras<'a>,
     /// HotSpot makes a few more calls after some aborts; they must not reach the closures.
     stopped: bool,
-    panic: Option<Error>,
+    failure: Option<Error>,
     runtime: &'static Runtime,
-    /// Present while the walk may meet a filler, until a closure first sets a tag.
-    fillers: Option<&'a Fillers>,
+    meets_fillers: bool,
 }
 
 impl<'a, F> Visitor<'a, F> {
     pub(super) fn run(
         env: &Env,
-        fillers: Option<&'a Fillers>,
+        meets_fillers: bool,
         main: F,
         extras: Extras<'a>,
         walk: impl FnOnce(*const c_void) -> Result,
@@ -68,12 +70,13 @@ impl<'a, F> Visitor<'a, F> {
         F: Send,
     {
         let runtime = env.runtime();
-        // From JDK 16 a walk holds every other thread while it sends ObjectFree. If this one were
+        // A walk can hold every other thread while it sends ObjectFree. If this one were
         // suspended there, nothing could resume it.
         let _exclusive = runtime.ledger.exclusive(env)?;
-        let mut visitor = Self { main, extras, stopped: false, panic: None, runtime, fillers };
+        let mut visitor =
+            Self { main, extras, stopped: false, failure: None, runtime, meets_fillers };
         walk((&raw mut visitor).cast())?;
-        visitor.panic.map_or(Ok(()), |panic| Err(panic.context("a heap walk")))
+        visitor.failure.map_or(Ok(()), |failure| Err(failure.context("a heap walk")))
     }
 
     /// # Safety
@@ -90,16 +93,17 @@ impl<'a, F> Visitor<'a, F> {
         if visitor.stopped {
             return Visit::Stop;
         }
-        let (_scope, _watch) = (scope::restrict(), visitor.runtime.watch(Watched::Walk));
+        let (_scope, _watch) = (state::mark(Marks::NO_JVM), visitor.runtime.watch(Watched::Walk));
         // SAFETY: upheld by the caller.
         let before = unsafe { *tag };
-        let next = contain(|| Ok(step(visitor))).unwrap_or_else(|panic| {
-            visitor.panic = Some(panic);
+        let mut next = contain(|| Ok(step(visitor))).unwrap_or_else(|panic| {
+            visitor.failure = Some(panic);
             Visit::Stop
         });
         // SAFETY: upheld by the caller.
-        if ![0, before].contains(&unsafe { *tag }) {
-            visitor.fillers.take().inspect(|fillers| fillers.suspect());
+        if visitor.meets_fillers && before == 0 && unsafe { tag.replace(0) } != 0 {
+            visitor.failure = Some(Error::new(ErrorKind::Refused, TAGGED_FILLER));
+            next = Visit::Stop;
         }
         visitor.stopped = next == Visit::Stop;
         next

@@ -5,11 +5,8 @@
 //! then fetch it with [`Heap::tagged`].
 
 mod callbacks;
-pub(crate) mod clones;
 mod collect;
 mod fields;
-pub(crate) mod fillers;
-mod frees;
 mod legacy;
 mod space;
 mod visit;
@@ -17,7 +14,6 @@ mod walk;
 
 use std::ptr::null_mut;
 
-use fillers::Fillers;
 pub use space::TagSpace;
 pub use visit::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
 pub use walk::Walk;
@@ -52,7 +48,6 @@ use crate::{Env, Live, Result};
 pub struct Heap<'a> {
     env: &'a Env,
     jvmti: Jvmti,
-    fillers: &'a Fillers,
 }
 
 crate::context::opaque_debug!(Heap<'a>, TagSpace, Walk<'a>);
@@ -62,7 +57,7 @@ impl Env {
     /// [`object_free`](crate::Agent::object_free) reports. Its methods need
     /// [`TAG_OBJECTS`](crate::Capabilities::TAG_OBJECTS).
     pub fn heap(&self) -> Heap<'_> {
-        Heap { env: self, jvmti: self.jvmti(), fillers: &self.runtime().fillers }
+        Heap { env: self, jvmti: self.jvmti() }
     }
 }
 
@@ -89,18 +84,8 @@ impl<'a> Heap<'a> {
 
     /// The objects that have one of these tags, each with its tag. HotSpot compares every tagged
     /// object with every tag asked for, so give many objects the same few tags.
-    ///
-    /// After a walk over all [`objects`](Walk::objects) has tagged some, the first call collects
-    /// garbage, so it gives only those that are still in use. Such a walk also shows the gaps that
-    /// threads are about to allocate in, and they must not be fetched. Fails with
-    /// [`Refused`](crate::ErrorKind::Refused) if the JVM will not collect and the result has an
-    /// `int[]` in it.
     #[doc(alias = "GetObjectsWithTags")]
     pub fn tagged<'v>(&self, vm: &'v Live, tags: &[i64]) -> Result<Vec<(Object<'v>, i64)>> {
-        self.fillers.without(vm, || self.fetch(vm, tags))
-    }
-
-    fn fetch<'v>(&self, vm: &'v Live, tags: &[i64]) -> Result<Vec<(Object<'v>, i64)>> {
         let (mut count, mut objects, mut found) = (0, null_mut(), null_mut());
         // SAFETY: both arrays are ours and have `count` items, and the objects are new references.
         unsafe {

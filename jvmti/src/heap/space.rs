@@ -1,9 +1,9 @@
 //! Extra JVMTI environments, for tags that come and go together.
 
-use super::{Fillers, Heap};
+use super::Heap;
 use crate::ffi::call::{Jvmti, jvmti};
-use crate::runtime::Runtime;
-use crate::{Capabilities, Env, Live, Result};
+use crate::runtime::ledger::Claim;
+use crate::{Capabilities, Env, Guard, Live, Result};
 
 /// A private set of tags, all removed on drop. It needs no capability of the agent, and does not
 /// mix with the agent's own tags.
@@ -12,9 +12,8 @@ use crate::{Capabilities, Env, Live, Result};
 /// safe.
 #[must_use = "dropping a tag space removes its tags"]
 pub struct TagSpace {
-    runtime: &'static Runtime,
     jvmti: Jvmti,
-    fillers: Fillers,
+    _disposal: Guard,
 }
 
 impl TagSpace {
@@ -22,19 +21,15 @@ impl TagSpace {
     #[doc(alias = "GetEnv", alias = "DisposeEnvironment")]
     pub fn new(vm: &Live) -> Result<Self> {
         let jvmti = vm.private_environment(Capabilities::TAG_OBJECTS)?;
-        Ok(Self { runtime: vm.runtime(), jvmti, fillers: Fillers::new() })
+        // SAFETY: every user of the environment borrowed this value, and it has no callbacks.
+        let dispose =
+            move |env: &Env, _| env.switching(|| unsafe { jvmti!(jvmti, DisposeEnvironment) });
+        let claim = Claim::Environment(jvmti.as_raw().addr());
+        Ok(Self { jvmti, _disposal: Guard::empty(vm).claim(vm, claim, None, || Ok(()), dispose)? })
     }
 
     /// The heap with this space's tags.
     pub fn heap<'a>(&'a self, env: &'a Env) -> Heap<'a> {
-        Heap { env, jvmti: self.jvmti, fillers: &self.fillers }
-    }
-}
-
-impl Drop for TagSpace {
-    fn drop(&mut self) {
-        let jvmti = self.jvmti;
-        // SAFETY: every user of the environment borrowed this value, and it has no callbacks.
-        self.runtime.run_or_defer(move |_| drop(unsafe { jvmti!(jvmti, DisposeEnvironment) }));
+        Heap { env, jvmti: self.jvmti }
     }
 }

@@ -3,20 +3,19 @@
 use std::ptr::null_mut;
 
 use super::callbacks::{self, Extras, Visitor};
-use super::{
-    Heap, HeapObject, HeapReference, PrimitiveArray, ReferenceKind, Visit, fillers, legacy,
-};
+use super::{Heap, HeapObject, HeapReference, PrimitiveArray, ReferenceKind, Visit, legacy};
 use crate::error::fail;
 use crate::ffi::call::jvmti;
 use crate::java::{Class, Object, Value};
+use crate::quirks::Quirk;
 use crate::{Result, sys};
 
 /// A walk over the heap. Narrow it, then run it with [`objects`](Self::objects) or
 /// [`references`](Self::references).
 ///
 /// The closures run on another thread while the JVM is stopped. They are `Send`, so they cannot
-/// capture a context or a handle, and like a [`Pause`](crate::Pause) they share data with other
-/// threads through a [`PauseMutex`](crate::sync::PauseMutex). A panic ends the walk, which fails
+/// capture a context or a handle, and they must not wait for a lock whose holder calls the
+/// JVM: share data through a [`PauseMutex`](crate::sync::PauseMutex), and do not print. A panic ends the walk, which fails
 /// with [`Panicked`](crate::ErrorKind::Panicked).
 ///
 /// ```
@@ -109,6 +108,11 @@ impl<'a> Walk<'a> {
     }
 
     /// Visits each object in the heap once, garbage that has not been collected included.
+    ///
+    /// Except under ZGC and Shenandoah, it also shows the gaps that threads are about to allocate in,
+    /// dressed as `int[]` or as objects. So unless [`of_class`](Self::of_class) names another class,
+    /// giving a first tag ends the walk, which fails with [`Refused`](crate::ErrorKind::Refused). Tag in
+    /// a walk over [`references`](Self::references) instead.
     #[doc(alias = "IterateThroughHeap")]
     pub fn objects<F: FnMut(&HeapObject<'_>) -> Visit + Send>(self, visit: F) -> Result {
         let (heap, (filter, class)) = (self.heap, self.filters(true)?);
@@ -121,10 +125,9 @@ impl<'a> Walk<'a> {
             heap_iteration_callback: Some(callbacks::object::<F>),
             ..self.extras.table::<F>()
         };
-        let vm = heap.env.need_live("walk the heap")?;
-        let fillers = fillers::can_be_met(vm, self.class)?.then_some(heap.fillers);
+        let meets_fillers = self.can_meet_fillers()?;
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
-        Visitor::run(vm, fillers, visit, self.extras, |data| unsafe {
+        Visitor::run(heap.env, meets_fillers, visit, self.extras, |data| unsafe {
             match (self.legacy, class.is_null()) {
                 (false, _) => jvmti!(heap, IterateThroughHeap, filter, class, &table, data),
                 (true, true) => {
@@ -174,7 +177,7 @@ impl<'a> Walk<'a> {
             ..self.extras.table::<F>()
         };
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
-        Visitor::run(heap.env, None, visit, self.extras, |data| unsafe {
+        Visitor::run(heap.env, false, visit, self.extras, |data| unsafe {
             match (self.legacy, start.is_null()) {
                 (false, _) => jvmti!(heap, FollowReferences, filter, class, start, &table, data),
                 (true, true) => jvmti!(
@@ -194,6 +197,16 @@ impl<'a> Walk<'a> {
                 ),
             }
         })
+    }
+
+    /// The thread allocates over a filler afterwards, so a handle to one would change its type.
+    fn can_meet_fillers(&self) -> Result<bool> {
+        let descriptor = self.class.map(Class::descriptor).transpose()?;
+        let theirs =
+            ["[I", "Ljava/lang/Object;", "Ljava/lang/Cloneable;", "Ljava/io/Serializable;"];
+        let is_theirs =
+            |it: String| theirs.contains(&&*it) || it.contains("Ljdk/internal/vm/Filler");
+        Ok(Quirk::Fillers.applies() && descriptor.is_none_or(is_theirs))
     }
 
     /// The filter bits, which name what is left out, and the class or null.

@@ -5,6 +5,7 @@ use jni_sys::{jint, jobject, jvalue};
 use self::sealed::Element;
 use super::handle::{JdkClass, handle};
 use super::{Class, FromJava, ToJava, Value, signature};
+use crate::context::Need;
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni, length};
 use crate::{ErrorKind, Live, Result};
@@ -121,10 +122,10 @@ impl Live {
     #[doc(alias = "NewByteArray", alias = "NewIntArray")]
     pub fn new_array<P: Primitive>(&self, items: &[P]) -> Result<Array<'_>> {
         let len = length(items.len())?;
-        self.check_heap(size_of_val(items))?;
+        let permit = self.admit(Need::Allocate(size_of_val(items)))?;
         // SAFETY: the gate checks for an exception, and the result is a new reference to an array.
         let array: Array<'_> =
-            unsafe { self.own(self.java(|jni| P::allocate(jni.as_raw(), len))?) }?;
+            unsafe { self.own(permit.run(|jni| P::allocate(jni.as_raw(), len))?) }?;
         array.write(0, items)?;
         Ok(array)
     }
@@ -143,11 +144,12 @@ impl Live {
         if element.descriptor()?.bytes().take_while(|&byte| byte == b'[').count() >= 255 {
             fail!(InvalidInput, "an array has at most 255 dimensions");
         }
-        self.check_heap(len.saturating_mul(size_of::<jobject>()))?;
+        // It also initialises the class.
+        let permit = self.admit(Need::JavaAllocating(len.saturating_mul(size_of::<jobject>())))?;
         let len = length(len)?;
         // SAFETY: the class is live and not primitive, and the result is a new reference.
         unsafe {
-            self.own(self.java(|jni| {
+            self.own(permit.run(|jni| {
                 jni!(jni, NewObjectArray, len, element.as_raw(), std::ptr::null_mut())
             })?)
         }

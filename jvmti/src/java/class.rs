@@ -3,13 +3,16 @@
 use std::ptr::null_mut;
 use std::rc::Rc;
 
+use once_cell::race::OnceBox;
+
 use super::handle::{JdkClass, handle};
-use super::{ClassLoader, ClassStatus, Field, Method, Modifiers, Object, signature};
-use crate::Result;
+use super::{ClassLoader, ClassStatus, Field, Global, Method, Modifiers, Object, signature};
 use crate::error::{Tolerate, fail};
-use crate::ffi::call::{get, jni, jvmti, list};
+use crate::ffi::call::{get, has, jni, jvmti, list};
 use crate::ffi::memory::{JvmtiArray, take_string};
+use crate::quirks::Quirk;
 use crate::sys::JVMTI_ERROR_ABSENT_INFORMATION as ABSENT;
+use crate::{Env, Result};
 
 handle! {
     /// A class, an interface, an array class or a primitive type. It stays loaded while the handle
@@ -38,20 +41,38 @@ fn is_loaded_class(object: &Object<'_>) -> Result<bool> {
     if !CLASS.is_known() {
         CLASS.has_instance(&*object.class()?)?;
     }
-    let is_class = match env.jdk_version() {
-        ..9 => CLASS.has_instance(object)?,
-        _ => CLASS.has_finished_instance(object, c"module", c"Ljava/lang/Module;")?,
+    let is_class = match has!(GetModule) {
+        false => CLASS.has_instance(object)?,
+        true => CLASS.has_finished_instance(object, c"module", c"Ljava/lang/Module;")?,
     };
     let class = Class(object.alias());
-    if !is_class || !class.status()?.is_empty() {
-        return Ok(is_class);
+    if !is_class {
+        return Ok(false);
     }
-    // SAFETY: the results are new references to classes.
-    let loaded: Vec<Class<'_>> = unsafe { env.own_all(list!(env, GetLoadedClasses)?) };
-    if !loaded.contains(&class) {
+    let is_loaded = match class.status()? {
+        // One whose class has been freed passes for `void`.
+        ClassStatus::PRIMITIVE => primitives(env)?.iter().any(|it| it.refers_to(&class)),
+        status if status.is_empty() => {
+            // SAFETY: the results are new references to classes.
+            unsafe { env.own_all::<Class<'_>>(list!(env, GetLoadedClasses)?) }.contains(&class)
+        }
+        _ => true,
+    };
+    if !is_loaded {
         fail!(Refused, "this java.lang.Class is the JVM's own, and stands for no loaded class");
     }
     Ok(true)
+}
+
+fn primitives(env: &Env) -> Result<&'static Vec<Global>> {
+    static ALL: OnceBox<Vec<Global>> = OnceBox::new();
+    let find = |name| {
+        let class = env.resolve(None, &format!("Ljava/lang/{name};"), true)?;
+        Global::new(&class.field("TYPE")?.get::<Object<'_>>(None)?)
+    };
+    let boxes =
+        ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double", "Void"];
+    ALL.get_or_try_init(|| boxes.into_iter().map(find).collect::<Result<_>>().map(Box::new))
 }
 
 impl Object<'_> {
@@ -70,15 +91,15 @@ impl<'a> Class<'a> {
         Ok(signature::name_of_type(&descriptor, self.is_anonymous(&descriptor)?))
     }
 
-    /// Before JDK 15, the class behind a lambda has a descriptor such as `La/B/123;`, and so may a
+    /// An anonymous class has a descriptor such as `La/B/123;`, and so may a
     /// class `123` in the package `a.B`.
     fn is_anonymous(&self, descriptor: &str) -> Result<bool> {
-        let is_class = self.env().jdk_version() < 15 && descriptor.starts_with('L');
+        let is_class = Quirk::AnonymousClasses.applies() && descriptor.starts_with('L');
         let Some(number) = is_class.then(|| signature::trailing_number(descriptor)).flatten()
         else {
             return Ok(false);
         };
-        if self.env().jdk_version() < 9 {
+        if Quirk::FragileAnonymousClasses.applies() {
             return Ok(number == self.identity_hash()? as u64);
         }
         // SAFETY: the class is live.
@@ -139,7 +160,7 @@ impl<'a> Class<'a> {
     pub fn is_modifiable(&self) -> Result<bool> {
         // SAFETY: the class is live.
         let modifiable: bool = unsafe { get!(self, IsModifiableClass, self.as_raw()) }?;
-        Ok(modifiable && !self.is_anonymous_on_jdk8()?)
+        Ok(modifiable && !self.is_fragile()?)
     }
 
     /// Whether this is `other`, or extends or implements it.
@@ -255,12 +276,12 @@ impl<'a> Class<'a> {
 
     /// Whether this is a class behind a lambda or a method handle on JDK 8, which crashes when it
     /// writes out the constants of one. Later JDKs cope, and call such classes unmodifiable.
-    fn is_anonymous_on_jdk8(&self) -> Result<bool> {
-        Ok(self.env().jdk_version() < 9 && self.is_anonymous(&self.descriptor()?)?)
+    fn is_fragile(&self) -> Result<bool> {
+        Ok(Quirk::FragileAnonymousClasses.applies() && self.is_anonymous(&self.descriptor()?)?)
     }
 
     pub(crate) fn refuse_anonymous(&self, what: &str) -> Result {
-        if self.is_anonymous_on_jdk8()? {
+        if self.is_fragile()? {
             fail!(Unsupported, "JDK 8 cannot {what} the generated class {}", self.name()?);
         }
         Ok(())

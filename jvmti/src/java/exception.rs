@@ -1,81 +1,21 @@
-//! The one gate through which the agent runs Java, and where exceptions become errors.
-
-use jni_sys::jobject;
+//! Where exceptions become errors, and errors exceptions.
 
 use super::handle::JdkClass;
 use super::{Global, Object};
-use crate::error::fail;
+use crate::context::Need;
+use crate::context::state::{self, Marks};
 use crate::ffi::call::{Jni, jni};
-use crate::ffi::scope::{self, Scope, UNDER_AUTHOR};
-use crate::runtime::watchdog::Watched;
 use crate::{Env, Error, ErrorKind, Live, Result};
 
 pub(crate) static THROWABLE: JdkClass = JdkClass::new("java.lang.Throwable");
 
 impl Env {
-    /// Checks that Java can run here and now.
-    #[inline(always)]
-    pub(crate) fn may_run_java(&self) -> Result<Jni> {
-        let vm = self.need_live("run Java")?;
-        let jni = vm.jni()?;
-        match scope::current() {
-            Scope::Open => {}
-            Scope::Unwinding => {
-                fail!(WrongPhase, "cannot run Java after `pop` or `force_return` in this callback")
-            }
-            Scope::Restricted | Scope::OnLoad => {
-                fail!(WrongPhase, "cannot run Java inside a pause")
-            }
-        }
-        // This comes first, because asking about exceptions would take the one meant for the access.
-        if !self.has_run_java.get() {
-            vm.check_outside_memory_access()?;
-        }
-        self.check_nothing_pending(jni).map(|()| jni)
-    }
-
     pub(super) fn clear_exception(&self, jni: Jni) -> Option<Object<'_>> {
         // SAFETY: both are legal with an exception pending, and the reference is new.
         unsafe {
             let raw = jni!(jni, ExceptionOccurred);
             jni!(jni, ExceptionClear);
             self.own_nullable(raw)
-        }
-    }
-
-    /// Makes a call that can run Java, allocate or throw, with this agent's events muted.
-    /// It never leaves an exception pending.
-    #[inline(always)]
-    pub(crate) fn java<T>(&self, call: impl FnOnce(Jni) -> T) -> Result<T> {
-        self.through_gate(call, |_| false)
-    }
-
-    /// Like [`java`](Self::java), for a call that makes an object, and gives null if it throws.
-    #[inline(always)]
-    pub(super) fn java_making(&self, call: impl FnOnce(Jni) -> jobject) -> Result<jobject> {
-        self.through_gate(call, |made| !made.is_null())
-    }
-
-    #[inline(always)]
-    fn through_gate<T>(
-        &self,
-        call: impl FnOnce(Jni) -> T,
-        shows_success: fn(&T) -> bool,
-    ) -> Result<T> {
-        let jni = self.may_run_java()?;
-        let runtime = self.runtime();
-        let _muted = (!self.unmuted.get()).then(|| runtime.mute());
-        let _watch =
-            runtime.suspended.is_by_this_thread().then(|| runtime.watch(Watched::Suspender));
-        if !self.has_run_java.replace(true) {
-            self.check_thread_finished().inspect_err(|_| self.has_run_java.set(false))?;
-        }
-        let result = call(jni);
-        // SAFETY: takes no arguments.
-        if !shows_success(&result) && unsafe { jni!(jni, ExceptionCheck) } {
-            Err(self.take_exception(jni))
-        } else {
-            Ok(result)
         }
     }
 
@@ -87,7 +27,7 @@ impl Env {
 
     #[cold]
     #[inline(never)]
-    fn take_exception(&self, jni: Jni) -> Error {
+    pub(crate) fn take_exception(&self, jni: Jni) -> Error {
         let exception = self.clear_exception(jni);
         let text = exception.as_ref().and_then(|exception| self.describe(jni, exception));
         Error::new(ErrorKind::Exception, text.as_deref().unwrap_or("Java threw an exception"))
@@ -98,6 +38,9 @@ impl Env {
     /// avoids the gate, which would come back here.
     fn describe(&self, jni: Jni, exception: &Object<'_>) -> Option<String> {
         let class = exception.class().ok()?;
+        if state::has(Marks::FRAME_POP) {
+            return class.name().ok();
+        }
         // SAFETY: every object has this method. Each call is checked before the next, and the
         // result is null or a new reference.
         let text: Option<Object<'_>> = unsafe {
@@ -119,7 +62,7 @@ impl Env {
 
 /// HotSpot goes on believing that an exception which it swallowed is in flight. It would then miss
 /// the thread's next throw, and report each return as a throw.
-pub(super) fn mark_caught(jni: Jni) {
+pub(crate) fn mark_caught(jni: Jni) {
     // SAFETY: takes no arguments.
     unsafe { jni!(jni, ExceptionClear) }
 }
@@ -158,16 +101,8 @@ impl Live {
     /// Lets the Java that `body` calls through this context raise the agent's own events, which are
     /// otherwise dropped or delayed. A handler that does this for its own event will recurse.
     pub fn with_events<T>(&self, body: impl FnOnce() -> T) -> T {
-        struct Restore<'a>(&'a Live, bool);
-
-        impl Drop for Restore<'_> {
-            fn drop(&mut self) {
-                self.0.unmuted.set(self.1);
-            }
-        }
-
-        let _restore = Restore(self, self.unmuted.replace(true));
-        let _under_author = scope::with(&UNDER_AUTHOR, true);
+        let _unmuted = state::with(&self.unmuted, true);
+        let _under_author = state::mark(Marks::UNDER_AUTHOR);
         body()
     }
 
@@ -182,9 +117,9 @@ impl Live {
             Ok,
         );
         // If that failed for want of stack or heap, the exception that says so will do.
-        match (thrown.map_or_else(|failure| failure.exception(self), Some), self.may_run_java()) {
+        match (thrown.map_or_else(|failure| failure.exception(self), Some), self.admit(Need::Jni)) {
             // SAFETY: the object is a Throwable, and the JVM handles it when the method returns.
-            (Some(thrown), Ok(jni)) => drop(unsafe { jni!(jni, Throw, thrown.as_raw()) }),
+            (Some(thrown), Ok(permit)) => drop(unsafe { jni!(permit.jni, Throw, thrown.as_raw()) }),
             _ => self.warn(format_args!("a native method failed and could not throw: {error}")),
         }
     }

@@ -12,16 +12,25 @@ use super::field_access::RawField;
 use super::global::sealed::Parts;
 use super::known::{Member, Pin};
 use super::{Class, FromJava, Modifiers, Object, Storable, ToJava, signature};
+use crate::context::Need;
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::ffi::memory::take_string;
 use crate::runtime::ledger::Claim;
-use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
-use crate::{Capabilities, Env, Guard, Result};
+use crate::{Capabilities, Env, Guard, Result, sys};
 
-/// The field of `Class` that counts its redefinitions. The library reads it where it can neither
-/// mute the thread nor ask another, so those reads cannot be watched.
+/// The field of `Class` that counts its redefinitions.
 pub(crate) const REDEFINITION_COUNT: &str = "classRedefinedCount";
+
+/// The fields that the library's guards read in any callback, so that those reads cannot be watched.
+const READ_BY_GUARDS: [(&str, &str); 6] = [
+    ("java.lang.Class", REDEFINITION_COUNT),
+    ("java.lang.Class", "module"),
+    ("java.lang.ClassLoader", "unnamedModule"),
+    ("java.lang.Shutdown", "currentRunningHook"),
+    ("java.lang.Thread", "holder"),
+    ("java.lang.VirtualThread", "cont"),
+];
 
 /// A field of a class, which stays loaded while the handle lives.
 ///
@@ -150,7 +159,9 @@ impl<'a> Field<'a> {
             let (field, holder) = (self.raw(&descriptor, object), object.unwrap_or(&class));
             // SAFETY: the holder has the field.
             T::from_value(
-                self.env.java(|_| unsafe { field.access(self.env, &class, holder, None) })??,
+                self.env
+                    .admit(Need::Jni)?
+                    .run(|_| unsafe { field.access(self.env, &class, holder, None) })??,
             )
         };
         read().map_err(|error| error.context(self))
@@ -211,7 +222,8 @@ impl<'a> Field<'a> {
             let (field, holder) = (self.raw(&descriptor, object), object.unwrap_or(&class));
             // SAFETY: the holder has the field, the value has its type, and the caller vouches for it.
             self.env
-                .java(|_| unsafe { field.access(self.env, &class, holder, Some(&value)) })?
+                .admit(Need::Jni)?
+                .run(|_| unsafe { field.access(self.env, &class, holder, Some(&value)) })?
                 .map(drop)
         };
         write().map_err(|error| error.context(self))
@@ -244,50 +256,55 @@ impl<'a> Field<'a> {
     /// Calls [`Agent::field_access`](crate::Agent::field_access) before each read of the field,
     /// until the guard is dropped. The class stays loaded as long. Adds
     /// [`Capabilities::GENERATE_FIELD_ACCESS_EVENTS`]. Only with a [`Live`](crate::Live). Fails with
-    /// [`Refused`](crate::ErrorKind::Refused) for `Class.classRedefinedCount`.
+    /// [`Refused`](crate::ErrorKind::Refused) for the six fields of the JDK that the library reads.
+    ///
+    /// Before JDK 26, the agent itself can read a watched field only in a handler of a field, method,
+    /// step, breakpoint or frame event, or on a thread without Java frames. Elsewhere that is refused.
     #[doc(alias = "SetFieldAccessWatch", alias = "ClearFieldAccessWatch")]
     pub fn watch_access(&self) -> Result<Guard> {
-        let (class, field) = (self.class()?, self.id as usize);
-        if self.name()? == REDEFINITION_COUNT && class.name()? == "java.lang.Class" {
+        if READ_BY_GUARDS.contains(&(&self.class()?.name()?, &self.name()?)) {
             fail!(Refused, "cannot watch the reads of {self}: the library makes them itself");
         }
-        self.env.add_capabilities(Capabilities::GENERATE_FIELD_ACCESS_EVENTS)?.claim(
-            self.env,
-            Claim::AccessWatch { field },
-            Some(&class),
-            || {
-                // SAFETY: the class declares the field.
-                unsafe { jvmti!(self, SetFieldAccessWatch, class.as_raw(), self.id) }
-                    .tolerate(DUPLICATE)
-                    .map(drop)
-            },
-            // SAFETY: the ledger holds the same class.
-            move |env, class| unsafe {
-                jvmti!(env, ClearFieldAccessWatch, class, field as jfieldID)
-            },
-        )
+        self.watch(false)
     }
 
     /// Calls [`Agent::field_modification`](crate::Agent::field_modification) before each write of
     /// the field, until the guard is dropped. The class stays loaded as long. Adds
     /// [`Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS`]. Only with a [`Live`](crate::Live).
+    /// The agent's own writes are limited as its reads are by [`watch_access`](Self::watch_access).
     #[doc(alias = "SetFieldModificationWatch", alias = "ClearFieldModificationWatch")]
     pub fn watch_modification(&self) -> Result<Guard> {
+        self.watch(true)
+    }
+
+    fn watch(&self, writes: bool) -> Result<Guard> {
         let (class, field) = (self.class()?, self.id as usize);
-        self.env.add_capabilities(Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS)?.claim(
+        let switch = move |env: &Env, class: jobject, is_on| {
+            let id = field as jfieldID;
+            // SAFETY: both here and in the ledger, it is the class that declares the field.
+            env.switching(|| unsafe {
+                match (writes, is_on) {
+                    (false, true) => jvmti!(env, SetFieldAccessWatch, class, id),
+                    (false, false) => jvmti!(env, ClearFieldAccessWatch, class, id),
+                    (true, true) => jvmti!(env, SetFieldModificationWatch, class, id),
+                    (true, false) => jvmti!(env, ClearFieldModificationWatch, class, id),
+                }
+            })
+        };
+        let needs = match writes {
+            true => Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS,
+            false => Capabilities::GENERATE_FIELD_ACCESS_EVENTS,
+        };
+        self.env.add_capabilities(needs)?.claim(
             self.env,
-            Claim::ModificationWatch { field },
+            Claim::Watch { field, writes },
             Some(&class),
             || {
-                // SAFETY: the class declares the field.
-                unsafe { jvmti!(self, SetFieldModificationWatch, class.as_raw(), self.id) }
-                    .tolerate(DUPLICATE)
+                switch(self.env, class.as_raw(), true)
+                    .tolerate(sys::JVMTI_ERROR_DUPLICATE)
                     .map(drop)
             },
-            // SAFETY: the ledger holds the same class.
-            move |env, class| unsafe {
-                jvmti!(env, ClearFieldModificationWatch, class, field as jfieldID)
-            },
+            move |env, class| switch(env, class, false),
         )
     }
 }

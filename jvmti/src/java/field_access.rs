@@ -1,8 +1,7 @@
 //! The one place where a field is read or written through JNI.
 //!
-//! For a field that is watched, with the event on for any thread, HotSpot takes the thread's last
-//! Java frame to be interpreted, and crashes if it is compiled. So unless the event shows that it is
-//! interpreted, a thread without Java frames makes the access.
+//! For a field that is watched, HotSpot can take the thread's last Java frame to be interpreted, and
+//! crash if it is compiled. So unless the event shows that it is interpreted, that is refused.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,11 +10,13 @@ use jni_sys::{jfieldID, jobject, jvalue};
 use super::convert::letter_for;
 use super::known::Member;
 use super::value::by_type;
-use super::{Class, FromJava, Global, Object, ToJava, Value};
-use crate::context::ContextKind;
+use super::{Class, FromJava, Object, ToJava, Value};
+use crate::context::{ContextKind, Need};
+use crate::error::fail;
 use crate::ffi::call::Jni;
+use crate::quirks::Quirk;
 use crate::runtime::ledger::Claim;
-use crate::{Env, Result, sys};
+use crate::{Env, Result};
 
 /// A field, as JNI takes it.
 #[derive(Clone, Copy)]
@@ -25,16 +26,6 @@ pub(crate) struct RawField {
     pub(crate) code: u8,
     pub(crate) is_static: bool,
 }
-
-/// A value on its way between threads.
-enum Parcel {
-    Object(Global),
-    /// Never holds an object.
-    Plain(Value<'static>),
-}
-
-// SAFETY: only the object in a `Value` is tied to its thread.
-unsafe impl Send for Parcel {}
 
 /// The quick way to a stored field. It gives `None` for a mistake of the caller's other than a
 /// value's type, and for a write that could be watched, which leaves both to the full checks.
@@ -67,8 +58,9 @@ impl Member {
         object: Option<&Object<'_>>,
     ) -> Result<Value<'a>> {
         let class = self.owner.lend(env)?;
+        let permit = env.admit(Need::Jni)?;
         // SAFETY: upheld by the caller.
-        env.java(|_| unsafe { field.access(env, &class, object.unwrap_or(&class), None) })?
+        permit.run(|_| unsafe { field.access(env, &class, object.unwrap_or(&class), None) })?
     }
 
     #[inline(always)]
@@ -121,57 +113,23 @@ impl RawField {
         new: Option<&Value<'_>>,
     ) -> Result<Value<'a>> {
         let is_interpreted = matches!(env.kind(), ContextKind::Interpreter | ContextKind::Bytecode);
-        let may_be_watched = env.runtime().may_watch_fields.load(Relaxed) && !is_interpreted;
+        let may_be_watched = env.runtime().may_watch_fields.load(Relaxed)
+            && !is_interpreted
+            && Quirk::WatchedFieldInNative.applies();
         // The monitor keeps a watch from being set between the question and the access.
-        let exclusive = may_be_watched.then(|| env.runtime().ledger.exclusive(env).ok()).flatten();
-        let (watch, event) = match new {
-            None => (Claim::AccessWatch { field: self.id }, sys::JVMTI_EVENT_FIELD_ACCESS),
-            Some(_) => {
-                (Claim::ModificationWatch { field: self.id }, sys::JVMTI_EVENT_FIELD_MODIFICATION)
-            }
-        };
-        let ledger = &env.runtime().ledger;
-        let is_watched = exclusive.is_some()
-            && ledger.holds(Claim::Event(event.0))
-            && ledger.holds_for(watch, Some(class));
+        let exclusive = may_be_watched.then(|| env.runtime().ledger.exclusive(env)).transpose()?;
+        let watch = Claim::Watch { field: self.id, writes: new.is_some() };
+        let is_watched = exclusive.is_some() && env.runtime().ledger.holds_for(watch, Some(class));
         if is_watched && env.live().is_some_and(|vm| vm.frame(0).is_ok()) {
-            drop(exclusive);
-            // SAFETY: upheld by the caller.
-            return unsafe { self.access_from_worker(env, holder, new) };
+            fail!(
+                Refused,
+                "it is watched, and this JDK can crash on reaching it here; do that in a field \
+                 event's handler, or on an agent thread"
+            );
         }
+        let code = if new.is_some() { b'V' } else { self.code };
         // SAFETY: upheld by the caller, and a reference that was read is new.
-        unsafe {
-            Ok(Value::own(
-                env,
-                self.result(new),
-                self.call(env.jni()?, holder.as_raw(), new.map(raw)),
-            ))
-        }
-    }
-
-    fn result(self, new: Option<&Value<'_>>) -> u8 {
-        if new.is_some() { b'V' } else { self.code }
-    }
-
-    /// # Safety
-    /// As for [`access`](Self::access).
-    #[cold]
-    unsafe fn access_from_worker<'a>(
-        self,
-        env: &'a Env,
-        holder: &Object<'_>,
-        new: Option<&Value<'_>>,
-    ) -> Result<Value<'a>> {
-        let (holder, parcel) = (Global::new(holder)?, new.map(Parcel::pack).transpose()?);
-        let access = move |env: &Env| {
-            let new = parcel.map(|parcel| parcel.unpack(env)).transpose()?;
-            // SAFETY: the caller vouches for the arguments, and a reference that was read is new.
-            Parcel::pack(&unsafe {
-                let result = self.call(env.jni()?, holder.as_raw(), new.as_ref().map(raw));
-                Value::own(env, self.result(new.as_ref()), result)
-            })
-        };
-        env.by_proxy("reach a watched field", move |vm| access(vm))?.unpack(env)
+        unsafe { Ok(Value::own(env, code, self.call(env.jni()?, holder.as_raw(), new.map(raw)))) }
     }
 
     /// # Safety
@@ -212,22 +170,4 @@ impl RawField {
 
 fn raw(value: &Value<'_>) -> jvalue {
     value.to_raw().1
-}
-
-impl Parcel {
-    fn pack(value: &Value<'_>) -> Result<Self> {
-        if let Value::Object(object) = value {
-            return Global::new(object).map(Self::Object);
-        }
-        let (code, raw) = value.to_raw();
-        // SAFETY: that member was just set.
-        Ok(Self::Plain(unsafe { Value::primitive(code, raw) }.unwrap_or(Value::Null)))
-    }
-
-    fn unpack(self, env: &Env) -> Result<Value<'_>> {
-        match self {
-            Self::Object(object) => object.get(env).map(Value::Object),
-            Self::Plain(value) => Ok(value),
-        }
-    }
 }

@@ -3,13 +3,11 @@
 use std::ffi::CStr;
 use std::num::NonZeroUsize;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
 
 use jni_sys::jobject;
 use once_cell::race::OnceNonZeroUsize;
 
 use super::convert::mismatch;
-use super::field_access::RawField;
 use super::{Object, Value};
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
@@ -246,11 +244,11 @@ impl JdkClass {
             unsafe { jni!(jni, ExceptionClear) };
             return Ok(true);
         };
-        let (env, field) = (object.env(), RawField { id: id.get(), code: b'L', is_static: false });
-        // The agent may be watching the field, and its handler may lead here.
-        let _muted = env.runtime().may_watch_fields.load(Relaxed).then(|| env.runtime().mute());
-        // SAFETY: the reference to the class is never deleted, and the object has the field.
-        if unsafe { field.access(env, &env.lent(class)?, object, None) }? == Value::Null {
+        // SAFETY: the object has the field, which cannot be watched, and the reference is new.
+        let value: Option<Object<'_>> = unsafe {
+            object.env().own_nullable(jni!(jni, GetObjectField, object.as_raw(), id.get() as _))
+        };
+        if value.is_none() {
             fail!(
                 Refused,
                 "this {} is not finished: the JVM or a constructor has yet to set it up",

@@ -5,8 +5,10 @@ use jni_sys::{jmethodID, jobject, jvalue};
 use super::convert::check_readable;
 use super::known::Pin;
 use super::signature::{self, OBJECT};
+use super::typing::refuse_inexact;
 use super::value::by_type;
 use super::{Class, FromJava, Method, Modifiers, Object, ToJava, Value};
+use crate::context::Need;
 use crate::error::fail;
 use crate::ffi::buffer::with_buffer;
 use crate::ffi::call::jni;
@@ -120,6 +122,7 @@ impl<'a> Class<'a> {
         descriptor: &str,
     ) -> Result<jmethodID> {
         self.refuse_primitive()?;
+        [name, descriptor].into_iter().try_for_each(refuse_inexact)?;
         match target {
             Target::Constructor if self.is_array()? => {
                 fail!(InvalidInput, "an array has no constructor")
@@ -198,7 +201,9 @@ pub(super) unsafe fn call(
             Target::Static => None,
             Target::Virtual(object) => Some(object),
             Target::Constructor => {
-                let l = env.java_making(|jni| jni!(jni, NewObjectA, class, id, arguments))?;
+                let l = env
+                    .admit(Need::Java)?
+                    .make(|jni| jni!(jni, NewObjectA, class, id, arguments))?;
                 return Ok(jvalue { l });
             }
         };

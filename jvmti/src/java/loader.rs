@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::handle::{JdkClass, handle};
 use super::{Class, ClassStatus, Weak, signature};
 use crate::error::fail;
-use crate::ffi::call::{jni, list};
+use crate::ffi::call::{has, jni, list};
 use crate::runtime::lock;
 use crate::{Env, ErrorKind, Live, Result};
 
@@ -14,9 +14,9 @@ handle! {
     /// A `java.lang.ClassLoader`. Where a loader is optional, `None` is the boot loader.
     ClassLoader = "java.lang.ClassLoader", |object| {
         static CLASS: JdkClass = JdkClass::new("java.lang.ClassLoader");
-        match object.env().jdk_version() {
-            ..9 => CLASS.has_instance(object),
-            _ => CLASS.has_finished_instance(object, c"unnamedModule", c"Ljava/lang/Module;"),
+        match has!(GetModule) {
+            false => CLASS.has_instance(object),
+            true => CLASS.has_finished_instance(object, c"unnamedModule", c"Ljava/lang/Module;"),
         }
     }
 }

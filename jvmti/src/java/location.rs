@@ -7,8 +7,8 @@ use jni_sys::jmethodID;
 use super::{Class, Method};
 use crate::classfile::bytecode;
 use crate::error::{Tolerate, fail};
-use crate::ffi::apart;
 use crate::ffi::call::jvmti;
+use crate::quirks::classes;
 use crate::runtime::ledger::Claim;
 use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
 use crate::{Capabilities, Env, ErrorKind, Guard, Result};
@@ -90,12 +90,13 @@ impl<'a> Location<'a> {
     ///
     /// Fails with [`InvalidInput`](ErrorKind::InvalidInput) unless an instruction begins here, and
     /// with [`WrongPhase`](ErrorKind::WrongPhase) before the JVM has started: catch up with the
-    /// earliest classes through [`Live::prepared_classes`](crate::Live::prepared_classes).
+    /// earliest classes through [`Live::prepared_classes`](crate::Live::prepared_classes). Fails
+    /// with [`Refused`](ErrorKind::Refused) after waiting a second for another thread's redefinition.
     #[doc(alias = "SetBreakpoint", alias = "ClearBreakpoint")]
     pub fn set_breakpoint(&self) -> Result<Guard> {
         let (env, method, index) = (self.method.env(), self.method.as_raw() as usize, self.index);
         let _reading = env.add_capabilities(Capabilities::GET_BYTECODES)?;
-        let _apart = apart::changing_breakpoint();
+        let _apart = classes::hold_off_redefining()?;
         let code = self.method.bytecode()?;
         if !usize::try_from(index).is_ok_and(|index| bytecode::is_instruction_start(&code, index)) {
             fail!(InvalidInput, "no instruction of {} begins at index {index}", self.method);
@@ -111,7 +112,7 @@ impl<'a> Location<'a> {
                     .map(drop)
             },
             move |env, _| {
-                let _apart = apart::changing_breakpoint();
+                let _apart = classes::hold_off_redefining()?;
                 // SAFETY: the ledger keeps the class loaded.
                 unsafe { jvmti!(env, ClearBreakpoint, method as jmethodID, index) }
             },

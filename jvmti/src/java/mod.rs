@@ -6,14 +6,13 @@
 //! Class names are spelled as in Java (`java.util.Map$Entry`, `int[][]`), and method descriptors as
 //! in class files (`(ILjava/lang/String;)V`; `javap -s` prints them).
 
-pub(crate) mod arenas;
 mod array;
 mod class;
 pub(crate) mod convert;
 mod define;
 pub(crate) mod exception;
 mod field;
-pub(crate) mod field_access;
+mod field_access;
 mod global;
 pub(crate) mod handle;
 mod invoke;

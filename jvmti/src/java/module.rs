@@ -1,10 +1,11 @@
 //! Modules, from JDK 9. The JVM changes one by calling Java, so changes go through the gate.
 
+use std::ffi::CStr;
 use std::ptr::null_mut;
 
 use super::handle::handle;
 use super::{Class, ClassLoader};
-use crate::ffi::call::{get, jdk, jvmti, list, too_old};
+use crate::ffi::call::{get, jvmti, list, require};
 use crate::ffi::mutf8;
 use crate::{Live, Result};
 
@@ -42,9 +43,7 @@ impl<'a> Class<'a> {
     /// The module of this class. Needs JDK 9.
     #[doc(alias = "GetModule")]
     pub fn module(&self) -> Result<Module<'a>> {
-        if jdk() < 9 {
-            return Err(too_old("GetModule", 9));
-        }
+        require("GetModule", "GetModule")?;
         self.call("getModule", "()Ljava/lang/Module;", &[])
     }
 }
@@ -75,23 +74,27 @@ impl Module<'_> {
     /// Exports a package, such as `sun.nio.ch`, to the module `to`.
     #[doc(alias = "AddModuleExports")]
     pub fn add_exports(&self, package: &str, to: &Module<'_>) -> Result {
-        let name = mutf8::encode(package);
         // SAFETY: both modules are live, and the string is terminated.
-        let added = self.env().java_in_jvmti(|| unsafe {
+        self.share("export", package, |name| unsafe {
             jvmti!(self, AddModuleExports, self.as_raw(), name.as_ptr(), to.as_raw())
-        });
-        added.map_err(|error| error.context(format_args!("cannot export package {package}")))
+        })
     }
 
     /// Opens a package, such as `java.lang`, to reflection from the module `to`.
     #[doc(alias = "AddModuleOpens")]
     pub fn add_opens(&self, package: &str, to: &Module<'_>) -> Result {
-        let name = mutf8::encode(package);
         // SAFETY: both modules are live, and the string is terminated.
-        let added = self.env().java_in_jvmti(|| unsafe {
+        self.share("open", package, |name| unsafe {
             jvmti!(self, AddModuleOpens, self.as_raw(), name.as_ptr(), to.as_raw())
-        });
-        added.map_err(|error| error.context(format_args!("cannot open package {package}")))
+        })
+    }
+
+    fn share(&self, verb: &str, package: &str, call: impl FnOnce(&CStr) -> Result) -> Result {
+        // HotSpot makes the same string, and goes on without it if there is no room.
+        let has_room = self.env().need_live("change a module")?.new_string(package).map(drop);
+        let added =
+            has_room.and_then(|()| self.env().java_in_jvmti(|| call(&mutf8::encode(package))));
+        added.map_err(|error| error.context(format_args!("cannot {verb} package {package}")))
     }
 
     /// Lets this module load providers of `service`.

@@ -4,12 +4,17 @@ use std::ffi::c_void;
 use std::ptr::{NonNull, null_mut};
 
 use jni_sys::{JNIEnv, JNINativeMethod, jobject, jvalue};
+use once_cell::race::OnceBox;
 
 use super::convert::sealed::{FromValue, NativeType, RawValue, ToValue};
 use super::signature::OBJECT;
-use super::{Class, Method, Modifiers, Value, signature, type_name};
+use super::typing::refuse_inexact;
+use super::{
+    Class, Method, Modifiers, REDEFINITION_COUNT, TypedField, Value, signature, type_name,
+};
+use crate::context::{Caller, ContextKind, Need};
 use crate::error::fail;
-use crate::ffi::call::{Jni, jni};
+use crate::ffi::call::jni;
 use crate::ffi::mutf8;
 use crate::runtime::contain::contain;
 use crate::{Agent, Error, Live, Result};
@@ -171,16 +176,29 @@ impl Class<'_> {
         descriptor: &str,
         code: *mut c_void,
     ) -> Result {
+        [name, descriptor].into_iter().try_for_each(refuse_inexact)?;
         let (name, descriptor) = (mutf8::encode(name), mutf8::encode(descriptor));
         let entry = JNINativeMethod {
             name: name.as_ptr().cast_mut(),
             signature: descriptor.as_ptr().cast_mut(),
             fnPtr: code,
         };
-        // SAFETY: upheld by the caller. The library is pinned, so the code stays.
-        self.env()
-            .java(|jni| unsafe { jni!(jni, RegisterNatives, self.as_raw(), &entry, 1) })
-            .map(drop)
+        // HotSpot binds the version of the method that it had in hand before NativeMethodBind.
+        loop {
+            let (before, permit) = (self.redefinitions(), self.env().admit(Need::Jni)?);
+            // SAFETY: upheld by the caller. The library is pinned, so the code stays.
+            permit.run(|jni| unsafe { jni!(jni, RegisterNatives, self.as_raw(), &entry, 1) })?;
+            if self.redefinitions() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    /// How often this class or a superclass has been redefined, by whichever agent.
+    pub(crate) fn redefinitions(&self) -> Option<i32> {
+        static COUNT: OnceBox<TypedField<i32>> = OnceBox::new();
+        let look_up = || self.class()?.field(REDEFINITION_COUNT)?.typed().map(Box::new);
+        COUNT.get_or_try_init(look_up).ok()?.get(self.env().live()?, Some(self)).ok()
     }
 }
 
@@ -226,23 +244,24 @@ unsafe fn run<A: Agent, Raw: RawValue>(
 ) -> Raw {
     let slot = A::slot();
     let mut returned = jvalue { j: 0 };
-    if let (Some(jni), Some(connection)) = (NonNull::new(jni), slot.runtime.connection.get()) {
-        // SAFETY: binding needed a live JVM, and a native method runs on a Java thread. Those of the
-        // boot loader's classes cannot be bound.
-        let vm = unsafe {
-            Live::new(&slot.runtime, connection.jvmti, Jni::from_raw(jni), null_mut())
-                .in_native_method()
-        };
-        let outcome = contain(|| match slot.agent() {
-            Some(agent) => body(agent, &vm),
-            None => fail!(NotFound, "the agent {} failed to start", slot.runtime.name),
-        });
-        vm.deliver_held_events();
-        match outcome {
-            Ok(value) => returned = value,
-            Err(error) => vm.throw(&error),
-        }
-    }
+    // SAFETY: binding needed a live JVM, and a native method runs on a Java thread. Those of the boot
+    // loader's classes cannot be bound.
+    let caller = unsafe { Caller::new(ContextKind::Native, jni, null_mut()) };
+    slot.runtime.lend_live(
+        caller,
+        #[inline(always)]
+        |vm| {
+            let outcome = contain(|| match slot.agent() {
+                Some(agent) => body(agent, vm),
+                None => fail!(NotFound, "the agent {} failed to start", slot.runtime.name),
+            });
+            vm.deliver_held_events();
+            match outcome {
+                Ok(value) => returned = value,
+                Err(error) => vm.throw(&error),
+            }
+        },
+    );
     // SAFETY: the value has this type, or is all zeros, which the JVM ignores beside an exception.
     unsafe { Raw::from_jvalue(returned) }
 }

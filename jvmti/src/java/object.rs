@@ -11,6 +11,7 @@ use super::handle::sealed::Typed;
 use super::{Class, Reference, Value};
 use crate::ffi::call::{Jni, Jvmti, get, jni};
 use crate::ffi::memory::JvmtiArray;
+use crate::quirks::Quirk;
 use crate::thread::Thread;
 use crate::{Env, Result};
 
@@ -180,7 +181,8 @@ impl<'a> Object<'a> {
         let env = self.env;
         // SAFETY: the reference is live. The two arrays, and the threads in them, are ours.
         unsafe {
-            let apart = crate::ffi::apart::listing_waiters();
+            let hold_off = || env.hold_off_attaching("ask about a monitor");
+            let apart = Quirk::WaitersOfAttaching.applies().then(hold_off).transpose()?;
             let usage = get!(self, GetObjectMonitorUsage, self.as_raw())?;
             drop(apart);
             let waiters = JvmtiArray::own(env.jvmti(), usage.waiters, usage.waiter_count);

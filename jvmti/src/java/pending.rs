@@ -10,6 +10,7 @@ use super::{Object, Weak};
 use crate::context::ContextKind;
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni, jvmti};
+use crate::quirks::Quirk;
 use crate::runtime::lock;
 use crate::{Capabilities, Env, Result};
 
@@ -29,16 +30,16 @@ impl Env {
     }
 
     #[inline]
-    pub(super) fn check_nothing_pending(&self, jni: Jni) -> Result {
+    pub(crate) fn check_nothing_pending(&self, jni: Jni) -> Result {
         // SAFETY: takes no arguments.
         if unsafe { jni!(jni, ExceptionCheck) } { self.refuse_for_pending(jni) } else { Ok(()) }
     }
 
-    /// Follows a copy that cannot throw, because the `-Xcheck:jni` of JDK 8 insists on the question.
+    /// Follows a copy that cannot throw, because `-Xcheck:jni` may insist on the question.
     /// A stop does not spoil the copy.
     #[inline]
     pub(super) fn note_nothing_thrown(&self, jni: Jni) {
-        if self.jdk_version() < 9 {
+        if Quirk::InsistentChecks.applies() {
             let _ = self.check_nothing_pending(jni);
         }
     }
@@ -55,7 +56,7 @@ impl Env {
         unsafe { jvmti!(self, StopThread, thread.as_raw(), exception.as_raw()) }?;
         // Older JDKs only queue the request, and it would end the handler's next call instead.
         // Taking a stack waits behind it.
-        if let (..17, Some(vm)) = (self.jdk_version(), self.live()) {
+        if let (true, Some(vm)) = (Quirk::QueuedStops.applies(), self.live()) {
             vm.stacks_of(&[thread], 0)?;
         }
         fail!(WrongPhase, "cannot run Java: this thread is being stopped with an exception")
@@ -63,8 +64,8 @@ impl Env {
 
     fn is_stop(&self, jni: Jni) -> bool {
         // These events begin with nothing pending, whoever may have sent the stop.
-        use ContextKind::{Bytecode, Interpreter, Probe, Unburdened};
-        if matches!(self.kind(), Unburdened | Probe | Interpreter | Bytecode) {
+        use ContextKind::{Bytecode, Interpreter, NothingPending, Woven};
+        if matches!(self.kind(), NothingPending | Woven | Interpreter | Bytecode) {
             return true;
         }
         let stops = lock(&self.runtime().stops).clone();

@@ -2,6 +2,7 @@
 
 use super::Object;
 use super::handle::JdkClass;
+use crate::context::Need;
 use crate::ffi::buffer::with_buffer;
 use crate::ffi::call::{jni, length};
 use crate::{Live, Result};
@@ -17,15 +18,15 @@ impl Live {
         let made = if text.len() < SHORT && text.is_ascii() && !text.contains('\0') {
             let mut terminated = [0_u8; SHORT];
             terminated[..text.len()].copy_from_slice(text.as_bytes());
-            self.check_heap(2 * SHORT)?;
+            let permit = self.admit(Need::Allocate(2 * SHORT))?;
             // SAFETY: the buffer is longer than the text, so a zero follows it.
-            self.java_making(|jni| unsafe { jni!(jni, NewStringUTF, terminated.as_ptr().cast()) })
+            permit.make(|jni| unsafe { jni!(jni, NewStringUTF, terminated.as_ptr().cast()) })
         } else {
             let units: Vec<u16> = text.encode_utf16().collect();
             let len = length(units.len())?;
-            self.check_heap(size_of_val(&*units))?;
+            let permit = self.admit(Need::Allocate(size_of_val(&*units)))?;
             // SAFETY: the length is the buffer's.
-            self.java_making(|jni| unsafe { jni!(jni, NewString, units.as_ptr(), len) })
+            permit.make(|jni| unsafe { jni!(jni, NewString, units.as_ptr(), len) })
         };
         // SAFETY: the result is a new reference.
         unsafe { self.own(made?) }

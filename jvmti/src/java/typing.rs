@@ -5,6 +5,17 @@ use super::{Class, ClassLoader, Value, signature, type_name};
 use crate::Result;
 use crate::error::fail;
 
+/// Names are decoded with U+FFFD for each lone surrogate, so one that has it can stand for several.
+pub(super) fn refuse_inexact(name: &str) -> Result {
+    if name.contains(char::REPLACEMENT_CHARACTER) {
+        fail!(
+            Refused,
+            "{name} may have a lone surrogate in it, and cannot be told from its namesakes"
+        );
+    }
+    Ok(())
+}
+
 impl<'a> Value<'a> {
     /// Fails unless this value may be stored where `owner` declares the type `declared`.
     ///
@@ -27,6 +38,7 @@ impl<'a> Value<'a> {
                 if declared == OBJECT {
                     return Ok(None);
                 }
+                refuse_inexact(declared)?;
                 if let Some(class) = object.class()?.fitting(declared, owner)? {
                     return Ok(Some(class));
                 }

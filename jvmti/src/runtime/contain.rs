@@ -7,7 +7,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Runtime;
-use crate::ffi::scope;
+use crate::context::state::{self, Marks};
 use crate::output::warn;
 use crate::{Error, ErrorKind, Event, Result};
 
@@ -105,10 +105,12 @@ impl Runtime {
         }
     }
 
-    /// Writes a line to standard error or the log, under the agent's name. A pause only queues it.
+    /// Writes a line to standard error or the log, under the agent's name. Code that may be holding up
+    /// the JVM only queues it.
     pub(crate) fn say(&'static self, message: String) {
         let write = move || self.voice.say(&message);
-        if scope::is_restricted() { self.run_or_defer(move |_| write()) } else { write() }
+        let may_hold_up = state::has(Marks::NO_JVM) && state::current().clocks.get().is_none();
+        if may_hold_up { self.run_or_defer(move |_| write()) } else { write() }
     }
 
     /// Replaces the panic hook on the JVM's threads. The standard one writes on every panic, in a
@@ -119,7 +121,8 @@ impl Runtime {
         INSTALLED.call_once(|| {
             let standard = panic::take_hook();
             panic::set_hook(Box::new(move |panic| {
-                let in_jvm = scope::current() != scope::Scope::Open || self.current_jni().is_some();
+                let in_jvm =
+                    state::has(Marks::NO_JVM | Marks::ON_LOAD) || self.current_jni().is_some();
                 if !in_jvm {
                     return standard(panic);
                 }
@@ -130,7 +133,7 @@ impl Runtime {
                 // The message is given here too, for a panic that the library does not catch.
                 let place = panic.location().map_or(String::new(), |place| format!(" at {place}"));
                 self.say(format!("panic{place}: {}", message(panic.payload())));
-                if count <= ALWAYS_REPORTED && !scope::is_restricted() {
+                if count <= ALWAYS_REPORTED && !state::has(Marks::NO_JVM) {
                     write_backtrace();
                 }
             }));

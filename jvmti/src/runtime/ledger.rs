@@ -8,40 +8,46 @@ use jni_sys::jobject;
 use once_cell::sync::OnceCell;
 
 use super::monitor::{Monitor, MonitorGuard};
+use super::worker::Role;
 use super::{Runtime, lock};
+use crate::context::state::{self, Marks};
 use crate::error::fail;
-use crate::ffi::apart;
-use crate::ffi::scope::{self, Scope};
 use crate::java::{Global, Object};
-use crate::{Env, Result};
+use crate::quirks::attaching;
+use crate::{Env, ErrorKind, Event, Result};
 
 /// Something that can be switched on. Capabilities sort first, so they are undone last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Claim {
     Capability(u64),
-    Event(i32),
+    /// A private environment, by its address.
+    Environment(usize),
+    Event(u8),
     ExtensionEvent(usize),
     Breakpoint {
         method: usize,
         index: i64,
     },
-    AccessWatch {
+    Watch {
         field: usize,
+        writes: bool,
     },
-    ModificationWatch {
-        field: usize,
-    },
-    #[cfg(feature = "probe")]
-    Probe(u64),
-    #[cfg(all(feature = "sampler", target_os = "linux", target_arch = "x86_64"))]
-    Sampler(usize),
+    /// Something of a tool's, by its address.
+    #[allow(dead_code, reason = "only a feature has such things")]
+    Tool(usize),
+}
+
+impl Claim {
+    pub(crate) fn event(event: Event) -> Self {
+        Self::Event(event as u8)
+    }
 }
 
 /// A claim, the identity hash of its thread or class, and a serial number.
 type Key = (Claim, i32, u64);
 
 /// Switches a claim off. It is given the claim's thread or class, or null.
-type Undo = Box<dyn FnOnce(&Env, jobject) -> Result + Send>;
+type Undo = Box<dyn Fn(&Env, jobject) -> Result + Send>;
 
 struct Entry {
     holders: usize,
@@ -57,10 +63,11 @@ impl Entry {
         }
     }
 
-    fn undo(self, env: &Env) {
+    /// Tells whether a guard has refused. Any other error means that the thing is gone already: its
+    /// thread ended, its class was redefined, or the JVM died.
+    fn is_refused_undoing(&self, env: &Env) -> bool {
         let subject = self.subject.as_ref().map_or(std::ptr::null_mut(), Global::as_raw);
-        // It may be gone already: its thread ended, its class was redefined, or the JVM died.
-        let _ = (self.undo)(env, subject);
+        (self.undo)(env, subject).is_err_and(|error| error.kind() == ErrorKind::Refused)
     }
 }
 
@@ -69,11 +76,17 @@ pub(crate) struct Ledger {
     /// mutex, and suspending happens under this one, so its holder is never suspended by the agent.
     monitor: OnceCell<Monitor>,
     entries: Mutex<(BTreeMap<Key, Entry>, u64)>,
+    /// What is left of the guards whose undoing was refused.
+    overdue: Mutex<Vec<Vec<Key>>>,
 }
 
 impl Ledger {
     pub(super) const fn new() -> Self {
-        Self { monitor: OnceCell::new(), entries: Mutex::new((BTreeMap::new(), 0)) }
+        Self {
+            monitor: OnceCell::new(),
+            entries: Mutex::new((BTreeMap::new(), 0)),
+            overdue: Mutex::new(Vec::new()),
+        }
     }
 
     pub(crate) fn open(&self, env: &Env) -> Result {
@@ -82,9 +95,9 @@ impl Ledger {
 
     /// Excludes other threads. In `Agent_OnLoad` there are none that could call the JVM.
     pub(crate) fn exclusive(&self, env: &Env) -> Result<Option<MonitorGuard<'_>>> {
-        apart::has_attached();
+        attaching::has_attached();
         match self.monitor.get() {
-            _ if scope::current() == Scope::OnLoad => Ok(None),
+            _ if state::has(Marks::ON_LOAD) => Ok(None),
             // SAFETY: a live context proves an attached thread in a started JVM.
             Some(monitor) if env.live().is_some() => unsafe { monitor.enter() }.map(Some),
             _ => fail!(WrongPhase, "this can be done only in `new`, or with a `Live` context"),
@@ -106,34 +119,51 @@ impl Ledger {
         alike.any(|(_, entry)| entry.is_about(subject))
     }
 
-    /// Undoes everything. Guards that outlive this find their entries gone.
+    /// Undoes everything but environments, which may be in use. Guards that outlive this find their
+    /// entries gone.
     pub(crate) fn clear(&self, env: &Env) {
         let Ok(_exclusive) = self.exclusive(env) else { return };
-        let entries = std::mem::take(&mut lock(&self.entries).0);
-        entries.into_values().rev().for_each(|entry| entry.undo(env));
-    }
-
-    fn give_back(&self, env: &Env, keys: &[Key]) {
-        let Ok(_exclusive) = self.exclusive(env) else { return };
-        for key in keys.iter().rev() {
-            let mut entries = lock(&self.entries);
-            match entries.0.get_mut(key) {
-                Some(entry) if entry.holders > 1 => entry.holders -= 1,
-                _ => {
-                    let entry = entries.0.remove(key);
-                    drop(entries);
-                    entry.into_iter().for_each(|entry| entry.undo(env));
-                }
+        let mut keys = Vec::new();
+        for (key, entry) in &mut lock(&self.entries).0 {
+            if !matches!(key.0, Claim::Environment(_)) {
+                entry.holders = 1;
+                keys.push(*key);
             }
         }
+        self.give_back(env, keys);
+    }
+
+    fn give_back(&self, env: &Env, mut keys: Vec<Key>) {
+        let Ok(_exclusive) = self.exclusive(env) else { return };
+        while let Some(key) = keys.pop() {
+            let mut entries = lock(&self.entries);
+            if let Some(entry) = entries.0.get_mut(&key).filter(|entry| entry.holders > 1) {
+                entry.holders -= 1;
+                continue;
+            }
+            let entry = entries.0.remove(&key);
+            drop(entries);
+            if let Some(entry) = entry.filter(|entry| entry.is_refused_undoing(env)) {
+                lock(&self.entries).0.insert(key, entry);
+                keys.push(key);
+                lock(&self.overdue).push(keys);
+                return env.runtime().worker(Role::Cleanup).keep_ticking();
+            }
+        }
+    }
+
+    /// Tries again what was refused. The cleanup thread calls this now and then.
+    pub(super) fn retry(&self, env: &Env) {
+        let overdue = std::mem::take(&mut *lock(&self.overdue));
+        overdue.into_iter().for_each(|keys| self.give_back(env, keys));
     }
 }
 
 /// Keeps something switched on until it is dropped: capabilities, an event, a breakpoint or a watch.
 ///
 /// Overlapping guards count, so the last one to go switches it off. A guard may be dropped
-/// anywhere. Where the JVM cannot be called (in a pause, or on a thread that is not attached), the
-/// undoing follows shortly on another thread.
+/// anywhere. Where the JVM cannot be called (in a pause, or on a thread that is not attached), or
+/// could crash on the change just then, the undoing follows shortly on another thread.
 ///
 /// ```no_run
 /// # use jvmti::prelude::*;
@@ -172,7 +202,7 @@ impl Guard {
         claim: Claim,
         subject: Option<&Object<'_>>,
         switch_on: impl FnOnce() -> Result,
-        undo: impl FnOnce(&Env, jobject) -> Result + Send + 'static,
+        undo: impl Fn(&Env, jobject) -> Result + Send + 'static,
     ) -> Result<Self> {
         let ledger = &self.runtime.ledger;
         let _exclusive = ledger.exclusive(env)?;
@@ -195,7 +225,7 @@ impl Drop for Guard {
     fn drop(&mut self) {
         let (ledger, keys) = (&self.runtime.ledger, std::mem::take(&mut self.keys));
         if !keys.is_empty() {
-            self.runtime.run_or_defer(move |env| ledger.give_back(env, &keys));
+            self.runtime.run_or_defer(move |env| ledger.give_back(env, keys));
         }
     }
 }

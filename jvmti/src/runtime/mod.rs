@@ -5,6 +5,7 @@ pub(crate) mod contain;
 mod deferred;
 pub(crate) mod ledger;
 pub(crate) mod monitor;
+pub(crate) mod parts;
 mod private;
 mod state;
 mod turns;

@@ -1,17 +1,15 @@
-//! A bare JVMTI raw monitor, under the ledger, `RawMonitor` and the pause channel.
+//! A bare JVMTI raw monitor, under the ledger and `RawMonitor`.
 
 use std::marker::PhantomData;
 use std::time::Duration;
 
 use super::Runtime;
-use crate::ffi::call::{Jvmti, get, jvmti};
+use crate::ffi::call::{get, jvmti};
 use crate::ffi::mutf8;
-use crate::ffi::scope;
 use crate::{Env, Result, sys};
 
 pub(crate) struct Monitor {
     runtime: &'static Runtime,
-    jvmti: Jvmti,
     raw: sys::jrawMonitorID,
 }
 
@@ -25,15 +23,15 @@ impl Monitor {
         let name = mutf8::encode(name);
         // SAFETY: the name is a terminated string, which the JVM copies.
         let raw = unsafe { get!(env, CreateRawMonitor, name.as_ptr()) }?;
-        Ok(Self { runtime: env.runtime(), jvmti: env.jvmti(), raw })
+        Ok(Self { runtime: env.runtime(), raw })
     }
 
     /// # Safety
-    /// The JVM is past `Agent_OnLoad`, and this thread is attached or is the JVM's own in a GC
-    /// callback. Elsewhere, entering crashes or excludes nobody.
+    /// The JVM is past `Agent_OnLoad`, and this thread is attached. Elsewhere, entering
+    /// crashes or excludes nobody.
     pub(crate) unsafe fn enter(&self) -> Result<MonitorGuard<'_>> {
         // SAFETY: upheld by the caller. The monitor lives until `self` is dropped.
-        unsafe { jvmti!(self.jvmti, RawMonitorEnter, self.raw) }?;
+        unsafe { jvmti!(self.runtime, RawMonitorEnter, self.raw) }?;
         Ok(MonitorGuard { monitor: self, on_this_thread: PhantomData })
     }
 }
@@ -60,26 +58,24 @@ impl MonitorGuard<'_> {
         // Zero means no limit to the JVM, and its clock arithmetic overflows on huge values.
         let millis =
             limit.map_or(0, |limit| limit.as_nanos().div_ceil(1_000_000).clamp(1, 1 << 36));
-        // Describing an error would otherwise ask the JVM for its name, which can stop for a pause.
-        let _no_other_calls = scope::restrict();
         // SAFETY: this thread entered the monitor.
-        unsafe { jvmti!(self.monitor.jvmti, RawMonitorWait, self.monitor.raw, millis as i64) }
+        unsafe { jvmti!(self.monitor.runtime, RawMonitorWait, self.monitor.raw, millis as i64) }
     }
 
     pub(crate) fn notify_one(&self) -> Result {
         // SAFETY: this thread entered the monitor.
-        unsafe { jvmti!(self.monitor.jvmti, RawMonitorNotify, self.monitor.raw) }
+        unsafe { jvmti!(self.monitor.runtime, RawMonitorNotify, self.monitor.raw) }
     }
 
     pub(crate) fn notify_all(&self) -> Result {
         // SAFETY: this thread entered the monitor.
-        unsafe { jvmti!(self.monitor.jvmti, RawMonitorNotifyAll, self.monitor.raw) }
+        unsafe { jvmti!(self.monitor.runtime, RawMonitorNotifyAll, self.monitor.raw) }
     }
 }
 
 impl Drop for MonitorGuard<'_> {
     fn drop(&mut self) {
         // SAFETY: this thread entered the monitor.
-        let _ = unsafe { jvmti!(self.monitor.jvmti, RawMonitorExit, self.monitor.raw) };
+        let _ = unsafe { jvmti!(self.monitor.runtime, RawMonitorExit, self.monitor.raw) };
     }
 }

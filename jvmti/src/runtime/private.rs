@@ -3,43 +3,54 @@
 
 use std::ptr::null_mut;
 
-use crate::ffi::call::{Jvmti, jvmti};
+use super::Runtime;
+use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::{Capabilities, Env, Result, sys};
 
 impl Env {
     /// Makes an environment that holds `needs`.
     pub(crate) fn private_environment(&self, needs: Capabilities) -> Result<Jvmti> {
-        // SAFETY: a context proves that the JVM called or attached this thread.
-        let jvmti = unsafe { Jvmti::create(self.runtime().connection().vm) }?;
-        // SAFETY: the JVM only reads the set.
-        unsafe { jvmti!(jvmti, AddCapabilities, &needs.to_raw()) }.inspect_err(|_| {
-            // SAFETY: nothing else has seen the environment.
-            let _ = unsafe { jvmti!(jvmti, DisposeEnvironment) };
-        })?;
-        Ok(jvmti)
+        // SAFETY: a context proves that the JVM called or attached this thread. The JVM only reads
+        // the set, and nothing else has seen the environment.
+        self.switching(|| unsafe {
+            let jvmti = Jvmti::create(self.runtime().connection().vm)?;
+            let added = jvmti!(jvmti, AddCapabilities, &needs.to_raw());
+            added.map(|()| jvmti).inspect_err(|_| drop(jvmti!(jvmti, DisposeEnvironment)))
+        })
     }
-}
 
-impl Jvmti {
     /// Installs the callbacks that `fill` puts in an empty table, and enables `events` for every
-    /// thread.
+    /// thread. A callback finds its agent with [`Runtime::of`].
     ///
     /// # Safety
-    /// This thread may call the JVM. The callbacks may be called from now on, and the environment
-    /// is never disposed of.
+    /// The callbacks may be called from now on, and the environment is never disposed of.
     pub(crate) unsafe fn listen(
-        self,
+        &self,
+        jvmti: Jvmti,
         events: &[sys::jvmtiEvent],
         fill: impl FnOnce(&mut sys::jvmtiEventCallbacks),
     ) -> Result {
         // SAFETY: every member is an optional function pointer.
         let mut table: sys::jvmtiEventCallbacks = unsafe { std::mem::zeroed() };
         fill(&mut table);
-        // SAFETY: the JVM copies as much of the table as it knows, and the library is pinned.
-        unsafe { jvmti!(self, SetEventCallbacks, &table, size_of_val(&table) as i32) }?;
-        events.iter().try_for_each(|&event| {
-            // SAFETY: a null thread means every thread.
-            unsafe { jvmti!(self, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut()) }
+        // SAFETY: the runtime is a static, and the JVM copies as much of the table as it knows. The
+        // library is pinned, and a null thread means every thread.
+        self.switching(|| unsafe {
+            jvmti!(jvmti, SetEnvironmentLocalStorage, std::ptr::from_ref(self.runtime()).cast())?;
+            jvmti!(jvmti, SetEventCallbacks, &table, size_of_val(&table) as i32)?;
+            let enable = |&event| {
+                jvmti!(jvmti, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut())
+            };
+            events.iter().try_for_each(enable)
         })
+    }
+}
+
+impl Runtime {
+    /// # Safety
+    /// The JVM is calling back an environment that was given to [`Env::listen`].
+    pub(crate) unsafe fn of(jvmti: Jvmti) -> Option<&'static Self> {
+        // SAFETY: `listen` stored the runtime there.
+        unsafe { get!(jvmti, GetEnvironmentLocalStorage).ok()?.cast::<Self>().as_ref() }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use jni_sys::JavaVM;
@@ -11,22 +11,23 @@ use once_cell::sync::OnceCell;
 
 use super::contain::Failures;
 use super::ledger::Ledger;
+use super::parts::{Hooks, Values};
 use super::turns::Turns;
 use super::watchdog::Watchdog;
 use super::worker::{Queue, Role};
 use super::{lock, poll};
 use crate::AgentInfo;
-use crate::control::run::Control;
+use crate::context::state::{self, Restore};
 use crate::event::held::HeldEvents;
+use crate::event::pauses::Pauses;
+use crate::event::switches::Switches;
 use crate::ffi::call::Jvmti;
-use crate::ffi::scope;
-use crate::heap::fillers::Fillers;
 use crate::java::{ClassLoader, Global, Weak};
 use crate::output::voice::Voice;
+use crate::sys;
 use crate::system::exit::Exit;
 use crate::system::extension::Extensions;
 use crate::thread::ThreadGroup;
-use crate::thread::frame_pops::MarkedThreads;
 use crate::thread::{ends::Ends, suspended::Suspended};
 
 const CALL: u64 = 1 << 32;
@@ -72,9 +73,8 @@ pub(crate) enum Stage {
 /// Made by the first load and reused by every later one, so that failed loads leak nothing.
 pub(crate) struct Connection {
     pub(crate) vm: *mut JavaVM,
-    pub(crate) jvmti: Jvmti,
-    /// This agent's bit in a thread's set of muted agents.
-    pub(crate) mute_bit: u64,
+    /// This agent's bit in a thread's sets of agents.
+    pub(crate) bit: u64,
 }
 
 // SAFETY: the `JavaVM` pointer is valid on every thread for the life of the process.
@@ -88,7 +88,10 @@ pub(crate) struct Runtime {
     /// The names of the methods that the agent wrote.
     pub(crate) handlers: &'static [&'static str],
     pub(crate) voice: Voice,
-    pub(crate) control: Control,
+    pub(crate) hooks: Mutex<Option<Hooks>>,
+    pub(super) parts: Values,
+    /// Set before the connection, and never changed.
+    pub(crate) jvmti: AtomicPtr<sys::jvmtiEnv>,
     pub(crate) connection: OnceCell<Connection>,
     /// Held for the length of a load.
     pub(crate) loading: Mutex<()>,
@@ -118,11 +121,11 @@ pub(crate) struct Runtime {
     pub(crate) ends: Ends,
     /// The exceptions that the agent has stopped threads with lately.
     pub(crate) stops: Mutex<VecDeque<Arc<Weak>>>,
-    pub(crate) marked_threads: MarkedThreads,
-    pub(crate) fillers: Fillers,
+    pub(crate) switches: Switches,
+    pub(crate) pauses: Pauses,
+    /// What agent threads wait on outside the JVM, whose exit would wait for them.
+    pub(crate) waits: Mutex<Vec<std::sync::Weak<Condvar>>>,
     pub(crate) extensions: Extensions,
-    #[cfg(feature = "probe")]
-    pub(crate) probes: once_cell::race::OnceBox<crate::probe::Engine>,
 }
 
 impl Runtime {
@@ -131,7 +134,9 @@ impl Runtime {
             name,
             handlers,
             voice: Voice::new(name),
-            control: Control::new(),
+            hooks: Mutex::new(None),
+            parts: Values::new(),
+            jvmti: AtomicPtr::new(std::ptr::null_mut()),
             connection: OnceCell::new(),
             loading: Mutex::new(()),
             turns: Turns::new(),
@@ -152,17 +157,22 @@ impl Runtime {
             suspended: Suspended::new(),
             ends: Ends::new(),
             stops: Mutex::new(VecDeque::new()),
-            marked_threads: MarkedThreads::new(),
-            fillers: Fillers::new(),
+            switches: Switches::new(),
+            pauses: Pauses::new(),
+            waits: Mutex::new(Vec::new()),
             extensions: Extensions::new(),
-            #[cfg(feature = "probe")]
-            probes: once_cell::race::OnceBox::new(),
         }
     }
 
     #[inline]
     pub(crate) fn connection(&self) -> &Connection {
         self.connection.get().expect("contexts are made only after the agent has connected")
+    }
+
+    #[inline(always)]
+    pub(crate) fn jvmti(&self) -> Jvmti {
+        // SAFETY: the agent's own environment is never disposed of, and is asked for only once made.
+        unsafe { Jvmti::from_raw(self.jvmti.load(Relaxed)) }
     }
 
     pub(crate) fn info(&self) -> Option<AgentInfo> {
@@ -195,7 +205,20 @@ impl Runtime {
     pub(crate) fn die(&'static self) {
         self.reach(Stage::Dead);
         self.dismiss_workers();
+        lock(&self.waits).iter().filter_map(|it| it.upgrade()).for_each(|it| it.notify_all());
         poll(Duration::from_secs(1), || (self.unfinished.load(SeqCst) == 0).then_some(()));
+    }
+
+    /// Whether an event may have to be dropped. It is one load, for the trampolines.
+    #[inline(always)]
+    pub(crate) fn is_screening(&self) -> bool {
+        // A thread always sees the increment that its own call made or relied on.
+        self.java_callers.load(Relaxed) % CALL != 0
+    }
+
+    /// Has [`is_screening`](Self::is_screening) be true from now on.
+    pub(crate) fn screen_events(&self) {
+        self.java_callers.fetch_or(CALL / 2, SeqCst);
     }
 
     /// Whether the agent itself is calling Java on this thread.
@@ -204,10 +227,9 @@ impl Runtime {
         #[cold]
         #[inline(never)]
         fn on_this_thread(runtime: &Runtime) -> bool {
-            scope::is_muted(runtime.connection().mute_bit)
+            state::current().muted.get() & runtime.connection().bit != 0
         }
-        // A thread always sees the increment that its own call made or relied on.
-        self.java_callers.load(Relaxed) % CALL != 0 && on_this_thread(self)
+        self.is_screening() && on_this_thread(self)
     }
 
     /// Holds back this thread's events until the result is dropped.
@@ -216,16 +238,17 @@ impl Runtime {
         let callers = &self.java_callers;
         let is_counted = callers.load(Relaxed) / CALL < COUNTED_CALLS
             && callers.fetch_add(CALL + 1, Relaxed) / CALL + 1 != COUNTED_CALLS;
+        let muted = &state::current().muted;
         Muted {
             callers: is_counted.then_some(callers),
-            _bit: scope::mute(self.connection().mute_bit),
+            _bit: state::with(muted, muted.get() | self.connection().bit),
         }
     }
 }
 
 pub(crate) struct Muted<'r> {
     callers: Option<&'r AtomicU64>,
-    _bit: scope::Restore<u64>,
+    _bit: Restore<'static, u64>,
 }
 
 impl Drop for Muted<'_> {

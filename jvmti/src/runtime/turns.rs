@@ -3,8 +3,8 @@
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::lock;
-use crate::ffi::scope::thread_key;
+use super::{Runtime, lock};
+use crate::context::state::thread_key;
 
 /// How long a hook waits for the one before. That one may be stuck, and the JVM must still end.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -32,8 +32,7 @@ impl Turns {
         }
     }
 
-    /// Waits for a turn. There is none once the last has been asked for.
-    pub(crate) fn next(&self) -> Option<Turn<'_>> {
+    fn next(&self) -> Option<Turn<'_>> {
         let is_busy = |state: &mut State| !state.running.is_empty() && !state.is_closed;
         let woken = self.changed.wait_timeout_while(lock(&self.state), PATIENCE, is_busy);
         let (mut state, _) = woken.unwrap_or_else(PoisonError::into_inner);
@@ -52,6 +51,13 @@ impl Turns {
         self.changed.notify_all();
         let is_busy = |state: &mut State| state.running.iter().any(|&key| key != thread_key());
         drop(self.changed.wait_timeout_while(state, PATIENCE, is_busy));
+    }
+}
+
+impl Runtime {
+    /// Waits for a turn. There is none once the last has been asked for.
+    pub(crate) fn turn(&self) -> Option<Turn<'_>> {
+        self.turns.next().inspect(|_| _ = self.catch_up_with_pauses())
     }
 }
 

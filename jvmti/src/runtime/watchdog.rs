@@ -28,10 +28,7 @@ const IN_LOADING: &str =
 const AT_EXIT: &str = "the JVM cannot exit until it returns";
 
 watched! {
-    CollectionStart: "garbage_collection_start", IN_PAUSE;
-    CollectionFinish: "garbage_collection_finish", IN_PAUSE;
-    ObjectFree: "object_free", IN_PAUSE;
-    ExtensionEvent: "extension_event", IN_PAUSE;
+    AfterPause: "a pause's handler", "the events of later pauses are waiting for it";
     Walk: "one call of a heap walk's closure", IN_PAUSE;
     LastThreadEnd: "thread_end", AT_EXIT;
     LastStorageDrop: "dropping a thread's storage", AT_EXIT;
@@ -48,7 +45,7 @@ impl Watched {
     /// overlap, the last to enter or leave counts.
     #[inline(always)]
     fn is_hot(self) -> bool {
-        matches!(self, Self::Walk | Self::ObjectFree)
+        matches!(self, Self::Walk | Self::AfterPause)
     }
 }
 

@@ -1,5 +1,5 @@
-//! The library's own Java threads. Each is attached when there is first work for it, and then stays:
-//! by the next time, the heap may be too full for a thread to attach.
+//! The library's own Java threads. Each is attached when there is first work for it, and never
+//! detaches: by the next time, the heap may be too full for a thread to attach.
 //!
 //! The agent neither hears of them nor finds them in a list of threads, and cannot suspend them.
 
@@ -11,37 +11,41 @@ use std::time::{Duration, Instant};
 use once_cell::race::OnceBox;
 
 use super::{Runtime, Stage, lock};
-use crate::error::fail;
-use crate::ffi::scope::{self, IS_WORKER};
+use crate::context::state::{self, Marks};
+use crate::error::{Tolerate, fail};
 use crate::java::Global;
 use crate::thread::{Thread, suspended};
-use crate::{Env, Live, Result};
+use crate::{Live, Result, sys};
 
 pub(crate) type Job = Box<dyn FnOnce(&Live) + Send>;
 
-/// How often the cleanup thread looks at the suspensions, once there has been one.
+/// How often the cleanup thread looks at suspensions and overdue guards, once there has been one.
 const TICK: Duration = Duration::from_millis(100);
-/// How long anyone waits for a worker. Attaching runs Java, which can block.
+/// How often a thread that waits for a worker's answer thinks of giving up.
+const POLL: Duration = Duration::from_millis(20);
+/// How long anyone waits for a worker's jobs, and for it to attach. That runs Java, which can block.
 const PATIENCE: Duration = Duration::from_secs(1);
+const TO_ATTACH: Duration = Duration::from_secs(3);
 
 /// Several, so that none waits behind another: a collection or a handler can take for ever.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     /// Undoes guards and suspensions that were dropped where the JVM cannot be called.
     Cleanup,
-    /// Waits for a concurrent collection, which may never end.
+    /// Makes the calls that may never return: a concurrent collection, and a handler's exit.
     Collector,
     /// Runs the author's handlers for class events that were held back.
-    Courier,
-    /// Does for another thread what that cannot do itself: reach a watched field, or suspend it.
+    Handlers,
+    /// Does for another thread what that cannot do itself: suspend it, or switch an event
+    /// while it attaches.
     Proxy,
 }
 
 impl Role {
-    pub(super) const ALL: [Self; 4] = [Self::Cleanup, Self::Collector, Self::Courier, Self::Proxy];
+    pub(super) const ALL: [Self; 4] = [Self::Cleanup, Self::Collector, Self::Handlers, Self::Proxy];
 
     fn name(self) -> &'static str {
-        ["cleanup", "collector", "courier", "proxy"][self as usize]
+        ["cleanup", "collector", "handlers", "proxy"][self as usize]
     }
 }
 
@@ -56,7 +60,7 @@ struct State {
     jobs: VecDeque<Job>,
     thread: Presence,
     is_working: bool,
-    was_summoned: bool,
+    is_ticking: bool,
 }
 
 enum Presence {
@@ -71,7 +75,7 @@ impl Queue {
             jobs: VecDeque::new(),
             thread: Presence::Absent,
             is_working: false,
-            was_summoned: false,
+            is_ticking: false,
         };
         Self { state: Mutex::new(state), changed: Condvar::new(), thread: OnceBox::new() }
     }
@@ -95,34 +99,11 @@ impl Runtime {
             .any(|worker| worker.refers_to(thread))
     }
 
-    /// Lets the workers end once the JVM is dead: its exit waits a while for threads in native code.
+    /// Has the workers block in the JVM once it is dead: its exit waits a while for threads in native code.
     pub(super) fn dismiss_workers(&'static self) {
         for worker in Role::ALL.map(|role| self.worker(role)) {
             let _state = worker.state();
             worker.queue().changed.notify_all();
-        }
-    }
-}
-
-impl Env {
-    /// Has the proxy do `job`, and waits for it without calling the JVM.
-    pub(crate) fn by_proxy<T: Send + 'static>(
-        &self,
-        what: &str,
-        job: impl FnOnce(&Live) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let worker = self.runtime().worker(Role::Proxy);
-        if !worker.summon(self) {
-            fail!(Refused, "cannot {what}: that takes a second thread, and none could attach");
-        }
-        let (done, outcome) = mpsc::channel();
-        worker.submit(Box::new(move |vm| drop(done.send(job(vm)))));
-        loop {
-            match outcome.recv_timeout(TICK) {
-                Ok(outcome) => return outcome,
-                Err(RecvTimeoutError::Timeout) if self.runtime().stage() == Stage::Live => {}
-                Err(_) => fail!(WrongPhase, "the JVM has shut down"),
-            }
         }
     }
 }
@@ -155,24 +136,48 @@ impl Worker {
         self.queue().changed.notify_all();
     }
 
-    /// Has the thread attach now, and tells whether it did.
-    pub(crate) fn summon(self, env: &Env) -> bool {
-        // An attach that runs out of heap leaves HotSpot with a dangling record of the thread.
-        let may_start =
-            self.queue().thread.get().is_none() && !env.live().is_some_and(Live::is_heap_full);
-        let mut state = self.state();
-        if !std::mem::replace(&mut state.was_summoned, true) {
-            self.queue().changed.notify_all();
+    /// Has the thread do `job`, and waits for that without calling the JVM, until `go_on` fails.
+    pub(crate) fn ask<T: Send + 'static>(
+        self,
+        job: impl FnOnce(&Live) -> Result<T> + Send + 'static,
+        go_on: impl Fn() -> Result,
+    ) -> Result<T> {
+        let (done, outcome) = mpsc::channel();
+        self.submit(Box::new(move |vm| drop(done.send(job(vm)))));
+        loop {
+            match outcome.recv_timeout(POLL) {
+                Ok(outcome) => return outcome,
+                Err(RecvTimeoutError::Timeout) if self.runtime.stage() == Stage::Live => go_on()?,
+                Err(_) => fail!(WrongPhase, "the JVM has shut down"),
+            }
         }
+    }
+
+    /// Has the cleanup thread look around now and then.
+    pub(crate) fn keep_ticking(self) {
+        let mut state = self.state();
+        state.is_ticking = true;
+        self.start(&mut state);
+        self.queue().changed.notify_all();
+    }
+
+    /// Has the thread attach now, or says why `what` cannot be done.
+    pub(crate) fn summon(self, vm: &Live, what: &str) -> Result {
+        // An attach that runs out of heap can leave HotSpot with a record of the thread.
+        let may_start = self.queue().thread.get().is_none() && !vm.is_heap_full();
+        let mut state = self.state();
         if may_start {
             self.start(&mut state);
         }
         if let Presence::AttachingSince(since) = state.thread {
             let is_attaching =
                 |state: &mut State| matches!(state.thread, Presence::AttachingSince(_));
-            state = self.wait_while(state, PATIENCE.saturating_sub(since.elapsed()), is_attaching);
+            state = self.wait_while(state, TO_ATTACH.saturating_sub(since.elapsed()), is_attaching);
         }
-        matches!(state.thread, Presence::Attached)
+        if !matches!(state.thread, Presence::Attached) {
+            fail!(Refused, "cannot {what}: that takes a second thread, and none could attach");
+        }
+        Ok(())
     }
 
     /// Runs the jobs that are waiting on this thread.
@@ -195,13 +200,10 @@ impl Worker {
         }
         let name = format!("{} {}", self.runtime.name, self.role.name());
         let spawned = std::thread::Builder::new().name(name).spawn(move || {
-            let _hidden = scope::with(&IS_WORKER, true);
-            let served = self.runtime.attach(|vm| self.serve(vm));
+            state::set(Marks::WORKER, true);
+            let _ = self.runtime.attach(|vm| self.serve(vm));
             self.state().thread = Presence::Absent;
             self.queue().changed.notify_all();
-            if let (Err(error), true) = (served, self.role == Role::Cleanup) {
-                suspended::say_stranded(self.runtime, &error);
-            }
         });
         if spawned.is_ok() {
             state.thread = Presence::AttachingSince(Instant::now());
@@ -218,15 +220,14 @@ impl Worker {
         // A suspension that is left can still hold up the VMDeath of an agent that comes later.
         let is_needed = || self.role == Role::Cleanup && self.runtime.suspended.is_any();
         let is_dead = || self.runtime.stage() == Stage::Dead && !is_needed();
-        let supervises = |state: &State| self.role == Role::Cleanup && state.was_summoned;
         let mut last_tick = Instant::now();
         while !is_dead() {
             let mut state = self.state();
             state.is_working = false;
             self.queue().changed.notify_all();
-            let ticks = supervises(&state);
+            let ticks = state.is_ticking;
             let is_idle = |state: &mut State| {
-                state.jobs.is_empty() && !is_dead() && supervises(state) == ticks
+                state.jobs.is_empty() && !is_dead() && state.is_ticking == ticks
             };
             state = self.wait_while(
                 state,
@@ -239,8 +240,12 @@ impl Worker {
             job.into_iter().for_each(|job| job(vm));
             if ticks && last_tick.elapsed() >= TICK {
                 suspended::supervise(vm);
+                self.runtime.ledger.retry(vm);
                 last_tick = Instant::now();
             }
+        }
+        let for_ever = self.runtime.ledger.exclusive(vm)?;
+        while for_ever.iter().any(|it| it.wait(None).tolerate(sys::JVMTI_ERROR_INTERRUPT).is_ok()) {
         }
         Ok(())
     }

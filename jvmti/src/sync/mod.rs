@@ -1,6 +1,7 @@
 //! Locking and waiting in step with the JVM, and the way out of a pause.
 //!
-//! Rust's own `Mutex` works in handlers too. For data that a [`Pause`](crate::Pause) shares, use a
+//! Rust's own `Mutex` works in every handler, though `class_file_load_hook` can run inside a call
+//! that holds one. For data that a heap walk's closure shares, use a
 //! [`PauseMutex`], whose holder cannot call the JVM.
 
 mod channel;

@@ -14,8 +14,8 @@ use crate::{Env, ErrorKind, Live, Result};
 /// A mutex and condition variable that the JVM knows about: a suspended thread does not take it,
 /// and a wait can be interrupted.
 ///
-/// It can be made in `new`, but locking needs a [`Live`]. So a pause cannot lock it, which could
-/// deadlock; use a [`channel`](super::channel) there.
+/// It can be made in `new`, but locking needs a [`Live`]. With a [`Pause`](crate::Pause),
+/// use a `Mutex` or a [`channel`](super::channel).
 ///
 /// ```no_run
 /// # use jvmti::prelude::*;

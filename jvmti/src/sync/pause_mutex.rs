@@ -2,12 +2,12 @@
 
 use std::sync::Mutex;
 
-use crate::ffi::scope;
+use crate::context::state::{self, Marks};
 use crate::runtime::lock;
 
-/// Data that is shared with a [`Pause`](crate::Pause) or a heap walk.
+/// Data that is shared with the closure of a [heap walk](crate::heap::Walk), which runs in a pause.
 ///
-/// A call into the JVM waits for a pause to end, so a pause that waits for a plain `Mutex` hangs the
+/// A call into the JVM waits for a pause to end, so a closure that waits for a plain `Mutex` hangs the
 /// JVM if the holder makes such a call. The holder of this lock cannot: its closure is `Send`, so it
 /// captures no context and no handle.
 ///
@@ -39,7 +39,7 @@ impl<T> PauseMutex<T> {
     /// As in a pause, a [`Global`](crate::java::Global) or a [`Guard`](crate::Guard) that `body`
     /// drops is released on another thread, and [`attach`](crate::VmHandle::attach) fails.
     pub fn with<R>(&self, body: impl FnOnce(&mut T) -> R + Send) -> R {
-        let _no_jvm = scope::restrict();
+        let _no_jvm = state::mark(Marks::NO_JVM);
         body(&mut lock(&self.0))
     }
 }

@@ -8,10 +8,13 @@ use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use once_cell::race::OnceBox;
 
-use super::collector::ConcurrentCollector;
+use crate::context::Need;
+use crate::context::state::{self, Marks};
 use crate::error::fail;
-use crate::heap::clones;
 use crate::java::{Class, Field, Global, Location};
+use crate::quirks::collector::Room;
+use crate::runtime::contain::Culprit;
+use crate::runtime::worker::Role;
 use crate::runtime::{Stage, lock};
 use crate::thread::{Thread, ThreadState};
 use crate::{Live, Result};
@@ -38,7 +41,7 @@ pub(crate) struct Exit {
     hook_slot: OnceBox<Global<Field<'static>>>,
     /// The thread that VMDeath came on.
     thread: OnceBox<Global<Thread<'static>>>,
-    pub(super) collector: OnceBox<ConcurrentCollector>,
+    pub(crate) room: OnceBox<Room>,
     /// What [`Live::exit`] asked for too late to tell the JVM.
     status: Mutex<Option<i32>>,
 }
@@ -49,7 +52,7 @@ impl Exit {
             progress: AtomicU8::new(Progress::NotBegun as u8),
             hook_slot: OnceBox::new(),
             thread: OnceBox::new(),
-            collector: OnceBox::new(),
+            room: OnceBox::new(),
             status: Mutex::new(None),
         }
     }
@@ -62,10 +65,6 @@ impl Exit {
 
     pub(crate) fn reach(&self, progress: Progress) {
         self.progress.fetch_max(progress as u8, SeqCst);
-    }
-
-    pub(crate) fn has_concurrent_collector(&self) -> bool {
-        self.collector.get().is_some()
     }
 
     /// The thread that must not be suspended any more. Ask under the ledger's monitor.
@@ -86,6 +85,9 @@ impl Live {
     /// the exit has begun, as in [`vm_death`](crate::Agent::vm_death), it returns `Ok` at once, and
     /// the process ends with `status` when the JVM has finished.
     ///
+    /// From JDK 26 the exit waits for running handlers. So in one, this has another thread exit, and
+    /// returns `Ok`.
+    ///
     /// ```
     /// # use jvmti::prelude::*;
     /// # fn vm_death(vm: &Live, leaks: usize) -> Result {
@@ -97,6 +99,14 @@ impl Live {
     pub fn exit(&self, status: i32) -> Result {
         self.look_for_exit();
         if !self.exit_has_reached(Progress::Hooks) {
+            if state::has(Marks::HOLDS_EXIT) {
+                let worker = self.runtime().worker(Role::Collector);
+                worker.summon(self, "exit")?;
+                worker.submit(Box::new(move |vm| {
+                    vm.runtime().run(Culprit::Other("exit"), || vm.exit(status))
+                }));
+                return Ok(());
+            }
             return self.find_class("java.lang.System")?.call_static("exit", "(I)V", &[&status]);
         }
         *lock(&self.runtime().exit.status) = Some(status);
@@ -143,10 +153,13 @@ impl Live {
     }
 
     /// Called in ThreadEnd: whether this thread is running the exit. One that really ends has left
-    /// its last frame, while the exiting one is inside `halt`, or is the launcher's.
+    /// its last frame, while the exiting one is inside `halt` or `DestroyJavaVM`. The launcher may
+    /// have called that before the agent came.
     pub(crate) fn notice_exiting_thread(&self) -> bool {
         let is_launchers = || self.current_thread()?.name().map(|name| name == "DestroyJavaVM");
-        let runs_exit = self.frame(0).is_ok() || is_launchers().unwrap_or(false);
+        let runs_exit = state::has(Marks::RUNS_EXIT)
+            || self.frame(0).is_ok()
+            || is_launchers().unwrap_or(false);
         if runs_exit {
             self.runtime().exit.reach(Progress::Halting);
         }
@@ -179,7 +192,7 @@ impl Live {
     /// Whether [`check_call`](Self::check_call) could refuse a method of this name.
     #[inline(always)]
     pub(crate) fn may_block_exit(&self, name: &str) -> bool {
-        matches!(name, "exit" | "halt" | "gc") || self.stopped_collector().is_some()
+        matches!(name, "exit" | "halt" | "gc") || self.has_collector_stopped()
     }
 
     /// Fails if calling the method `name` of `class` could block an exit that has begun, or is a
@@ -202,12 +215,20 @@ impl Live {
                          `Live::exit` can still set the status"
                     );
                 }
+                if state::has(Marks::HOLDS_EXIT) {
+                    fail!(
+                        Refused,
+                        "this JVM's exit would wait a minute for this handler; call `Live::exit`"
+                    );
+                }
                 Ok(())
             }
-            "gc" if self.stopped_collector().is_some() && is_systems()? => {
+            "gc" if self.has_collector_stopped() && is_systems()? => {
                 fail!(WrongPhase, "the JVM is exiting, and its collector has stopped")
             }
-            "gc" if is_systems()? => clones::check_collection(),
+            "gc" if state::has(Marks::ALLOCATING) && is_systems()? => {
+                self.admit(Need::Collect).map(drop)
+            }
             "maxMemory" | "totalMemory" | "freeMemory" if is_systems()? => Ok(()),
             _ => self.check_heap(0),
         }

@@ -3,7 +3,6 @@
 //! They are variadic, and only their own description says what they take. The library uses one only
 //! if that description has a shape that it can check.
 
-use std::borrow::Cow;
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
@@ -188,14 +187,17 @@ impl Env {
         let set = move |env: &Env, callback: jvmtiExtensionEvent| {
             let mode = if callback.is_some() { JVMTI_ENABLE } else { JVMTI_DISABLE };
             // SAFETY: the index is the JVM's own, and a null thread means every thread.
-            unsafe {
+            env.switching(|| unsafe {
                 jvmti!(env, SetExtensionEventCallback, index, callback)?;
                 // Setting the callback is enough for most events, which may then refuse this.
                 let enabled =
                     jvmti!(env, SetEventNotificationMode, mode, jvmtiEvent(index), null_mut());
                 if is_mount { enabled } else { Ok(()) }
-            }
+            })
         };
+        if !is_mount {
+            self.runtime().expect_pauses()?;
+        }
         let needs =
             if is_mount { Capabilities::SUPPORT_VIRTUAL_THREADS } else { Capabilities::empty() };
         self.add_capabilities(needs)?.claim(
@@ -261,7 +263,7 @@ impl Live {
 /// An event of this make of JVM. See [`Env::subscribe_extension`].
 pub struct ExtensionEvent<'a> {
     pub(crate) id: &'a str,
-    pub(crate) text: Option<Cow<'a, str>>,
+    pub(crate) text: Option<String>,
     pub(crate) vm: Option<&'a Live>,
 }
 

@@ -3,10 +3,8 @@
 //! The functions are methods of [`Pause`](crate::Pause), [`Env`](crate::Env),
 //! [`Load`](crate::Load) and [`Live`](crate::Live). This module holds the types that they use.
 
-mod collector;
 pub(crate) mod exit;
 pub(crate) mod extension;
-mod flags;
 mod intercept;
 mod properties;
 mod timers;

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use crate::ffi::call::get;
+use crate::context::{ContextKind, state};
+use crate::event::pauses::Clocks;
+use crate::ffi::call::{check, get};
+use crate::quirks::Quirk;
 use crate::thread::Thread;
-use crate::thread::ends::GUARDS_THREADS;
 use crate::{Env, Pause, Result, sys};
 
 /// One of JVMTI's three clocks. See [`Env::timer_info`].
@@ -53,19 +55,33 @@ fn nanoseconds(raw: i64) -> Duration {
 }
 
 impl Pause {
-    /// The time since an arbitrary origin, on the clock of `System.nanoTime`.
+    #[inline]
+    fn stopped_clocks(&self) -> Option<Clocks> {
+        (self.kind() == ContextKind::Pause).then(|| state::current().clocks.get())?
+    }
+
+    /// The time since an arbitrary origin, on the clock of `System.nanoTime`. In a handler that takes
+    /// a `Pause`, it is the time of the event.
     #[doc(alias = "GetTime")]
     pub fn time(&self) -> Result<Duration> {
-        // SAFETY: takes only an out-parameter, and is legal in a pause.
+        if let Some(clocks) = self.stopped_clocks() {
+            return Ok(nanoseconds(clocks.time));
+        }
+        // SAFETY: takes only an out-parameter.
         unsafe { get!(self, GetTime) }.map(nanoseconds)
     }
 
-    /// The CPU time that the current thread has used. Needs
+    /// The CPU time that the current thread has used. In a handler that takes a `Pause`, it is that of
+    /// the JVM's thread which sent the event, at that time. Needs
     /// [`GET_CURRENT_THREAD_CPU_TIME`](crate::Capabilities::GET_CURRENT_THREAD_CPU_TIME). Fails
     /// with [`Unsupported`](crate::ErrorKind::Unsupported) on a virtual thread.
     #[doc(alias = "GetCurrentThreadCpuTime")]
     pub fn current_thread_cpu_time(&self) -> Result<Duration> {
-        // SAFETY: takes only an out-parameter, and is legal in a pause.
+        if let Some(Clocks { cpu_time: (code, nanos), .. }) = self.stopped_clocks() {
+            return check(self.jvmti(), "GetCurrentThreadCpuTime", code)
+                .map(|()| nanoseconds(nanos));
+        }
+        // SAFETY: takes only an out-parameter.
         unsafe { get!(self, GetCurrentThreadCpuTime) }.map(nanoseconds)
     }
 }
@@ -108,7 +124,7 @@ impl Thread<'_> {
     /// [`Unsupported`](crate::ErrorKind::Unsupported) for a virtual thread.
     #[doc(alias = "GetThreadCpuTime")]
     pub fn cpu_time(&self) -> Result<Duration> {
-        let _alive = self.keep_alive("GetThreadCpuTime", GUARDS_THREADS)?;
+        let _alive = self.keep_alive("GetThreadCpuTime", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live.
         match unsafe { get!(self, GetThreadCpuTime, self.as_raw()) }? {
             // The system no longer knows a thread that is just ending.

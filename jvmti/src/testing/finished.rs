@@ -27,6 +27,9 @@ const JNI_WARNINGS: [&str; 4] = [
 const LAUNCHER_WARNING: &str = "WARNING in native method: JNI call made without checking \
                                 exceptions when required to from CallStaticObjectMethod";
 
+/// Marks the line in which an agent names a fault of this JVM that it can meet.
+const KNOWN_FAULT: &str = ": known JVM fault: ";
+
 /// How a process was started.
 #[derive(Debug)]
 pub(super) struct Run {
@@ -49,6 +52,7 @@ pub struct Finished {
     timed_out: bool,
     stdout: String,
     stderr: String,
+    known_faults: Vec<String>,
     crash: Option<String>,
     /// A panic's message already shows the report.
     reported: AtomicBool,
@@ -60,13 +64,16 @@ impl Finished {
         let [stdout, stderr] = ended.streams.each_ref().map(text);
         let warning = format!("{LAUNCHER_WARNING}{}", if cfg!(windows) { "\r\n" } else { "\n" });
         let stdout = stdout.replacen(&warning, "", run.launcher_warnings);
+        let (faults, rest): (Vec<_>, _) =
+            stderr.split_inclusive('\n').partition(|line| line.contains(KNOWN_FAULT));
         let crash = fs::read(run.dir.join(format!("hs_err_pid{pid}.log"))).ok();
         Self {
             run,
             status: ended.status.expect("the process has ended"),
             timed_out: ended.timed_out,
             stdout,
-            stderr,
+            stderr: rest.concat(),
+            known_faults: faults.iter().map(|line| line.trim_end().to_owned()).collect(),
             crash: crash.map(|report| top_of_crash(&text(&report))),
             reported: AtomicBool::new(false),
         }
@@ -82,9 +89,15 @@ impl Finished {
         &self.stdout
     }
 
-    /// Standard error, with U+FFFD for what is not UTF-8.
+    /// Standard error, with U+FFFD for what is not UTF-8, and without the
+    /// [known faults](Self::known_faults).
     pub fn stderr(&self) -> &str {
         &self.stderr
+    }
+
+    /// The lines of standard error in which an agent named a fault of this JVM that it can meet.
+    pub fn known_faults(&self) -> &[String] {
+        &self.known_faults
     }
 
     /// The top of the `hs_err` file, if the JVM crashed.

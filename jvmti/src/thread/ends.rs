@@ -3,23 +3,27 @@
 //! HotSpot frees its record of a thread soon after ThreadEnd, and some of its functions do not
 //! guard against that: on JDK 8 nearly all that take a thread, and later those that reach its JVMTI
 //! state. So a private environment hears of each end, after the agent's own, and tags the thread
-//! under the ledger's monitor. Whoever holds that monitor and finds no tag can use the thread.
+//! under the ledger's monitor. Whoever holds that monitor and finds the thread listed
+//! and not ended can use it.
 
-use std::ffi::c_void;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::null_mut;
 
 use jni_sys::{JNIEnv, jobject};
 use once_cell::sync::OnceCell;
 
 use super::{Thread, storage};
-use crate::ffi::call::{Jni, Jvmti, check, get, jdk, jvmti};
+use crate::context::{Caller, ContextKind};
+use crate::ffi::call::{Jvmti, check, get, jvmti};
+use crate::quirks::callbacks::Running;
+use crate::quirks::{Quirk, callbacks};
 use crate::runtime::Runtime;
 use crate::runtime::contain::Culprit;
 use crate::runtime::monitor::MonitorGuard;
 use crate::{Capabilities, Live, Result, sys};
 
-/// The first JDK whose functions keep the thread that they are given from being freed.
-pub(crate) const GUARDS_THREADS: u32 = 10;
+/// The tags of a thread whose end will be heard, and of one that is past it.
+const LISTED: i64 = 1;
+const ENDED: i64 = 2;
 
 pub(crate) struct Ends {
     environment: OnceCell<Jvmti>,
@@ -43,16 +47,15 @@ impl Ends {
         let _exclusive = vm.runtime().ledger.exclusive(vm)?;
         let create = || {
             let jvmti = vm.private_environment(Capabilities::TAG_OBJECTS)?;
-            let runtime = std::ptr::from_ref(vm.runtime());
-            // SAFETY: the JVM only keeps the pointer, which is to a static.
-            unsafe { jvmti!(jvmti, SetEnvironmentLocalStorage, runtime.cast()) }?;
-            // SAFETY: `ended` finds the runtime there, and the environment is never disposed of.
+            // SAFETY: `ended` is for both events, and the environment is never disposed of.
             unsafe {
-                jvmti.listen(&[sys::JVMTI_EVENT_THREAD_END], |table| {
+                vm.listen(jvmti, &[sys::JVMTI_EVENT_THREAD_END], |table| {
                     table.ThreadEnd = Some(ended);
                     table.VirtualThreadEnd = Some(ended);
                 })
             }?;
+            // After this pause, a thread that was too far on to send the event is in no list.
+            vm.all_stacks(0)?;
             Ok(jvmti)
         };
         self.environment.get_or_try_init(create).copied()
@@ -66,20 +69,20 @@ impl Ends {
             jvmti!(jvmti, AddCapabilities, &Capabilities::SUPPORT_VIRTUAL_THREADS.to_raw())?;
             jvmti!(jvmti, SetEventNotificationMode, sys::JVMTI_ENABLE, event, null_mut())
         };
-        self.of_virtual.get_or_try_init(enable).copied()
+        self.of_virtual.get_or_try_init(|| vm.switching(enable)).copied()
     }
 }
 
 impl Thread<'_> {
-    /// On a JDK before `safe_since`, keeps the thread from ending until the result is dropped. Fails
+    /// On a JVM that has `quirk`, keeps the thread from ending until the result is dropped. Fails
     /// as `function` would if it is past its ThreadEnd.
     #[inline]
     pub(crate) fn keep_alive(
         &self,
         function: &'static str,
-        safe_since: u32,
+        quirk: Quirk,
     ) -> Result<Option<MonitorGuard<'static>>> {
-        if jdk() >= safe_since || !self.env().runtime().has_started() || self.is_current() {
+        if !quirk.applies() || !self.env().runtime().has_started() || self.is_current() {
             return Ok(None);
         }
         // Without a live context there is no monitor to take.
@@ -87,7 +90,14 @@ impl Thread<'_> {
         let (jvmti, exclusive) =
             (vm.runtime().ends.environment(vm)?, vm.runtime().ledger.exclusive(vm)?);
         // SAFETY: the thread is a live reference.
-        if unsafe { get!(jvmti, GetTag, self.as_raw()) }? != 0 {
+        let tag = |thread: &Thread<'_>| unsafe { get!(jvmti, GetTag, thread.as_raw()) };
+        if tag(self)? == 0 && !self.is_virtual() {
+            for thread in vm.all_threads()? {
+                // SAFETY: the thread is a live reference.
+                unsafe { jvmti!(jvmti, SetTag, thread.as_raw(), tag(&thread)?.max(LISTED)) }?;
+            }
+        }
+        if tag(self)? != LISTED && !self.is_virtual() {
             check(jvmti, function, sys::JVMTI_ERROR_THREAD_NOT_ALIVE)?;
         }
         Ok(exclusive)
@@ -99,25 +109,28 @@ impl Thread<'_> {
 unsafe extern "system" fn ended(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
     // SAFETY: the private environment is never disposed of.
     let jvmti = unsafe { Jvmti::from_raw(jvmti) };
-    // SAFETY: `environment` stored the static runtime there.
-    let runtime = unsafe {
-        get!(jvmti, GetEnvironmentLocalStorage)
-            .map(|raw: *mut c_void| raw.cast::<Runtime>().as_ref())
-    };
-    let (Ok(Some(runtime)), Some(jni)) = (runtime, NonNull::new(jni)) else { return };
+    // SAFETY: upheld by the caller.
+    let Some(runtime) = (unsafe { Runtime::of(jvmti) }) else { return };
+    let Some(running) = Running::begin() else { return };
     // SAFETY: the JVM was live when the environment was made, and this is one of its Java threads.
-    let vm = unsafe { Live::new(runtime, runtime.connection().jvmti, Jni::from_raw(jni), thread) };
-    runtime.run(Culprit::Other("dropping a thread's storage"), || {
+    let caller = unsafe { Caller::new(ContextKind::Live, jni, thread) };
+    runtime.serve(caller, Culprit::Other("a thread's end"), |vm| {
         let is_virtual = vm.current_thread()?.is_virtual();
         // The thread that runs the JVM's exit gets this event too, and goes on to VMDeath.
         let runs_exit = !is_virtual && vm.notice_exiting_thread();
         if !is_virtual && !runs_exit {
-            let _exclusive = runtime.ledger.exclusive(&vm)?;
+            let _exclusive = runtime.ledger.exclusive(vm)?;
             // SAFETY: the event lends the thread.
-            unsafe { jvmti!(jvmti, SetTag, thread, 1) }?;
+            unsafe { jvmti!(jvmti, SetTag, thread, ENDED) }?;
         }
         // SAFETY: upheld by the caller.
-        let freed = unsafe { storage::free(&vm, jvmti, runs_exit) };
-        freed.and(if runs_exit { vm.report_last_frees() } else { Ok(()) })
+        let freed = unsafe { storage::free(vm, jvmti, runs_exit) };
+        if !runs_exit {
+            return freed;
+        }
+        drop(running);
+        let ended = vm.end_frees();
+        callbacks::close(vm);
+        freed.and(ended)
     });
 }

@@ -6,10 +6,10 @@ use jni_sys::{jint, jobject};
 
 use super::suspended::Ticket;
 use super::{Thread, ThreadState};
-use crate::context::{ContextKind, opaque_debug};
+use crate::context::state::{self, Marks};
+use crate::context::{ContextKind, Need, opaque_debug};
 use crate::error::fail;
 use crate::ffi::call::{Jvmti, get, jvmti, length};
-use crate::ffi::scope;
 use crate::java::{Class, Location, Method, ToJava, Value, signature};
 use crate::{Env, Live, Result};
 
@@ -180,7 +180,7 @@ impl<'a> Frame<'a> {
                     "a thread can leave its own frame only in `breakpoint`, `single_step` or `method_entry`"
                 )
             }
-            None => drop(self.env.may_run_java()?),
+            None => drop(self.env.admit(Need::Java)?),
             Some((thread, _)) if thread.state()?.contains(ThreadState::IN_NATIVE) => {
                 fail!(Refused, "the thread was suspended in native code or in an agent's callback")
             }
@@ -220,7 +220,7 @@ impl<'a> Frame<'a> {
     fn begin_unwinding(&self) {
         if self.held.is_none() {
             self.env.unwinding.set(true);
-            scope::begin_unwinding();
+            state::set(Marks::UNWINDING, true);
         }
     }
 }

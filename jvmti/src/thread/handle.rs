@@ -2,15 +2,14 @@
 
 use once_cell::race::OnceBox;
 
-use super::ends::GUARDS_THREADS;
 use super::{ThreadGroup, ThreadState};
-use crate::context::ContextKind;
 use crate::error::{Tolerate, fail};
-use crate::ffi::call::{get, jdk, jvmti, list};
+use crate::ffi::call::{get, has, jvmti, list};
 use crate::ffi::memory::take_string;
 use crate::java::exception::THROWABLE;
 use crate::java::handle::{JdkClass, handle};
 use crate::java::{ClassLoader, Field, Object, TypedField};
+use crate::quirks::Quirk;
 use crate::{Env, Live, Result, sys};
 
 handle! {
@@ -76,22 +75,16 @@ impl Env {
         }
     }
 
-    /// From JDK 19, an attaching thread raises events inside the constructor of its own `Thread`.
-    /// Java that had to wait there would crash the JVM, which records the wait in that object.
+    /// An attaching thread raises events before it has a `Thread`, or inside the constructor of that.
+    /// Java that asked for the object, or had to wait, would crash the JVM.
     #[inline]
     pub(crate) fn check_thread_finished(&self) -> Result {
         static THREAD: JdkClass = JdkClass::new("java.lang.Thread");
-        let thread = match self.kind() {
-            ContextKind::Probe if jdk() >= 19 => self.current_thread().ok(),
-            // SAFETY: the context holds null, or the thread that its event lent.
-            _ => unsafe { self.lent_nullable::<Thread<'_>>(self.lent_thread()) },
-        };
-        match thread {
-            Some(thread) if jdk() >= 19 && !thread.is_virtual() => THREAD
-                .has_finished_instance(&thread, c"holder", c"Ljava/lang/Thread$FieldHolder;")
-                .map(drop),
-            _ => Ok(()),
+        let thread = self.current_thread()?;
+        if Quirk::UnfinishedThreads.applies() && !thread.is_virtual() {
+            THREAD.has_finished_instance(&thread, c"holder", c"Ljava/lang/Thread$FieldHolder;")?;
         }
+        Ok(())
     }
 
     /// Every platform thread that Java can see, the library's own included.
@@ -162,9 +155,10 @@ impl<'a> Thread<'a> {
     /// What it is doing.
     #[doc(alias = "GetThreadState")]
     pub fn state(&self) -> Result<ThreadState> {
-        let alive = self.keep_alive("GetThreadState", GUARDS_THREADS);
+        let alive = self.keep_alive("GetThreadState", Quirk::UnguardedThreads);
         let Some(_alive) = alive.tolerate(sys::JVMTI_ERROR_THREAD_NOT_ALIVE)? else {
-            return Ok(ThreadState::TERMINATED);
+            let has_started = self.base_field("threadStatus")?.get::<i32>(Some(self))? != 0;
+            return Ok(if has_started { ThreadState::TERMINATED } else { ThreadState::empty() });
         };
         // SAFETY: the thread is live.
         unsafe { get!(self, GetThreadState, self.as_raw()) }.map(ThreadState::from_bits_retain)
@@ -174,8 +168,8 @@ impl<'a> Thread<'a> {
     #[doc(alias = "IsVirtualThread")]
     pub fn is_virtual(&self) -> bool {
         let jni = self.jni().as_raw();
-        // SAFETY: the table has this slot from JDK 19, and the thread is live.
-        jdk() >= 19 && unsafe { ((**jni).v19.IsVirtualThread)(jni, self.as_raw()) }
+        // SAFETY: the table has this slot, and the thread is live.
+        has!(IsVirtualThread) && unsafe { ((**jni).v19.IsVirtualThread)(jni, self.as_raw()) }
     }
 
     /// Interrupts it, as `Thread.interrupt` does. Needs
@@ -216,7 +210,7 @@ impl<'a> Thread<'a> {
     /// thread that holds any.
     #[doc(alias = "GetOwnedMonitorInfo")]
     pub fn owned_monitors(&self) -> Result<Vec<Object<'a>>> {
-        let _alive = self.keep_alive("GetOwnedMonitorInfo", GUARDS_THREADS)?;
+        let _alive = self.keep_alive("GetOwnedMonitorInfo", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live, and the results that pass the check are new references.
         unsafe {
             let owned = list!(self, GetOwnedMonitorInfo, self.as_raw())?;
@@ -229,7 +223,7 @@ impl<'a> Thread<'a> {
     /// [`GET_OWNED_MONITOR_STACK_DEPTH_INFO`](crate::Capabilities::GET_OWNED_MONITOR_STACK_DEPTH_INFO).
     #[doc(alias = "GetOwnedMonitorStackDepthInfo")]
     pub fn owned_monitor_depths(&self) -> Result<Vec<(Object<'a>, Option<usize>)>> {
-        let _alive = self.keep_alive("GetOwnedMonitorStackDepthInfo", GUARDS_THREADS)?;
+        let _alive = self.keep_alive("GetOwnedMonitorStackDepthInfo", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live, and each monitor that passes the check is a new reference.
         unsafe {
             let owned = list!(self, GetOwnedMonitorStackDepthInfo, self.as_raw())?;
@@ -244,10 +238,13 @@ impl<'a> Thread<'a> {
         }
     }
 
-    /// JDK 21 lists a virtual thread's monitors as local references of its carrier, which may reuse
-    /// them at any time.
+    /// The carrier may reuse such references at any time.
     fn refuse_carriers_references(&self, count: usize) -> Result {
-        if count > 0 && self.env().jdk_version() < 22 && self.is_virtual() && !self.is_current() {
+        if count > 0
+            && Quirk::CarriersReferences.applies()
+            && self.is_virtual()
+            && !self.is_current()
+        {
             fail!(
                 Unsupported,
                 "this JDK cannot list the monitors of another virtual thread, which holds {count}"
@@ -263,7 +260,7 @@ impl<'a> Thread<'a> {
     /// [`PARKED`](ThreadState::PARKED), and its field `parkBlocker` says on what.
     #[doc(alias = "GetCurrentContendedMonitor")]
     pub fn contended_monitor(&self) -> Result<Option<Object<'a>>> {
-        let _alive = self.keep_alive("GetCurrentContendedMonitor", GUARDS_THREADS)?;
+        let _alive = self.keep_alive("GetCurrentContendedMonitor", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live, and the result is null or a new reference.
         unsafe {
             Ok(self.env().own_nullable(get!(self, GetCurrentContendedMonitor, self.as_raw())?))

@@ -8,6 +8,7 @@ use crate::error::fail;
 use crate::ffi::call::{get, jdk, jvmti};
 use crate::java::convert::check_readable;
 use crate::java::{FromJava, LocalVariable, Modifiers, Object, ToJava, Value, signature};
+use crate::quirks::Quirk;
 
 /// All of these need [`ACCESS_LOCAL_VARIABLES`](crate::Capabilities::ACCESS_LOCAL_VARIABLES).
 impl<'a> Frame<'a> {
@@ -21,7 +22,7 @@ impl<'a> Frame<'a> {
         }
         let (thread, _still) = (self.thread()?, self.keep_still()?);
         // That frame can be in the heap even while its thread runs a handler, as in `monitor_waited`.
-        if jdk() >= 24
+        if Quirk::ThisOfWait.applies()
             && self.location().index().is_none()
             && thread.is_virtual()
             && self.location().method().name()? == "wait0"
@@ -62,7 +63,7 @@ impl<'a> Frame<'a> {
         }
         match signature::code(T::DESCRIPTOR) {
             b'V' => fail!(InvalidInput, "{}, so name the type of slot {slot}", self.no_table()),
-            b'L' if jdk() < 17 => fail!(
+            b'L' if Quirk::UncheckedSlots.applies() => fail!(
                 Refused,
                 "{}, and JDK {} cannot tell whether slot {slot} holds a reference",
                 self.no_table(),

@@ -4,7 +4,7 @@ mod arguments;
 mod assignment;
 pub(crate) mod ends;
 mod frame;
-pub(crate) mod frame_pops;
+mod frame_pops;
 mod group;
 mod handle;
 mod locals;

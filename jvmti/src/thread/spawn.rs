@@ -1,13 +1,14 @@
 //! Agent threads.
 
 use std::ffi::c_void;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::null_mut;
 
 use jni_sys::JNIEnv;
 
 use super::Thread;
-use crate::ffi::call::{Jni, Jvmti, jvmti};
-use crate::ffi::scope::{self, UNDER_AUTHOR};
+use crate::context::state::{self, Marks};
+use crate::context::{Caller, ContextKind};
+use crate::ffi::call::jvmti;
 use crate::java::Value;
 use crate::runtime::Runtime;
 use crate::runtime::contain::Culprit;
@@ -29,7 +30,7 @@ impl Live {
     /// The JVM exits without waiting for it to end: from then on its calls fail or never return, so
     /// finish anything that matters in [`vm_death`](crate::Agent::vm_death). HotSpot does give a
     /// thread that is busy or asleep in Rust up to 300 ms to call it. One that waits on a
-    /// [`RawMonitor`](crate::sync::RawMonitor), or in Java, causes no such delay.
+    /// [`RawMonitor`](crate::sync::RawMonitor), on a [channel](crate::sync::channel) or in Java, causes no such delay.
     #[doc(alias = "RunAgentThread")]
     pub fn spawn(
         &self,
@@ -78,12 +79,11 @@ impl Live {
 
 /// # Safety
 /// The JVM calls this once, on the new thread, with the box from `spawn`.
-unsafe extern "system" fn run(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, start: *mut c_void) {
+unsafe extern "system" fn run(_: *mut sys::jvmtiEnv, jni: *mut JNIEnv, start: *mut c_void) {
     // SAFETY: upheld by the caller.
     let Start { runtime, name, body } = *unsafe { Box::from_raw(start.cast::<Start>()) };
-    let Some(jni) = NonNull::new(jni) else { return };
     // SAFETY: this is a Java thread of a live JVM.
-    let vm = unsafe { Live::new(runtime, Jvmti::from_raw(jvmti), Jni::from_raw(jni), null_mut()) };
-    let _under_author = scope::with(&UNDER_AUTHOR, true);
-    runtime.run(Culprit::Other(&name), || body(&vm));
+    let caller = unsafe { Caller::new(ContextKind::Live, jni, null_mut()) };
+    let _under_author = state::mark(Marks::UNDER_AUTHOR);
+    runtime.serve(caller, Culprit::Other(&name), body);
 }

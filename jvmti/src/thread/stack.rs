@@ -6,12 +6,12 @@ use std::ptr::null_mut;
 
 use jni_sys::{jint, jmethodID};
 
-use super::ends::GUARDS_THREADS;
 use super::{Thread, ThreadState};
 use crate::error::Tolerate;
-use crate::ffi::call::{get, jdk, length};
+use crate::ffi::call::{get, length};
 use crate::ffi::memory::{JvmtiArray, slice};
 use crate::java::{Location, Method};
+use crate::quirks::Quirk;
 use crate::sys::{self, jvmtiFrameInfo, jvmtiStackInfo};
 use crate::{Env, Live, Result};
 
@@ -43,6 +43,7 @@ impl<'a> Pins<'a> {
         let mut locations = Vec::with_capacity(frames.len());
         for frame in frames {
             if !self.1.contains_key(&frame.method) {
+                Quirk::StaleMethodIds.mention(self.0);
                 // SAFETY: the method was on a stack a moment ago, and HotSpot answers for a stale ID.
                 let method = unsafe { Method::from_raw(self.0, frame.method) };
                 self.1.insert(frame.method, method.tolerate(sys::JVMTI_ERROR_INVALID_METHODID)?);
@@ -110,9 +111,11 @@ fn none_if_ending(error: crate::Error) -> Result<i32> {
 
 impl<'a> Thread<'a> {
     /// Whether it is suspended in native code below which there is no Java, as an agent thread is.
-    /// Asked for the frames of such a thread, JDK 8 and 11 first wait six seconds for it to stop.
+    /// Asked for the frames of such a thread, an old JDK first waits six seconds for it to stop.
     pub(super) fn is_suspended_without_frames(&self) -> Result<bool> {
-        let (..17, Some(vm)) = (jdk(), self.env().live()) else { return Ok(false) };
+        let (true, Some(vm)) = (Quirk::SlowWithoutFrames.applies(), self.env().live()) else {
+            return Ok(false);
+        };
         Ok(self.state()?.contains(ThreadState::SUSPENDED | ThreadState::IN_NATIVE)
             && vm.stacks_of(std::slice::from_ref(self), 1)?[0].frames.is_empty())
     }
@@ -124,7 +127,7 @@ impl<'a> Thread<'a> {
         if !self.is_known_current() && self.is_suspended_without_frames()? {
             return Ok(Vec::new());
         }
-        let _alive = self.keep_alive("GetStackTrace", GUARDS_THREADS)?;
+        let _alive = self.keep_alive("GetStackTrace", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live. The frames of the current one stay until its callback returns.
         unsafe {
             let frames = raw_stack(env, self.as_raw(), max)?;
@@ -144,7 +147,7 @@ impl<'a> Thread<'a> {
         if self.is_suspended_without_frames()? {
             return Ok(0);
         }
-        let _alive = self.keep_alive("GetFrameCount", 21)?;
+        let _alive = self.keep_alive("GetFrameCount", Quirk::UnguardedFrameCount)?;
         // SAFETY: the thread is live.
         unsafe { get!(self, GetFrameCount, self.as_raw()) }.map(|count| count as usize)
     }

@@ -5,34 +5,15 @@
 //! under the ledger's monitor, which the freeing takes too. The slots are those of the environment
 //! in `ends.rs`.
 
-use std::any::Any;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use once_cell::race::OnceBox;
-
 use super::Thread;
 use crate::ffi::call::{Jvmti, get, jvmti};
+use crate::quirks::Quirk;
+use crate::runtime::parts::Values;
 use crate::runtime::watchdog::Watched;
 use crate::{Live, Result};
-
-/// A list that only grows, and only under the ledger's monitor, so reading it takes no lock.
-#[derive(Default)]
-struct Values(OnceBox<(Arc<dyn Any + Send + Sync>, Values)>);
-
-impl Values {
-    /// The value of type `T`, or else the end of the list.
-    fn find<T: Any + Send + Sync>(&self) -> Result<Arc<T>, &Self> {
-        let mut rest = self;
-        while let Some((value, next)) = rest.0.get() {
-            if let Some(Ok(value)) = value.is::<T>().then(|| Arc::clone(value).downcast()) {
-                return Ok(value);
-            }
-            rest = next;
-        }
-        Err(rest)
-    }
-}
 
 impl Thread<'_> {
     /// This thread's value of type `T`, made with `T::default()` on first use and dropped when the
@@ -45,15 +26,14 @@ impl Thread<'_> {
     #[doc(alias = "GetEnvironmentLocalStorage", alias = "SetEnvironmentLocalStorage")]
     pub fn storage<T: Default + Send + Sync + 'static>(&self) -> Result<Arc<T>> {
         let vm = self.env().need_live("use a thread's storage")?;
-        if let Some(value) = self.with_values(vm, false, |values| values.find().ok())?.flatten() {
+        let find = |values: &Values| Arc::clone(values.find::<T>().ok()?).downcast().ok();
+        if let Some(value) = self.with_values(vm, false, find)?.flatten() {
             return Ok(value);
         }
         // The author's code runs outside the locks: `default` here, and a loser's `drop` below.
         let made = Arc::new(T::default());
-        let stored = self.with_values(vm, true, |values| {
-            let add = |end: &Values| drop(end.0.set(Box::new((made.clone(), Values::default()))));
-            values.find().map_err(add).ok()
-        })?;
+        let stored =
+            self.with_values(vm, true, |values| Arc::clone(values.insert(&made)).downcast().ok())?;
         Ok(stored.flatten().unwrap_or(made))
     }
 
@@ -69,7 +49,7 @@ impl Thread<'_> {
         let _exclusive =
             (create || !is_current).then(|| vm.runtime().ledger.exclusive(vm)).transpose()?;
         let _alive = (!is_current)
-            .then(|| self.keep_alive("GetThreadLocalStorage", u32::MAX))
+            .then(|| self.keep_alive("GetThreadLocalStorage", Quirk::UnguardedStorage))
             .transpose()?;
         // SAFETY: the thread is live or null.
         let mut values = unsafe { get!(jvmti, GetThreadLocalStorage, thread) }?.cast::<Values>();

@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 
 use jni_sys::jobject;
 
-use super::ends::GUARDS_THREADS;
 use super::{Thread, ThreadState};
+use crate::context::state::{self, Marks};
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::{check, jvmti, length};
-use crate::ffi::scope;
 use crate::java::Global;
-use crate::runtime::{Runtime, Stage, lock};
-use crate::{Env, Error, Live, Result, sys};
+use crate::quirks::Quirk;
+use crate::runtime::lock;
+use crate::{Env, Live, Result, sys};
 
 /// How long a suspension may hold up the JVM's exit, or the thread that has to end it.
 const GRACE: Duration = Duration::from_secs(1);
@@ -91,7 +91,7 @@ impl Suspended {
     #[inline]
     pub(crate) fn is_by_this_thread(&self) -> bool {
         let suspender = self.suspender.load(Relaxed);
-        suspender != 0 && suspender == scope::thread_key()
+        suspender != 0 && suspender == state::thread_key()
     }
 
     /// Runs Java that the library cannot do without. If the threads that this one has suspended
@@ -123,15 +123,6 @@ pub(crate) fn resume_everything(env: &Env) {
     let _ = with_table(env, |table| Ok(table.lift(env, true)));
 }
 
-/// Called when the cleanup thread cannot attach.
-pub(crate) fn say_stranded(runtime: &'static Runtime, error: &Error) {
-    if runtime.suspended.is_any() && runtime.stage() == Stage::Live {
-        runtime.say(format!(
-            "{error}, so a suspension that is dropped where the JVM cannot be called does not end"
-        ));
-    }
-}
-
 /// The cleanup thread calls this now and then.
 pub(crate) fn supervise(vm: &Live) {
     let suspended = &vm.runtime().suspended;
@@ -161,8 +152,8 @@ impl Table {
         self.holds.insert(serial, hold);
         // The proxy neither detaches nor runs the author's Java, so it displaces no other suspender.
         let suspender = &env.runtime().suspended.suspender;
-        if !scope::IS_WORKER.get() || suspender.load(Relaxed) == 0 {
-            suspender.store(scope::thread_key(), SeqCst);
+        if !state::has(Marks::WORKER) || suspender.load(Relaxed) == 0 {
+            suspender.store(state::thread_key(), SeqCst);
         }
         Ticket { serial, lifted }
     }
@@ -209,7 +200,7 @@ impl Table {
         let mut fresh = Vec::new();
         for &thread in threads {
             // The monitor is held anyway, so the thread stays.
-            let alive = thread.keep_alive("SuspendThread", GUARDS_THREADS);
+            let alive = thread.keep_alive("SuspendThread", Quirk::UnguardedThreads);
             if alive.tolerate(sys::JVMTI_ERROR_THREAD_NOT_ALIVE)?.is_none() {
                 continue;
             }

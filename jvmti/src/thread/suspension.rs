@@ -2,10 +2,10 @@
 
 use super::suspended::{Table, Ticket, with_table};
 use super::{Frame, Thread};
-use crate::context::opaque_debug;
+use crate::context::state::{self, Marks};
+use crate::context::{Need, opaque_debug};
 use crate::error::fail;
-use crate::ffi::call::{check, jdk, too_old};
-use crate::ffi::scope;
+use crate::ffi::call::{check, require};
 use crate::java::Global;
 use crate::runtime::worker::Role;
 use crate::runtime::{Runtime, Stage};
@@ -35,7 +35,8 @@ impl Thread<'_> {
     /// Fails with [`InvalidInput`](ErrorKind::InvalidInput) for the current thread, with
     /// [`ThreadNotAlive`](ErrorKind::ThreadNotAlive) for one that is not running, and with
     /// [`Refused`](ErrorKind::Refused) for the one that is running
-    /// [`vm_death`](crate::Agent::vm_death).
+    /// [`vm_death`](crate::Agent::vm_death). The first suspension is also refused if the library's thread,
+    /// which may have to end it, cannot attach, as with the heap full.
     #[doc(alias = "SuspendThread", alias = "ResumeThread")]
     pub fn suspend(&self) -> Result<Suspension> {
         let vm = self.env().need_live("suspend a thread")?;
@@ -68,7 +69,7 @@ impl Live {
     /// [`Capabilities::SUSPEND`].
     ///
     /// `hand_over` gets the thread and its suspension, to send them somewhere. The thread is already
-    /// suspended by then, so as in a [`Pause`](crate::Pause), the closure cannot call the JVM.
+    /// suspended by then, so the closure cannot call the JVM.
     ///
     /// ```
     /// # use jvmti::prelude::*;
@@ -94,18 +95,21 @@ impl Live {
     ) -> Result {
         // A worker makes the request, so that it is counted under the ledger's monitor like any
         // other. It runs no Java, which could need a class that this thread is loading.
-        self.may_run_java()?;
+        self.admit(Need::Jni)?;
         let capabilities = self.prepare_to_suspend(Capabilities::SUSPEND)?;
         let (current, name) = (self.current_thread()?, "suspend the current thread");
         if self.runtime().is_worker(&current) {
             fail!(Refused, "cannot {name}: the library needs it");
         }
         let thread = Global::new(&current)?;
-        let (thread, suspension) = self.by_proxy(name, move |vm| {
+        let suspend = move |vm: &Live| {
             let suspension = thread.get(vm)?.suspend_with(vm, capabilities)?;
             Ok((thread, suspension))
-        })?;
-        let restricted = scope::restrict();
+        };
+        let proxy = self.runtime().worker(Role::Proxy);
+        proxy.summon(self, name)?;
+        let (thread, suspension) = proxy.ask(suspend, || Ok(()))?;
+        let restricted = state::mark(Marks::NO_JVM);
         hand_over(thread, suspension);
         drop(restricted);
         // A suspended thread stops at its next call into the JVM.
@@ -131,9 +135,7 @@ impl Live {
     /// [`vm_death`](crate::Agent::vm_death).
     #[doc(alias = "SuspendAllVirtualThreads", alias = "ResumeAllVirtualThreads")]
     pub fn suspend_virtual_threads(&self) -> Result<Suspension> {
-        if jdk() < 21 {
-            return Err(too_old("SuspendAllVirtualThreads", 21));
-        }
+        require("SuspendAllVirtualThreads", "SuspendAllVirtualThreads")?;
         let needs = Capabilities::SUSPEND | Capabilities::SUPPORT_VIRTUAL_THREADS;
         Suspension::new(self, self.prepare_to_suspend(needs)?, |table, ticket| {
             if let Some(exiting) = self.runtime().exit.thread() {
@@ -148,10 +150,7 @@ impl Live {
 
     fn prepare_to_suspend(&self, needs: Capabilities) -> Result<Guard> {
         let capabilities = self.add_capabilities(needs)?;
-        // Both run Java, which may not be possible once threads are stopped.
-        self.follow_exit();
-        self.runtime().worker(Role::Cleanup).summon(self);
-        Ok(capabilities)
+        self.admit(Need::Suspend).map(|_| capabilities)
     }
 
     /// Whether nothing would resume this thread. Ask under the ledger's monitor.

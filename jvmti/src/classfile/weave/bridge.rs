@@ -48,6 +48,7 @@ use super::assembler::{Assembler, Local, op};
 use super::calls::{OBJECT, OBJECTS, PRIMITIVES};
 use super::constants::Constants;
 use super::reader::{Attribute, put, put_attributes, put_block};
+use crate::classfile::Dialect;
 use crate::classfile::bytecode::flow::width;
 use crate::java::signature;
 
@@ -92,13 +93,13 @@ pub(crate) fn exit(has_arguments: bool, has_threshold: bool) -> String {
 
 struct Writer<'n> {
     name: &'n str,
-    jdk: u32,
+    dialect: Dialect,
     counters: Counters,
 }
 
 /// The class file. `name` has slashes.
-pub(crate) fn generate(name: &str, jdk: u32, counters: Counters) -> Vec<u8> {
-    let (writer, mut constants) = (Writer { name, jdk, counters }, Constants::after(1));
+pub(crate) fn generate(name: &str, dialect: Dialect, counters: Counters) -> Vec<u8> {
+    let (writer, mut constants) = (Writer { name, dialect, counters }, Constants::after(1));
     let mut methods = Vec::new();
     let mut add = |flags, name: &str, descriptor: &str, write: &dyn Fn(&mut Assembler<'_>)| {
         let mut out = Assembler::new(&mut constants);
@@ -121,7 +122,7 @@ pub(crate) fn generate(name: &str, jdk: u32, counters: Counters) -> Vec<u8> {
     let mut body = Vec::new();
     let classes = [constants.class(name), constants.class("java/lang/Object")];
     put(&mut body, &[0x0001 | FINAL, classes[0], classes[1], 0, 3]);
-    for (name, descriptor) in [("UNSAFE", writer.unsafe_type()), ("ID", "J"), ("KNOWN", "[J")] {
+    for (name, descriptor) in [("UNSAFE", dialect.unsafe_type), ("ID", "J"), ("KNOWN", "[J")] {
         put(&mut body, &[PRIVATE_STATIC | FINAL, constants.text(name), constants.text(descriptor)]);
         put_attributes(&mut body, &[marks(&mut constants, &[writer.mark("Stable")])]);
     }
@@ -157,10 +158,7 @@ impl Writer<'_> {
             put(&mut body, &[0, 0]);
             attributes.push(Attribute { name: constants.text("Code"), body: body.into() });
         }
-        let hidden = match self.jdk {
-            ..13 => "Ljava/lang/invoke/LambdaForm$Hidden;".to_owned(),
-            _ => self.mark("Hidden"),
-        };
+        let hidden = self.dialect.hidden.to_owned();
         let inlining = self.mark(if name == "countApart" { "DontInline" } else { "ForceInline" });
         attributes.push(marks(constants, &[hidden, inlining]));
         put_attributes(&mut out, &attributes);
@@ -169,12 +167,7 @@ impl Writer<'_> {
 
     /// An annotation that HotSpot obeys in the boot loader's classes.
     fn mark(&self, name: &str) -> String {
-        let package = if self.jdk < 9 { "java/lang/invoke" } else { "jdk/internal/vm/annotation" };
-        format!("L{package}/{name};")
-    }
-
-    fn unsafe_type(&self) -> &'static str {
-        if self.jdk < 9 { "Lsun/misc/Unsafe;" } else { "Ljdk/internal/misc/Unsafe;" }
+        format!("L{}/{name};", self.dialect.annotations)
     }
 
     /// Calls a method of `Unsafe`, with what `arguments` loads.
@@ -184,8 +177,8 @@ impl Writer<'_> {
         (name, descriptor): (&str, &str),
         arguments: impl FnOnce(&mut Assembler<'p>),
     ) -> &'o mut Assembler<'p> {
-        arguments(out.member(op::GETSTATIC, self.name, "UNSAFE", self.unsafe_type()));
-        let class = signature::internal_name(self.unsafe_type());
+        arguments(out.member(op::GETSTATIC, self.name, "UNSAFE", self.dialect.unsafe_type));
+        let class = signature::internal_name(self.dialect.unsafe_type);
         out.member(op::INVOKEVIRTUAL, class, name, descriptor)
     }
 
@@ -199,7 +192,7 @@ impl Writer<'_> {
     }
 
     fn initialise(&self, out: &mut Assembler<'_>) {
-        let kind = self.unsafe_type();
+        let kind = self.dialect.unsafe_type;
         out.call(signature::internal_name(kind), "getUnsafe", &format!("(){kind}"));
         out.member(op::PUTSTATIC, self.name, "UNSAFE", kind);
         self.unsafely(out, ("objectFieldOffset", "(Ljava/lang/reflect/Field;)J"), |out| {
@@ -283,7 +276,7 @@ impl Writer<'_> {
 
     fn count_apart(&self, out: &mut Assembler<'_>) {
         // A virtual thread cannot change carriers in here, and lanes are too few for its kind.
-        self.identify(out, if self.jdk < 19 { "currentThread" } else { "currentCarrierThread" });
+        self.identify(out, self.dialect.current_carrier);
         self.owner(out).long(FREE).ops(&[op::LCMP]).unless(op::IFNE, |out| {
             out.load(ID).call(self.name, "claim", "(J)V");
         });

@@ -50,7 +50,7 @@
 //! ```
 
 mod request;
-pub(crate) mod run;
+mod run;
 
 use crate::error::fail;
 use crate::options::OptionValue;
@@ -166,7 +166,7 @@ pub fn hold(env: &Env, thing: impl Send + 'static) -> Result {
 ///
 /// Fails with [`NotFound`](crate::ErrorKind::NotFound) unless `new` has called [`options`].
 pub fn destination<A: Controlled>(env: &Env) -> Result<Destination<A::Format>> {
-    env.runtime().control.plan()?.destination::<A>()
+    run::Control::of(env).plan()?.destination::<A>()
 }
 
 /// Ends the run as `duration=` would. From [`Agent::start`] or [`Controlled::begin`], that is done

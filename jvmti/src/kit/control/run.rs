@@ -1,5 +1,6 @@
 //! Beginning and ending runs, and the commands and timers that do it.
 
+use std::ffi::CStr;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -8,9 +9,10 @@ use super::request::{self, Command, Plan, Request, Texts};
 use super::{Controlled, Destination, Reason};
 use crate::error::fail;
 use crate::event::kind::is_written;
-use crate::ffi::scope;
-use crate::output::voice::{LOADING, Loading};
+use crate::output::voice::Loading;
+use crate::quirks::{Quirk, flags};
 use crate::runtime::contain::{Culprit, contain};
+use crate::runtime::parts::Hooks;
 use crate::runtime::worker::Role;
 use crate::runtime::{Runtime, lock};
 use crate::{Env, Error, ErrorKind, Event, Guard, Live, Load, Result};
@@ -18,21 +20,12 @@ use crate::{Env, Error, ErrorKind, Event, Guard, Live, Load, Result};
 /// How the default `begin_with` fails. It does not know which options have changed.
 pub(super) const KEEPS_OPTIONS: &str = "this agent keeps the options that it was loaded with";
 
-/// What the entry points call, for one type of agent.
-#[derive(Clone, Copy)]
-pub(crate) struct Hooks {
-    pub(crate) start: fn(&Live) -> Result,
-    pub(crate) load_again: fn(&Load<'_>) -> Result,
-    pub(crate) dump: fn(&Live) -> Result,
-    pub(crate) exit: fn(&Live) -> Result,
-    expire: fn(&Live) -> Result,
-}
-
 /// Empty unless the agent is controlled. Nothing calls the JVM under the lock.
-pub(crate) struct Control(Mutex<Option<State>>);
+#[derive(Default)]
+pub(super) struct Control(Mutex<Option<State>>);
 
 struct State {
-    hooks: Hooks,
+    expire: fn(&Live) -> Result,
     plan: Plan,
     /// What was last given for each of the agent's own keys.
     texts: Texts,
@@ -65,8 +58,8 @@ impl Drop for Held {
 }
 
 impl Control {
-    pub(crate) const fn new() -> Self {
-        Self(Mutex::new(None))
+    pub(super) fn of(env: &Env) -> &'static Self {
+        env.runtime().part()
     }
 
     fn with<T>(&self, body: impl FnOnce(&mut State) -> T) -> Option<T> {
@@ -77,11 +70,7 @@ impl Control {
         self.with(|state| state.run.as_mut().map(body)).flatten()
     }
 
-    pub(crate) fn hooks(&self) -> Option<Hooks> {
-        self.with(|state| state.hooks)
-    }
-
-    pub(crate) fn owes_report(&self) -> bool {
+    fn owes_report(&self) -> bool {
         self.with(|state| state.owes_report).unwrap_or(false)
     }
 
@@ -89,8 +78,8 @@ impl Control {
         self.with(|state| state.plan.clone()).ok_or_else(uncontrolled)
     }
 
-    /// Keeps a handler's event on: for each run if the agent is controlled, and else for good.
-    pub(crate) fn hold_event(&self, event: Event, guard: Guard) {
+    /// Keeps a handler's event on for each run.
+    fn hold_event(&self, event: Event, guard: Guard) {
         let is_lasting = matches!(event, Event::VmStart | Event::VmDeath | Event::DataDumpRequest);
         match (!is_lasting).then(|| self.with(|state| state.events.push(event))).flatten() {
             Some(()) => self.subscribed(guard),
@@ -101,11 +90,6 @@ impl Control {
     fn subscribed(&self, guard: Guard) {
         let mut guard = Some(guard);
         self.with_run(|run| run.subscriptions.extend(guard.take()));
-    }
-
-    /// Undoes a load that failed.
-    pub(crate) fn forget(&self) {
-        let _state = lock(&self.0).take();
     }
 
     /// The number of the run that is on.
@@ -127,7 +111,7 @@ pub(super) fn hold(env: &Env, thing: Box<dyn Send>) -> Result {
     let mut thing = Some(Held(env.runtime(), Some(thing)));
     let keep =
         |state: &mut State| state.run.iter_mut().for_each(|run| run.held.extend(thing.take()));
-    env.runtime().control.with(keep).ok_or_else(uncontrolled)
+    Control::of(env).with(keep).ok_or_else(uncontrolled)
 }
 
 fn agent<A: Controlled>() -> Result<&'static A> {
@@ -152,18 +136,23 @@ pub(super) fn read_options<A: Controlled>(
         Some(_) => fail!(Other, "not running in this JVM; load it without a command first"),
         None => {}
     }
-    let hooks = Hooks {
+    *lock(&runtime.hooks) = Some(Hooks {
         start: start::<A>,
+        hold_event: |env, event, guard| Control::of(env).hold_event(event, guard),
         load_again: load_again::<A>,
         dump: dump::<A>,
+        owes_report: |runtime| runtime.part::<Control>().owes_report(),
         exit: exit::<A>,
-        expire: expire::<A>,
-    };
+        forget: |env| {
+            let _state = lock(&Control::of(env).0).take();
+        },
+    });
+    Quirk::MarkingStopsEarly.mention(load);
     // A `new` that reads its options twice keeps what it has held in between.
-    let run = runtime.control.with_run(std::mem::take).unwrap_or_default();
+    let run = Control::of(load).with_run(std::mem::take).unwrap_or_default();
     let (events, run) = (Vec::new(), Some(run));
-    let state = State { hooks, plan, texts, events, run, runs: 1, owes_report: true };
-    let _earlier = lock(&runtime.control.0).replace(state);
+    let state = State { expire: expire::<A>, plan, texts, events, run, runs: 1, owes_report: true };
+    let _earlier = lock(&Control::of(load).0).replace(state);
     // At launch, `start` comes when this load is over.
     if load.live().is_none() {
         runtime.voice.keep_log();
@@ -178,7 +167,7 @@ fn start<A: Controlled>(vm: &Live) -> Result {
 
 /// The end of beginning a run.
 fn has_begun<A: Controlled>(vm: &Live) -> Result {
-    let (control, plan) = (&vm.runtime().control, vm.runtime().control.plan()?);
+    let (control, plan) = (Control::of(vm), Control::of(vm).plan()?);
     let is_to_finish = control.with_run(|run| {
         run.has_begun = true;
         run.is_to_finish
@@ -202,9 +191,9 @@ fn has_begun<A: Controlled>(vm: &Live) -> Result {
 }
 
 fn warn_of_sudden_exit(vm: &Live, plan: &Plan) {
-    const FLAGS: [&str; 2] = ["ExitOnOutOfMemoryError", "CrashOnOutOfMemoryError"];
-    let mut flags = FLAGS.into_iter().zip(vm.flags(FLAGS).unwrap_or_default());
-    let Some((flag, _)) = flags.find(|&(_, is_on)| is_on) else { return };
+    let is_on = |name: &&CStr| flags::find(name).is_some_and(|flag| flag.is_on());
+    let flag = [c"ExitOnOutOfMemoryError", c"CrashOnOutOfMemoryError"].into_iter().find(is_on);
+    let Some(flag) = flag.map(CStr::to_string_lossy) else { return };
     let loss = match plan.every {
         Some(_) => "the last timed report will be all that there is",
         None => "there will be no final report; add every=10s or the like",
@@ -239,8 +228,8 @@ fn keep_time<A: Controlled>(
 /// Does `job` in order with loads, dumps and the exit, unless the run is over by then.
 fn in_turn(vm: &Live, run: u64, job: fn(&Live) -> Result) {
     let runtime = vm.runtime();
-    match runtime.turns.next() {
-        Some(_turn) if runtime.control.current() == Some(run) => {
+    match runtime.turn() {
+        Some(_turn) if Control::of(vm).current() == Some(run) => {
             runtime.run(Culprit::Other("a timed report"), || job(vm));
         }
         _ => {}
@@ -248,12 +237,11 @@ fn in_turn(vm: &Live, run: u64, job: fn(&Live) -> Result) {
 }
 
 fn end_period<A: Controlled>(vm: &Live) -> Result {
-    let control = &vm.runtime().control;
+    let control = Control::of(vm);
     let plan = control.plan()?;
     report::<A>(vm, &plan, Reason::Period)?;
     // The next file is claimed, and a clash is announced, as on a later attach.
-    let _loading =
-        scope::with(&LOADING, Some(Loading { voice: &vm.runtime().voice, launch_number: None }));
+    let _loading = Loading { voice: &vm.runtime().voice, launch_number: None }.begin();
     if let Some(next) = plan.file.next()? {
         control.with(|state| state.plan.file = next);
     }
@@ -261,13 +249,13 @@ fn end_period<A: Controlled>(vm: &Live) -> Result {
 }
 
 pub(super) fn finish(env: &Env) {
-    let control = &env.runtime().control;
+    let control = Control::of(env);
     let is_news =
         control.with_run(|run| !std::mem::replace(&mut run.is_to_finish, true) && run.has_begun);
-    if let (Some(true), Some(run), Some(hooks)) = (is_news, control.current(), control.hooks()) {
-        env.runtime()
-            .worker(Role::Courier)
-            .submit(Box::new(move |vm| in_turn(vm, run, hooks.expire)));
+    if let (Some(true), Some(run), Some(expire)) =
+        (is_news, control.current(), control.with(|state| state.expire))
+    {
+        env.runtime().worker(Role::Handlers).submit(Box::new(move |vm| in_turn(vm, run, expire)));
     }
 }
 
@@ -276,13 +264,13 @@ fn report<A: Controlled>(vm: &Live, plan: &Plan, reason: Reason) -> Result {
 }
 
 fn dump<A: Controlled>(vm: &Live) -> Result {
-    let control = &vm.runtime().control;
+    let control = Control::of(vm);
     if control.owes_report() { report::<A>(vm, &control.plan()?, Reason::Dump) } else { Ok(()) }
 }
 
 /// Ends the run, if one is on, and reports.
 fn stop<A: Controlled>(vm: &Live, plan: &Plan) -> Result {
-    let control = &vm.runtime().control;
+    let control = Control::of(vm);
     let ended = control.current().map_or(Ok(()), |_| contain(|| agent::<A>()?.end(vm)));
     control.drop_run();
     ended.and(report::<A>(vm, plan, Reason::End))
@@ -290,21 +278,21 @@ fn stop<A: Controlled>(vm: &Live, plan: &Plan) -> Result {
 
 /// If the report cannot be written, the exit tries again.
 fn expire<A: Controlled>(vm: &Live) -> Result {
-    let control = &vm.runtime().control;
+    let control = Control::of(vm);
     stop::<A>(vm, &control.plan()?)?;
     control.with(|state| state.owes_report = false);
     Ok(())
 }
 
 fn exit<A: Controlled>(vm: &Live) -> Result {
-    let control = &vm.runtime().control;
+    let control = Control::of(vm);
     // Switching events off takes the JVM time, and now would gain nothing.
     control.with_run(|run| run.subscriptions.drain(..).for_each(Guard::keep));
     if control.owes_report() { expire::<A>(vm) } else { Ok(()) }
 }
 
 fn load_again<A: Controlled>(load: &Load<'_>) -> Result {
-    let (agent, control) = (agent::<A>()?, &load.runtime().control);
+    let (agent, control) = (agent::<A>()?, Control::of(load));
     request::open_log(load)?;
     if is_written(A::HANDLERS, "load_again") && !request::is_for_control(load) {
         return agent.load_again(load);
@@ -343,8 +331,7 @@ fn load_again<A: Controlled>(load: &Load<'_>) -> Result {
 
 /// Without the command `start`, the run begins with nothing recorded, as a first load's does.
 fn begin_again<A: Controlled>(agent: &'static A, vm: &Live, request: Request<A>) -> Result {
-    let (control, Request { command, settings, texts, mut plan }) =
-        (&vm.runtime().control, request);
+    let (control, Request { command, settings, texts, mut plan }) = (Control::of(vm), request);
     let (earlier, known) =
         (control.plan()?, control.with(|state| state.texts.clone()).unwrap_or_default());
     if (plan.every.is_some() || command.is_none()) && plan.file.path() == earlier.file.path() {

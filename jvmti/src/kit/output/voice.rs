@@ -32,6 +32,21 @@ thread_local! {
     pub(crate) static LOADING: Cell<Option<Loading>> = const { Cell::new(None) };
 }
 
+/// Ends the load on drop.
+pub(crate) struct Loaded(Option<Loading>);
+
+impl Loading {
+    pub(crate) fn begin(self) -> Loaded {
+        Loaded(LOADING.replace(Some(self)))
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        LOADING.set(self.0);
+    }
+}
+
 /// Warns the person who is loading an agent on this thread, if anyone is.
 pub(crate) fn advise(message: fmt::Arguments<'_>) {
     if let Some(loading) = LOADING.get() {

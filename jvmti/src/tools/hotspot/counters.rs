@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::view::{Struct, View};
+use crate::quirks::flags;
 use crate::{Env, Error, ErrorKind, Result};
 
 // Constants of version 2 of the counters' format, which `jstat` reads across JDK releases.
@@ -50,11 +51,13 @@ impl Counters {
         let view = View::open(env)?;
         let prologue = view.follow("PerfMemory", "_prologue", "PerfDataPrologue")?;
         if prologue.address == 0 {
-            return Err(unavailable(if switched_off(&view)? {
-                "the JVM runs with -XX:-UsePerfData"
-            } else {
-                "the JVM has not made them yet, or is ending"
-            }));
+            return Err(unavailable(
+                if flags::find(c"UsePerfData").is_some_and(|flag| !flag.is_on()) {
+                    "the JVM runs with -XX:-UsePerfData"
+                } else {
+                    "the JVM has not made them yet, or is ending"
+                },
+            ));
         }
         if prologue.get::<u32>("magic")?.to_ne_bytes() != MAGIC
             || prologue.get::<u8>("major_version")? != MAJOR_VERSION
@@ -185,13 +188,6 @@ fn about_the_buffer(view: &View, prologue: Struct<'_>) -> Result<Vec<Counter>> {
         ("used", Value::Number(prologue.get::<i32>("used")?.into())),
     ];
     Ok(values.map(|(name, value)| Counter { name: format!("sun.perfdata.{name}"), value }).into())
-}
-
-fn switched_off(view: &View) -> Result<bool> {
-    match view.flags()?.iter().find(|(name, _)| name == "UsePerfData") {
-        Some(&(_, value)) => Ok(view.memory.read::<u8>(value)? == 0),
-        None => Ok(false),
-    }
 }
 
 fn unavailable(why: &str) -> Error {

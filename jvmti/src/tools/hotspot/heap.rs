@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::place::{Extent, Region, RegionKind, Space};
 use super::view::{Struct, View};
 use crate::Result;
+use crate::quirks::flags::{self, Flag};
 
 /// The heap, as it is in one pause.
 pub(super) struct Layout<'a> {
@@ -29,26 +30,22 @@ impl<'a> Layout<'a> {
         let start: usize = reserved.get("_start")?;
         let bytes = reserved.get::<usize>("_word_size")?.wrapping_mul(size_of::<usize>());
 
-        let flags = view.flags()?;
-        let flag = |wanted: &str| -> Result<Option<bool>> {
-            let value = flags.iter().find(|(name, _)| name == wanted);
-            value.map(|&(_, value)| Ok(view.memory.read::<u8>(value)? != 0)).transpose()
-        };
-        let on = |name| flag(name).map(|value| value == Some(true));
+        let flag = |name| flags::find(name).map(Flag::is_on);
+        let on = |name| flag(name) == Some(true);
         // JDK 8 falls back on Serial without setting its flag.
         let generic = view.global::<usize>("GenCollectedHeap", "_gch").is_ok_and(|heap| heap != 0);
 
-        let collector = if on("UseG1GC")? {
+        let collector = if on(c"UseG1GC") {
             let manager = view.tables.type_named(&["G1HeapRegionManager", "HeapRegionManager"])?;
             let manager = heap.cast("G1CollectedHeap").member("_hrm", manager)?;
             Collector::G1(manager.member("_regions", "G1HeapRegionTable")?)
-        } else if on("UseParallelGC")? {
+        } else if on(c"UseParallelGC") {
             Collector::Generational(parallel(view)?)
-        } else if on("UseSerialGC")? || (generic && !on("UseConcMarkSweepGC")?) {
+        } else if on(c"UseSerialGC") || (generic && !on(c"UseConcMarkSweepGC")) {
             Collector::Generational(serial(view, heap)?)
-        } else if on("UseZGC")? && bytes == 0 {
+        } else if on(c"UseZGC") && bytes == 0 {
             // Where a JDK has two ZGCs, the types of the older one begin with X.
-            let prefix = if flag("ZGenerational")? == Some(false) { 'X' } else { 'Z' };
+            let prefix = if flag(c"ZGenerational") == Some(false) { 'X' } else { 'Z' };
             Collector::Z(ZPages::read(view, heap.address, prefix)?)
         } else {
             Collector::Other

@@ -1,11 +1,11 @@
 //! The tables in which HotSpot describes its own types, fields and constants.
 
 use std::collections::HashMap;
-use std::ffi::CString;
 use std::fmt;
 
 use super::memory::ProcessMemory;
-use super::os::Library;
+use crate::ffi::call::Jvmti;
+use crate::ffi::library::Library;
 use crate::{Error, ErrorKind, Result};
 
 /// Many times the longest table of any JDK; it ends the walk of a table without a terminator.
@@ -33,11 +33,9 @@ pub(super) fn unsupported(what: impl fmt::Display) -> Error {
 }
 
 impl Tables {
-    /// Reads the tables of the library that holds `address_in_jvm`.
-    pub(super) fn load(address_in_jvm: usize) -> Result<Self> {
+    pub(super) fn load(jvmti: Jvmti) -> Result<Self> {
         let memory = &ProcessMemory::open()?;
-        let library = Library::containing(memory, address_in_jvm)
-            .ok_or_else(|| unsupported("gHotSpotVMStructs"))?;
+        let library = Library::of_jvm(jvmti).ok_or_else(|| unsupported("gHotSpotVMStructs"))?;
         let exports = Exports { memory, library };
         let mut tables = Self::default();
 
@@ -113,8 +111,7 @@ struct Exports<'a> {
 impl Exports<'_> {
     fn variable(&self, name: fmt::Arguments<'_>) -> Result<usize> {
         let name = format!("gHotSpotVM{name}");
-        (CString::new(name.as_str()).ok().and_then(|name| self.library.export(&name)))
-            .ok_or_else(|| unsupported(name))
+        self.library.export(&name).ok_or_else(|| unsupported(name))
     }
 
     /// For each row, the addresses of its cells. A null in the first column ends a table.

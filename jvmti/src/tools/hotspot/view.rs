@@ -4,7 +4,7 @@ use once_cell::race::OnceBox;
 
 use super::memory::{Integer, ProcessMemory};
 use super::tables::Tables;
-use crate::{Env, Result, sys};
+use crate::{Env, Result};
 
 /// The tables, and a fresh look at the memory that they describe.
 pub(crate) struct View {
@@ -17,14 +17,7 @@ impl View {
     pub(crate) fn open(env: &Env) -> Result<Self> {
         // Racing threads each load a copy and one is kept, so nobody waits for a stopped thread.
         static TABLES: OnceBox<Tables> = OnceBox::new();
-        let tables = TABLES.get_or_try_init(|| {
-            // An environment begins with a pointer to its function table. Another tool may have put a
-            // copy there, but has no reason to replace this function.
-            let memory = ProcessMemory::open()?;
-            let table: usize = memory.read(env.as_raw() as usize)?;
-            let slot = std::mem::offset_of!(sys::jvmtiInterface_1_, GetVersionNumber);
-            Tables::load(memory.read(table.wrapping_add(slot))?).map(Box::new)
-        })?;
+        let tables = TABLES.get_or_try_init(|| Tables::load(env.jvmti()).map(Box::new))?;
         Ok(Self { tables, memory: ProcessMemory::open()? })
     }
 
@@ -46,21 +39,6 @@ impl View {
         to: &'a str,
     ) -> Result<Struct<'a>> {
         Ok(self.at(self.global(owner, field)?, to))
-    }
-
-    /// The names of the JVM's `-XX` flags, each with the address of its value.
-    pub(super) fn flags(&self) -> Result<Vec<(String, usize)>> {
-        let flag = self.tables.type_named(&["JVMFlag", "Flag"])?;
-        let (first, size) = (self.global::<usize>(flag, "flags")?, self.tables.size(flag)?);
-        let mut flags = Vec::new();
-        for index in 0..self.global::<usize>(flag, "numFlags")? {
-            let entry = self.at(first.wrapping_add(index.wrapping_mul(size)), flag);
-            match entry.get("_name")? {
-                0 => break,
-                name => flags.push((self.memory.c_string(name)?, entry.get("_addr")?)),
-            }
-        }
-        Ok(flags)
     }
 }
 

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Engine, counts, natives};
 use crate::classfile::weave::bridge;
+use crate::context::{Need, state};
 use crate::error::fail;
-use crate::ffi::call::{jni, length};
-use crate::ffi::scope;
+use crate::ffi::call::{has, jni, length};
 use crate::java::{Class, ClassLoader};
+use crate::quirks::dialect;
 use crate::{Live, Result};
 
 /// The JDK's classes that the added code names, and that a class's own loader is therefore asked for.
@@ -44,19 +45,20 @@ fn prefix(engine: &Engine) -> String {
 pub(super) fn define(vm: &Live, engine: &Engine) -> Result<String> {
     static DEFINED: AtomicUsize = AtomicUsize::new(0);
     let name = format!("{}{}", prefix(engine), DEFINED.fetch_add(1, Relaxed));
-    let bytes = bridge::generate(&name, vm.jdk_version(), counts::addresses());
+    let bytes = bridge::generate(&name, dialect(), counts::addresses());
     let len = length(bytes.len())?;
-    vm.check_heap(8 * bridge::PAGES)?;
+    let permit = vm.admit(Need::JavaAllocating(8 * bridge::PAGES))?;
     // SAFETY: the tests have every JDK verify these bytes. The result is a new reference.
-    let class: Class<'_> = unsafe {
-        vm.own(
-            vm.java(|jni| jni!(jni, DefineClass, null(), null_mut(), bytes.as_ptr().cast(), len))?,
-        )
-    }?;
+    let class: Class<'_> =
+        unsafe {
+            vm.own(permit.run(|jni| {
+                jni!(jni, DefineClass, null(), null_mut(), bytes.as_ptr().cast(), len)
+            })?)
+        }?;
     // This prepares the class, which has `bind` called.
     vm.resolve(None, &format!("L{name};"), true)?;
     class.call_static::<i64>("now", "()J", &[])?;
-    for class in EARLY.iter().filter(|_| vm.jdk_version() >= 19) {
+    for class in EARLY.iter().filter(|_| has!(IsVirtualThread)) {
         let _ = vm.resolve(None, &format!("L{class};"), true);
     }
     Ok(name)
@@ -93,11 +95,12 @@ pub(super) fn show(vm: &Live, engine: &Engine, loader: Option<&ClassLoader<'_>>)
     if QUESTIONS.get() == MOST_NESTED_QUESTIONS {
         fail!(Other, "the loader was itself being asked");
     }
-    let _nested = scope::with(&QUESTIONS, QUESTIONS.get() + 1);
     let others = ALSO_NAMED.iter().map(|name| format!("java/lang/{name}"));
     let mut names = [bridge.clone()].into_iter().chain(others);
-    let found =
-        names.try_for_each(|name| vm.resolve(Some(loader), &format!("L{name};"), false).map(drop));
+    let found = QUESTIONS.with(|questions| {
+        let _nested = state::with(questions, questions.get() + 1);
+        names.try_for_each(|name| vm.resolve(Some(loader), &format!("L{name};"), false).map(drop))
+    });
     let sees = match found {
         // Any other failure may pass, as a full stack does.
         Err(error) if error.is_exception(vm, "java.lang.ClassNotFoundException") => false,

@@ -8,7 +8,8 @@ use super::natives::{self, OnEnter, OnExit};
 use super::{Call, Engine, Exit, Methods, Probe, clock, counts};
 use crate::classfile::weave::{Plan, Timing};
 use crate::error::fail;
-use crate::{Live, Load, Result};
+use crate::quirks::flags;
+use crate::{Live, Result};
 
 /// A probe that is not installed yet, from [`Live::probe`]. It pays only for what it is asked for.
 #[must_use = "a probe does nothing until `install()`"]
@@ -18,14 +19,6 @@ pub struct Builder<'a> {
     plan: Plan,
     on_enter: Option<OnEnter>,
     on_exit: Option<OnExit>,
-}
-
-impl Load<'_> {
-    /// Tells the JVM at launch that probes will follow. Without this, JDK 8 to 21 discard all their
-    /// compiled code when the first probe changes a loaded class, as they do after an attach.
-    pub fn expect_probes(&self) -> Result {
-        Engine::of(self).map(drop)
-    }
 }
 
 impl Live {
@@ -139,7 +132,8 @@ impl Builder<'_> {
         if plan.counts {
             counts::claim_early(vm);
         }
-        plan.compiles_huge = vm.given_flags(["DontCompileHugeMethods"])? == [Some(false)];
+        plan.compiles_huge =
+            flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
         Probe::install(vm, engine, Shared::leak(vm, patterns, plan, on_enter, on_exit))
     }
 }

@@ -17,14 +17,15 @@ use super::handle::{Declared, Shared};
 use super::hook;
 use super::refusals::{HIDDEN, UNSEEING};
 use super::rewrite::FirstLoads;
-use crate::ffi::call::{Jvmti, get, jvmti, length};
-use crate::ffi::scope::{IS_WORKER, REDEFINING};
+use crate::context::Need;
+use crate::context::state::{self, Marks};
+use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::java::{Class, ClassStatus, Global, Method, Object};
 use crate::runtime::contain::Culprit;
 use crate::runtime::worker::Role;
 use crate::runtime::{Runtime, lock, poll};
 use crate::system::exit::Progress;
-use crate::{Capabilities, Env, Event, Live, Result};
+use crate::{Capabilities, Env, Live, Result};
 
 /// The tag of a class that a thread is retransforming. That thread looks at it again afterwards.
 pub(super) const BUSY: i64 = -1;
@@ -108,9 +109,9 @@ enum Turn {
 }
 
 impl Engine {
-    pub(super) fn of(env: &Env) -> Result<&'static Self> {
+    pub(crate) fn of(env: &Env) -> Result<&'static Self> {
         let runtime = env.runtime();
-        runtime.probes.get_or_try_init(|| {
+        runtime.part::<OnceBox<Self>>().get_or_try_init(|| {
             let needs = Capabilities::RETRANSFORM_CLASSES | Capabilities::TAG_OBJECTS;
             let (jvmti, bridge) = (env.private_environment(needs)?, OnceBox::new());
             let (first_loads, probes) = Default::default();
@@ -205,12 +206,12 @@ impl Engine {
 
     /// Whether this thread can retransform with no risk of waiting for itself.
     fn can_retransform(&self, vm: &Live) -> bool {
-        // A muted thread would hide the class from the author's own hook, and so undo its changes.
-        let would_bypass_author = Event::ClassFileLoadHook.is_handled_by(self.runtime.handlers)
-            && self.runtime.is_muted();
-        let has_suspended = || self.runtime.suspended.is_by_this_thread();
-        !(REDEFINING.get() || IS_WORKER.get() || would_bypass_author || has_suspended())
-            && vm.may_run_java().and_then(|_| vm.check_thread_finished()).is_ok()
+        // The author's hook does not see what its own Java leads to, so its changes would be undone.
+        let is_hooking = state::current().hooking.get() & self.runtime.connection().bit != 0;
+        !(is_hooking
+            || state::has(Marks::REDEFINING | Marks::WORKER)
+            || self.runtime.suspended.is_by_this_thread())
+            && vm.admit(Need::Java).is_ok()
     }
 
     /// Brings one prepared class up to date, or all of them: now if possible, and else soon. Gives
@@ -227,7 +228,7 @@ impl Engine {
     }
 
     pub(super) fn update_later(&'static self, only: Option<Held>) {
-        self.runtime.worker(Role::Courier).submit(Box::new(move |vm| {
+        self.runtime.worker(Role::Handlers).submit(Box::new(move |vm| {
             self.runtime.run(Culprit::Other("a probe"), || {
                 let only = only.map(|it| it.get(vm)).transpose()?;
                 self.catch_up(vm, self.stale(vm, only.as_ref())?).map(drop)
@@ -300,11 +301,13 @@ impl Engine {
 
     /// A batch fails as a whole, so it is halved until the class that is to blame stands alone.
     fn retransform(&'static self, vm: &Live, mut batch: Vec<(Held, Wanted)>, done: &mut Vec<Held>) {
-        let raw = Vec::from_iter(batch.iter().map(|(class, _)| class.as_raw()));
-        // SAFETY: the classes are live, and the JVM calls them modifiable.
-        let call =
-            || unsafe { jvmti!(self.jvmti, RetransformClasses, length(raw.len())?, raw.as_ptr()) };
-        let failure = (!batch.is_empty()).then(|| vm.redefining(call)).and_then(Result::err);
+        // SAFETY: these are references to classes, and the batch outlives the handles.
+        let classes =
+            batch.iter().filter_map(|(class, _)| unsafe { vm.lent_nullable(class.as_raw()) });
+        let classes: Vec<Class<'_>> = classes.collect();
+        let call = || vm.retransform_in(self.jvmti, &Vec::from_iter(&classes));
+        let failure = (!batch.is_empty()).then(call).and_then(Result::err);
+        drop(classes);
         if failure.is_some() && batch.len() > 1 {
             let half = batch.split_off(batch.len() / 2);
             return [batch, half].into_iter().for_each(|half| self.retransform(vm, half, done));
@@ -323,7 +326,7 @@ impl Engine {
                 chosen.iter().for_each(settle);
             }
             // This thread may be short of stack, or the heap full for now, so a worker tries again.
-            let tries_again = failure.is_some() && !is_broken && !IS_WORKER.get();
+            let tries_again = failure.is_some() && !is_broken && !state::has(Marks::WORKER);
             let tag = match failure {
                 None => fingerprint(&choices),
                 Some(_) if tries_again => UNKNOWN,

@@ -11,7 +11,6 @@ use super::refusals::{self, PINNED, refusal};
 use super::site::{Names, OFFERED, UNUSED, WOVEN};
 use super::{Engine, Methods, Site, Skipped, counts};
 use crate::classfile::weave::{Plan, Reason};
-use crate::ffi::call::Jvmti;
 use crate::java::Modifiers;
 use crate::runtime::ledger::Claim;
 use crate::runtime::{Runtime, lock};
@@ -31,7 +30,6 @@ const TRY_SUBTYPES: &str = "; a + after the class selects the methods that imple
 pub(super) struct Shared {
     pub(super) id: u64,
     pub(super) runtime: &'static Runtime,
-    pub(super) jvmti: Jvmti,
     pub(super) plan: Plan,
     pub(super) on_enter: Option<OnEnter>,
     pub(super) on_exit: Option<OnExit>,
@@ -59,7 +57,6 @@ impl Shared {
         Box::leak(Box::new(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             runtime: env.runtime(),
-            jvmti: env.jvmti(),
             plan,
             on_enter,
             on_exit,
@@ -205,7 +202,8 @@ impl Probe {
             shared.retire(engine).then(|| engine.update_later(None));
             Ok(())
         };
-        let guard = Guard::empty(vm).claim(vm, Claim::Probe(shared.id), None, || Ok(()), undo)?;
+        let claim = Claim::Tool(std::ptr::from_ref(shared).addr());
+        let guard = Guard::empty(vm).claim(vm, claim, None, || Ok(()), undo)?;
         let probe = Self { shared, engine, _guard: guard };
         engine.add(vm, shared).map(|()| probe)
     }

@@ -5,19 +5,22 @@
 //! and muting does not hide a class from them.
 
 use std::cell::Cell;
-use std::ffi::{c_char, c_void};
-use std::ptr::{NonNull, null_mut};
+use std::ffi::c_char;
+use std::ptr::null_mut;
 
 use jni_sys::{JNIEnv, jint, jobject};
 
 use super::engine::CONTESTED;
 use super::rewrite::rewrite;
 use super::{Engine, bridge, counts};
+use crate::context::state::{self, Marks};
+use crate::context::{Caller, ContextKind};
 use crate::event::ClassFile;
-use crate::ffi::call::{Jni, Jvmti, get, jvmti};
+use crate::ffi::call::Jvmti;
 use crate::ffi::memory::slice;
-use crate::ffi::scope::{self, REDEFINING};
 use crate::java::{Class, ClassStatus};
+use crate::quirks::callbacks::Running;
+use crate::runtime::Runtime;
 use crate::runtime::contain::Culprit;
 use crate::{Live, Result, sys};
 
@@ -27,16 +30,15 @@ thread_local! {
     static IS_CONTESTED: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(super) fn listen(_: &Live, engine: &'static Engine) -> Result {
+pub(super) fn listen(vm: &Live, engine: &'static Engine) -> Result {
     let events = [
         sys::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
         sys::JVMTI_EVENT_CLASS_PREPARE,
         sys::JVMTI_EVENT_THREAD_START,
     ];
-    // SAFETY: the context shows that this thread may call the JVM, and the engine lives for ever.
+    // SAFETY: each callback is for its slot, and the engine lives for ever.
     unsafe {
-        jvmti!(engine.jvmti, SetEnvironmentLocalStorage, std::ptr::from_ref(engine).cast())?;
-        engine.jvmti.listen(&events, |table| {
+        vm.listen(engine.jvmti, &events, |table| {
             table.ClassFileLoadHook = Some(on_class_file);
             table.ClassPrepare = Some(on_prepare);
             table.ThreadStart = Some(on_thread);
@@ -50,16 +52,13 @@ unsafe fn dispatch(
     (jvmti, jni, thread): (*mut sys::jvmtiEnv, *mut JNIEnv, jobject),
     body: impl FnOnce(&'static Engine, &Live) -> Result,
 ) {
-    // SAFETY: `listen` stored the engine first, and enabled the events in the live phase.
-    let (engine, vm) = unsafe {
-        let stored = get!(Jvmti::from_raw(jvmti), GetEnvironmentLocalStorage);
-        let engine = stored.ok().and_then(|it: *mut c_void| it.cast::<Engine>().as_ref());
-        let (Some(engine), Some(jni)) = (engine, NonNull::new(jni)) else { return };
-        let runtime = engine.runtime;
-        (engine, Live::new(runtime, runtime.connection().jvmti, Jni::from_raw(jni), thread))
+    // SAFETY: upheld by the caller. The events were enabled in the live phase.
+    let (runtime, caller) = unsafe {
+        (Runtime::of(Jvmti::from_raw(jvmti)), Caller::new(ContextKind::Live, jni, thread))
     };
-    engine.runtime.run(Culprit::Other("a probe"), || body(engine, &vm));
-    vm.deliver_held_events();
+    if let (Some(runtime), Some(_running)) = (runtime, Running::begin()) {
+        runtime.serve(caller, Culprit::Other("a probe"), |vm| body(Engine::of(vm)?, vm));
+    }
 }
 
 unsafe extern "system" fn on_thread(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
@@ -93,7 +92,7 @@ unsafe extern "system" fn on_prepare(
         let is_unasked = bridge::is_seen(engine, class.loader()?.as_ref())?.is_none();
         let must_wait = tag == CONTESTED || IS_CONTESTED.get() || is_unasked || thread.is_null();
         IS_CONTESTED.set(IS_CONTESTED.get() && tag != CONTESTED);
-        let _elsewhere = must_wait.then(|| scope::with(&REDEFINING, true));
+        let _elsewhere = must_wait.then(|| state::mark(Marks::REDEFINING));
         engine.update(vm, Some(&class)).map(drop)
     };
     // SAFETY: these are the event's own arguments.
@@ -112,7 +111,7 @@ unsafe extern "system" fn on_class_file(
     new_len: *mut jint,
     new_bytes: *mut *mut u8,
 ) {
-    let _redefining = (!redefined.is_null()).then(|| scope::with(&REDEFINING, true));
+    let _redefining = (!redefined.is_null()).then(|| state::mark(Marks::REDEFINING));
     // SAFETY: these are the event's own arguments, and the JVM lends the places for new bytes to
     // this environment alone. The weaver keeps a valid class valid, and `refusals` names the methods
     // of which the JVM assumes more.

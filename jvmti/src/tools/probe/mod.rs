@@ -12,8 +12,7 @@
 //!
 //! #[jvmti_agent]
 //! impl Agent for SlowFiles {
-//!     fn new(load: &mut Load<'_>) -> Result<Self> {
-//!         load.expect_probes()?;
+//!     fn new(_: &mut Load<'_>) -> Result<Self> {
 //!         Ok(Self)
 //!     }
 //!

@@ -10,11 +10,10 @@ use super::call::{Arguments, Call, End, Exit};
 use super::handle::{NO_ENTRIES, NO_EXITS};
 use super::{Site, clock, counts};
 use crate::classfile::weave::{Timing, bridge};
-use crate::context::ContextKind;
-use crate::ffi::call::Jni;
+use crate::context::{Caller, ContextKind};
 use crate::java::Class;
 use crate::runtime::contain::Culprit;
-use crate::{Env, Live, Pause, Result};
+use crate::{Live, Result};
 
 /// The token of a call whose entry was not delivered, or failed. Its exit is not delivered either.
 /// The frame has no room for a flag beside the token, so this is a number that no author will pick.
@@ -87,16 +86,10 @@ unsafe fn deliver(
     site: &Site,
     callback: impl FnOnce(&Live) -> Result,
 ) {
-    let (jvmti, runtime) = (site.probe.jvmti, site.probe.runtime);
     // SAFETY: a probe is installed in a live JVM, and a native method begins on a Java thread with
     // no exception pending.
-    let env = unsafe {
-        let jni = Some(Jni::from_raw(jni));
-        Env::new(Pause::new(runtime, jvmti, jni, null_mut(), ContextKind::Probe))
-    };
-    let Some(vm) = env.live() else { return };
-    runtime.run(Culprit::Other(name), || callback(vm));
-    vm.deliver_held_events();
+    let caller = unsafe { Caller::new(ContextKind::Woven, jni.as_ptr(), null_mut()) };
+    site.probe.runtime.serve(caller, Culprit::Other(name), callback);
 }
 
 /// The site, unless its probe is silent in one of these ways or the agent's own Java led here.

@@ -3,8 +3,9 @@
 use super::methods::fits;
 use crate::Env;
 use crate::classfile::weave::Reason;
-use crate::ffi::call::jdk;
+use crate::ffi::call::has;
 use crate::java::Modifiers;
+use crate::quirks::Quirk;
 
 pub(super) const HIDDEN: Reason = "the JVM cannot change its class; for a lambda or a method \
                                    reference, probe the method that calls it";
@@ -32,18 +33,18 @@ const VITAL_METHODS: List = &[
     // What a bridge calls, and the bridges of all agents.
     ("sun.misc.Unsafe jdk.internal.misc.Unsafe java.lang.JvmtiProbes*", "*"),
     // Closing shared memory looks for its users only among a thread's top few frames. Callbacks
-    // in what these call are covered by `java/arenas.rs`.
+    // in what these call are covered by `quirks/arenas.rs`.
     ("jdk.internal.misc.ScopedMemoryAccess jdk.internal.foreign.MemorySessionImpl", "*"),
 ];
 
 /// What else runs while a virtual thread is mounted or unmounted.
-const VITAL_SINCE_19: List = &[
+const VITAL_TO_MOUNTING: List = &[
     ("java.lang.System$1 java.lang.System$2", "*"),
     ("java.lang.Thread", "is*Interrupted isVirtual *Interrupt *Continuation threadId"),
 ];
 
 /// JDK 8 marks no intrinsic, so these are the ones that have bytecode.
-const INTRINSICS_OF_8: List = &[
+const UNMARKED_INTRINSICS: List = &[
     ("java.lang.Math", "abs sin cos tan atan2 sqrt log log10 pow exp min max *Exact"),
     ("java.lang.Integer java.lang.Long", "numberOf*Zeros bitCount reverseBytes valueOf"),
     ("java.lang.Short java.lang.Character", "reverseBytes valueOf"),
@@ -76,7 +77,7 @@ fn is_listed(list: List, class: &str, name: &str) -> bool {
 
 /// Whether the JDK prints a stack in the middle of unmounting a virtual thread.
 pub(super) fn traces_pinned_threads(env: &Env) -> bool {
-    (19..24).contains(&jdk()) && matches!(env.property("jdk.tracePinnedThreads"), Ok(Some(_)))
+    Quirk::PinnedTraces.applies() && matches!(env.property("jdk.tracePinnedThreads"), Ok(Some(_)))
 }
 
 pub(super) fn is_of_jdk(class: &str) -> bool {
@@ -90,9 +91,9 @@ pub(super) fn refusal(class: &str, name: &str, modifiers: Modifiers) -> Option<R
         Some("it is native, so it has no bytecode")
     } else if modifiers.contains(Modifiers::ABSTRACT) {
         Some("it is abstract, so it has no bytecode")
-    } else if is_listed(VITAL_METHODS) || (jdk() >= 19 && is_listed(VITAL_SINCE_19)) {
+    } else if is_listed(VITAL_METHODS) || (has!(IsVirtualThread) && is_listed(VITAL_TO_MOUNTING)) {
         Some(VITAL)
-    } else if jdk() < 9 && is_listed(INTRINSICS_OF_8) {
+    } else if Quirk::UnmarkedIntrinsics.applies() && is_listed(UNMARKED_INTRINSICS) {
         Some(INTRINSIC)
     } else {
         None

@@ -11,8 +11,9 @@ use super::site::{OFFERED, WOVEN};
 use super::{Engine, bridge, parameters};
 use crate::classfile::weave;
 use crate::event::ClassFile;
-use crate::java::arenas::MAY_PROBE_JDK;
 use crate::java::{Class, ClassLoader, Modifiers};
+use crate::quirks::Quirk;
+use crate::quirks::arenas::IS_JDK_WOVEN;
 use crate::runtime::lock;
 use crate::{Live, Result};
 
@@ -77,7 +78,7 @@ pub(super) fn rewrite(
     let methods = Vec::from_iter(class.methods.iter().map(declare));
     let choices = interest.choose(&methods);
     // JDK 8 shows the hook the classes behind lambdas, and crashes if they are retransformed.
-    if vm.jdk_version() < 9 && interest.class.contains("$$Lambda$") {
+    if Quirk::FragileAnonymousClasses.applies() && interest.class.contains("$$Lambda$") {
         interest.skip(&choices, &methods, HIDDEN);
         return Ok(None);
     }
@@ -91,7 +92,7 @@ pub(super) fn rewrite(
         parameters::put_back(loaded, &mut class)?;
     }
     // Given a copy, the JVM keeps the original for a retransformation, with the parameters' names.
-    let is_to_keep = may_come_back && vm.jdk_version() < 21 && class.has_parameters();
+    let is_to_keep = may_come_back && Quirk::LostParameterNames.applies() && class.has_parameters();
     let plain = class.finish().or_else(|| is_to_keep.then(|| file.bytes().to_vec()));
     if (choices.is_empty() && !may_come_back) || tag == refused(&choices) {
         return Ok(plain);
@@ -114,7 +115,7 @@ pub(super) fn rewrite(
         let tag = if choices.iter().any(may_want_more) { UNKNOWN } else { fingerprint(&choices) };
         engine.first_loads.note(key(file.loader(), interest.class.clone())?, tag);
     }
-    MAY_PROBE_JDK.fetch_or(file.loader().is_none(), SeqCst);
+    IS_JDK_WOVEN.fetch_or(file.loader().is_none(), SeqCst);
     let state = if tag == BUSY { OFFERED } else { WOVEN };
     Ok(choices.iter().fold(plain, |bytes, choice| {
         let so_far = bytes.as_deref().unwrap_or(file.bytes());

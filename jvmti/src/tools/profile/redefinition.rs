@@ -71,9 +71,9 @@ fn watch(any: &Class<'_>) -> Result {
     // SAFETY: the class is live.
     let root = unsafe { jni!(any.jni(), NewGlobalRef, root.as_raw()) } as usize;
     WATCH.get_or_init(|| Box::new(Watch { jvmti, count: count.as_raw() as usize, root }));
-    // SAFETY: a handle proves an attached thread, and the environment is never disposed of.
+    // SAFETY: the callback is that event's, and the environment is never disposed of.
     unsafe {
-        jvmti.listen(&[sys::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK], |table| {
+        any.env().listen(jvmti, &[sys::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK], |table| {
             table.ClassFileLoadHook = Some(hook);
         })
     }

@@ -183,6 +183,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
+    use crate::tools::hash::{hash_all, mix};
 
     #[test]
     fn racing_writers_agree_on_one_value_and_drop_it_once() {

@@ -43,6 +43,7 @@ use std::time::Duration;
 
 use crate::error::fail;
 use crate::profile::NamedFrame;
+use crate::quirks::flags::{self, Flag};
 use crate::{Live, Result};
 
 const SHORTEST: Duration = Duration::from_micros(100);
@@ -57,7 +58,8 @@ impl Live {
     /// shorter interval gives no more samples, and their weights stay right.
     ///
     /// It needs no capability. Code that was compiled before the call is charged to its safepoints,
-    /// unless the JVM runs with `-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints`.
+    /// unless the JVM runs with `-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints`. The call
+    /// switches that flag on for good, unless it was given as off.
     ///
     /// Fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux x86-64 with JDK 8,
     /// 11, 17, 21 or 25, with [`InvalidInput`](crate::ErrorKind::InvalidInput) unless `interval` is
@@ -82,11 +84,12 @@ impl Live {
 
 /// Whether time in code that was compiled before a sampler began is charged to its safepoints. That is
 /// so unless the JVM has `-XX:+DebugNonSafepoints`, and matters little if sampling began at launch.
-///
-/// It goes by the JVM's arguments. From JDK 11 it runs Java to get them, and fails if that does.
-pub fn is_older_code_biased(vm: &Live) -> Result<bool> {
-    vm.flags(["DebugNonSafepoints"]).map(|[is_on]| !is_on)
+pub fn is_older_code_biased(_: &Live) -> Result<bool> {
+    Ok(flags::find(DESCRIBES_ALL_CODE).and_then(Flag::given) != Some(true))
 }
+
+/// While this flag is on, the compilers describe code between safepoints too.
+const DESCRIBES_ALL_CODE: &std::ffi::CStr = c"DebugNonSafepoints";
 
 type Receive = Box<dyn FnMut(&Live, Sample) -> Result + Send>;
 

@@ -186,8 +186,6 @@ impl Agent for Probes {
         let settings: Settings = load.options()?;
         let needs = Capabilities::GET_BYTECODES | Capabilities::RETRANSFORM_CLASSES;
         load.add_capabilities(needs)?.keep();
-        load.expect_probes()?;
-        load.allow_nested_class_file_hook();
         if !settings.edit {
             load.set_delivery(Event::ClassFileLoadHook, Delivery::Omitted);
         }

@@ -7,11 +7,11 @@ mod unix;
 mod windows;
 
 #[cfg(unix)]
-pub(crate) use unix::mapped_at;
+pub(super) use unix::Copier;
 #[cfg(unix)]
-pub(super) use unix::{Copier, Library};
+pub(crate) use unix::mapped_at;
 #[cfg(windows)]
-pub(super) use windows::{Copier, Library, mapped_at};
+pub(super) use windows::{Copier, mapped_at};
 
 /// The size and alignment of one checked copy. It divides every page size, so a block is readable
 /// as a whole or not at all, and it fits an empty pipe. Most of what is read is small and scattered.

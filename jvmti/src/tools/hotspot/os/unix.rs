@@ -1,10 +1,9 @@
 //! Linux and macOS.
 
-use std::ffi::{CStr, CString, c_void};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, FromRawFd};
-use std::ptr::{self, NonNull};
+use std::ptr;
 
 use super::{BLOCK, Mapping};
 use crate::hotspot::memory::ProcessMemory;
@@ -49,40 +48,6 @@ impl Copier {
         // Whatever went in comes out, so that the pipe is empty for the next copy.
         let written = usize::try_from(written).unwrap_or(0);
         (&self.reader).read_exact(&mut block[..written]).is_ok() && written == BLOCK
-    }
-}
-
-/// A library that is already loaded, and stays so while this value lives.
-pub(in crate::tools::hotspot) struct Library(NonNull<c_void>);
-
-impl Library {
-    /// Unlike a search of the global scope, this finds a library that was loaded `RTLD_LOCAL`.
-    pub(in crate::tools::hotspot) fn containing(
-        memory: &ProcessMemory,
-        address: usize,
-    ) -> Option<Self> {
-        let path = CString::new(memory.c_bytes(loader_info(address)?.dli_fname as usize).ok()?);
-        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
-        // SAFETY: the path is a C string, and with `RTLD_NOLOAD` no initialiser runs.
-        let by_path = unsafe { libc::dlopen(path.ok()?.as_ptr(), flags) };
-        // A JVM that is linked into the executable has no path that `dlopen` knows.
-        // SAFETY: a null path names the running program.
-        let program = || unsafe { libc::dlopen(ptr::null(), libc::RTLD_LAZY) };
-        NonNull::new(by_path).or_else(|| NonNull::new(program())).map(Self)
-    }
-
-    /// The address of an exported symbol.
-    pub(in crate::tools::hotspot) fn export(&self, name: &CStr) -> Option<usize> {
-        // SAFETY: the handle is open, and the name is a C string.
-        let address = unsafe { libc::dlsym(self.0.as_ptr(), name.as_ptr()) };
-        (!address.is_null()).then_some(address as usize)
-    }
-}
-
-impl Drop for Library {
-    fn drop(&mut self) {
-        // SAFETY: this gives back the one reference that `containing` took.
-        unsafe { libc::dlclose(self.0.as_ptr()) };
     }
 }
 

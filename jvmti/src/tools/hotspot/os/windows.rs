@@ -1,13 +1,12 @@
 //! Windows.
 
-use std::ffi::{CStr, c_void};
 use std::io;
-use std::ptr::{self, NonNull};
+use std::ptr;
 
 use windows_sys::Win32::Foundation::FreeLibrary;
 use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::LibraryLoader::{
-    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GetModuleFileNameW, GetModuleHandleExW, GetProcAddress,
+    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GetModuleFileNameW, GetModuleHandleExW,
 };
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
@@ -32,51 +31,25 @@ impl Copier {
     }
 }
 
-/// A library that is already loaded, and stays so while this value lives.
-pub(in crate::tools::hotspot) struct Library(NonNull<c_void>);
-
-impl Library {
-    pub(in crate::tools::hotspot) fn containing(_: &ProcessMemory, address: usize) -> Option<Self> {
-        // To `GetModuleHandleExW`, null means the executable.
-        if address == 0 {
-            return None;
-        }
-        let mut module = ptr::null_mut();
-        // SAFETY: with this flag the address is only compared with the loaded modules.
-        unsafe {
-            GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, address as _, &mut module)
-        };
-        NonNull::new(module).map(Self)
-    }
-
-    /// The address of an exported symbol.
-    pub(in crate::tools::hotspot) fn export(&self, name: &CStr) -> Option<usize> {
-        // SAFETY: the module is held, and the name is a C string.
-        unsafe { GetProcAddress(self.0.as_ptr(), name.as_ptr().cast()) }.map(|it| it as usize)
-    }
-}
-
-impl Drop for Library {
-    fn drop(&mut self) {
-        // SAFETY: this gives back the one reference that `containing` took.
-        unsafe { FreeLibrary(self.0.as_ptr()) };
-    }
-}
-
 /// Takes the loader's lock, so it must not run in a pause: the holder may be stopped.
 ///
 /// It names no symbol. That takes DbgHelp, which is not thread-safe and which the JVM also uses.
-pub(in crate::tools::hotspot) fn mapped_at(
-    memory: &ProcessMemory,
-    address: usize,
-) -> Option<Mapping> {
-    let library = Library::containing(memory, address)?;
-    let mut path = vec![0; LONGEST_PATH as usize];
-    // SAFETY: the module is held, and `path` has the stated capacity.
-    let length = unsafe { GetModuleFileNameW(library.0.as_ptr(), path.as_mut_ptr(), LONGEST_PATH) };
+pub(in crate::tools::hotspot) fn mapped_at(_: &ProcessMemory, address: usize) -> Option<Mapping> {
+    let (mut module, mut path) = (ptr::null_mut(), vec![0; LONGEST_PATH as usize]);
+    // SAFETY: with this flag the address is only compared with the loaded modules, and null would mean
+    // the executable. The module is held until it is freed, and `path` has the stated capacity.
+    let length = unsafe {
+        let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS;
+        if address == 0 || GetModuleHandleExW(flags, address as _, &mut module) == 0 {
+            return None;
+        }
+        let length = GetModuleFileNameW(module, path.as_mut_ptr(), LONGEST_PATH);
+        FreeLibrary(module);
+        length
+    };
     Some(Mapping {
         path: String::from_utf16_lossy(path.get(..length as usize)?),
-        base: library.0.as_ptr() as usize,
+        base: module as usize,
         symbol: None,
     })
 }

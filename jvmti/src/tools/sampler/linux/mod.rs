@@ -13,21 +13,22 @@ mod timer;
 mod unwind;
 
 use std::collections::HashMap;
-use std::ffi::c_void;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::null_mut;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use jni_sys::{JNIEnv, jint, jmethodID, jobject};
+use jni_sys::{JNIEnv, jobject};
 use once_cell::race::OnceBox;
 
-use super::{Quality, Receive, Sample};
+use super::{DESCRIBES_ALL_CODE, Quality, Receive, Sample};
+use crate::context::{Caller, ContextKind};
 use crate::error::{Tolerate, fail};
-use crate::ffi::call::{Jni, Jvmti, jvmti};
+use crate::ffi::call::{Jvmti, jvmti};
 use crate::hotspot::ProcessMemory;
 use crate::profile::NamedFrame;
+use crate::quirks::flags;
 use crate::runtime::contain::Culprit;
 use crate::runtime::ledger::Claim;
 use crate::runtime::monitor::Monitor;
@@ -42,10 +43,6 @@ use threads::Threads;
 const ROUND: Duration = Duration::from_millis(100);
 const ROUNDS_IN_SURVEY: u64 = 3;
 const PATIENCE: Duration = Duration::from_secs(2);
-
-/// While the second is on, the compilers describe code between safepoints too.
-const EVENTS: [sys::jvmtiEvent; 2] =
-    [sys::JVMTI_EVENT_THREAD_START, sys::JVMTI_EVENT_COMPILED_METHOD_LOAD];
 
 /// The place of one sampler, beside the inlet of the same index. It is used again by a later one.
 struct Seat {
@@ -99,7 +96,7 @@ impl Running {
             stopping.threads.stop();
             Ok(())
         };
-        let claim = Claim::Sampler(Arc::as_ptr(&state).addr());
+        let claim = Claim::Tool(Arc::as_ptr(&state).addr());
         let running =
             Self { _guard: Guard::empty(vm).claim(vm, claim, None, || Ok(()), undo)?, state };
         running.state.listen(vm)?;
@@ -137,14 +134,16 @@ impl Drop for Running {
 impl State {
     /// The environment is private, so that neither the agent's own events nor muting matter.
     fn listen(&self, vm: &Live) -> Result {
-        let needs = Capabilities::GENERATE_COMPILED_METHOD_LOAD_EVENTS;
-        let jvmti =
-            self.seat.jvmti.get_or_try_init(|| vm.private_environment(needs).map(Box::new))?;
-        // SAFETY: the context shows that this thread may call the JVM, and the environment stays.
+        if let Some(flag) = flags::find(DESCRIBES_ALL_CODE).filter(|flag| flag.given().is_none()) {
+            // SAFETY: each compilation reads it as it begins.
+            unsafe { flag.switch_on() };
+        }
+        let create = || vm.private_environment(Capabilities::empty()).map(Box::new);
+        let jvmti = *self.seat.jvmti.get_or_try_init(create)?;
+        // SAFETY: the callback is that event's, and the environment stays.
         unsafe {
-            jvmti.listen(&EVENTS, |table| {
-                table.ThreadStart = Some(on_thread);
-                table.CompiledMethodLoad = Some(on_compiled);
+            vm.listen(jvmti, &[sys::JVMTI_EVENT_THREAD_START], |table| {
+                table.ThreadStart = Some(on_thread)
             })
         }
     }
@@ -219,14 +218,16 @@ impl Tenancy {
 
 impl Drop for Tenancy {
     fn drop(&mut self) {
-        let State { seat, threads, rounds, .. } = &*self.0;
+        let State { runtime, seat, threads, rounds, .. } = &*self.0;
         threads.close();
-        for (jvmti, event) in EVENTS.into_iter().filter_map(|it| Some((*seat.jvmti.get()?, it))) {
-            // SAFETY: this is dropped where it was made or on the agent thread, both of which may
-            // call the JVM. A null thread means every thread.
-            let _ = unsafe {
+        if let Some(&jvmti) = seat.jvmti.get() {
+            let event = sys::JVMTI_EVENT_THREAD_START;
+            // SAFETY: a null thread means every thread.
+            let stop = move || unsafe {
                 jvmti!(jvmti, SetEventNotificationMode, sys::JVMTI_DISABLE, event, null_mut())
             };
+            // If the event stays on, it finds the seat empty.
+            let _ = runtime.attach(|vm| vm.switching(stop));
         }
         rounds.store(u64::MAX, SeqCst);
         *lock(&seat.occupant) = None;
@@ -237,22 +238,10 @@ impl Drop for Tenancy {
 /// The JVM calls this for ThreadStart, in a seat's environment.
 unsafe extern "system" fn on_thread(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
     let seat = SEATS.iter().find(|seat| seat.jvmti.get().is_some_and(|it| it.as_raw() == jvmti));
-    let state = seat.and_then(|seat| lock(&seat.occupant).clone());
-    let (Some(state), Some(jni)) = (state, NonNull::new(jni)) else { return };
-    let runtime = state.runtime;
+    let Some(state) = seat.and_then(|seat| lock(&seat.occupant).clone()) else { return };
     // SAFETY: these are the event's own arguments, and it was enabled in the live phase.
-    let vm = unsafe { Live::new(runtime, runtime.connection().jvmti, Jni::from_raw(jni), thread) };
-    runtime.run(Culprit::Other("the sampler"), || state.threads.add_current(&vm.current_thread()?));
-}
-
-/// HotSpot takes an event without a callback to be off.
-extern "system" fn on_compiled(
-    _: *mut sys::jvmtiEnv,
-    _: jmethodID,
-    _: jint,
-    _: *const c_void,
-    _: jint,
-    _: *const sys::jvmtiAddrLocationMap,
-    _: *const c_void,
-) {
+    let caller = unsafe { Caller::new(ContextKind::Live, jni, thread) };
+    state.runtime.serve(caller, Culprit::Other("the sampler"), |vm| {
+        state.threads.add_current(&vm.current_thread()?)
+    });
 }

@@ -8,11 +8,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::ring::{Head, MOST_FRAMES, Raw};
-use crate::ffi::call::jdk;
 use crate::hotspot::walk::{Layout, Read};
 use crate::hotspot::{ProcessMemory, mapped_at};
 use crate::profile::label::{self, TRUNCATED, UNKNOWN};
 use crate::profile::{FrameKind, NamedFrame};
+use crate::quirks::Quirk;
 use crate::sampler::Quality;
 
 /// The caches are emptied when they have this many entries, which is about 20 MB.
@@ -205,16 +205,18 @@ fn read_name(layout: &Layout, memory: &ProcessMemory, method: usize) -> Option<A
         let is_name = |name: &String| !name.is_empty() && !name.contains(['.', ';', '[']);
         memory.java_string(text).ok().filter(is_name)
     });
-    Some(label::method(&java_name(&class?, jdk()), &name?).into())
+    Some(label::method(&java_name(&class?), &name?).into())
 }
 
 /// A class's name as Java spells it. HotSpot has `+` for the `/` in that of a hidden class, and before
 /// JDK 15 nothing after a lambda's number.
-fn java_name(internal: &str, jdk: u32) -> String {
+fn java_name(internal: &str) -> String {
     let name = internal.replace('/', ".");
     match name.rsplit_once("+0x") {
-        Some((visible, address)) if jdk >= 15 => format!("{visible}/0x{address}"),
-        _ if jdk < 15 && name.contains("$$Lambda$") => name + "/0",
+        Some((visible, address)) if !Quirk::AnonymousClasses.applies() => {
+            format!("{visible}/0x{address}")
+        }
+        _ if Quirk::AnonymousClasses.applies() && name.contains("$$Lambda$") => name + "/0",
         _ => name,
     }
 }

@@ -9,6 +9,7 @@ use super::handler::{self, PROCESS, Process};
 use super::ring::{Ring, Slot};
 use super::timer;
 use crate::error::fail;
+use crate::ffi::call::has;
 use crate::hotspot::View;
 use crate::hotspot::walk::Layout;
 use crate::runtime::lock;
@@ -19,7 +20,7 @@ pub(super) fn process(vm: &Live) -> Result<&'static Process> {
     let layout = Layout::get(vm)?;
     let in_java = View::open(vm)?.tables.constant("_thread_in_Java")? as isize;
     let key = key_of(vm.as_raw_jni().addr().wrapping_sub(layout.thread.jni))?;
-    let (tick, can_be_cut) = (timer::tick(), vm.jdk_version() >= 21);
+    let (tick, can_be_cut) = (timer::tick(), has!(IsVirtualThread));
     let _installing = lock(&INSTALLING);
     PROCESS.get_or_try_init(|| {
         let (signal, restorer) = take_signal()?;

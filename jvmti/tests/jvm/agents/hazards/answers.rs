@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
-use jvmti::heap::{TagSpace, Visit};
+use jvmti::heap::{HeapObject, TagSpace, Visit};
 use jvmti::java::Array;
 use jvmti::prelude::*;
 use jvmti::profile::Names;
@@ -101,20 +101,13 @@ pub(crate) fn fillers(_: &mut Load<'_>) -> Result<Hooks> {
             println!("pauses for harmless walks: {}", PAUSES.load(Relaxed) - pauses);
 
             vm.new_string("in a buffer")?;
-            heap.walk()
-                .objects(|it| (it.set_tag((it.size() >= 1024).into()), Visit::Continue).1)?;
+            let tag =
+                |it: &HeapObject<'_>| (it.set_tag((it.size() >= 1024).into()), Visit::Continue).1;
+            show!("all", heap.walk().objects(tag));
+            show!("int[]", heap.walk().of_class(&kept.class()?).objects(tag));
+            show!("legacy", heap.walk().legacy().objects(tag));
             let found = heap.tagged(vm, &[1])?;
-            let classes: Vec<_> = found.iter().map(|(it, _)| it.class()).collect::<Result<_>>()?;
-            vm.new_string("over the filler")?;
-            let changed = found
-                .iter()
-                .zip(&classes)
-                .filter(|((it, _), class)| !it.is_instance_of(class) || it.size().unwrap() < 1024);
-            println!(
-                "changed: {}, kept: {}",
-                changed.count(),
-                found.iter().any(|(it, _)| *it == *kept)
-            );
+            println!("kept: {}", found.iter().any(|(it, _)| *it == *kept));
             Ok(())
         })
     })

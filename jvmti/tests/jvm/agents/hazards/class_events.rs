@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use jvmti::java::{Array, ClassLoader};
 use jvmti::prelude::*;
 
-use crate::{Hooks, until, word};
+use crate::{Hooks, until};
 
 /// Each call into Java is made under the lock that the handlers take.
 pub(crate) fn held_back(_: &mut Load<'_>) -> Result<Hooks> {
@@ -50,10 +50,7 @@ pub(crate) fn held_back(_: &mut Load<'_>) -> Result<Hooks> {
 }
 
 /// The hook changes a class that `start` loads.
-pub(crate) fn nested_hook(load: &mut Load<'_>) -> Result<Hooks> {
-    if word(load) == "allowed" {
-        load.allow_nested_class_file_hook();
-    }
+pub(crate) fn nested_hook(_: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks {
         start: Some(|vm| {
             vm.find_class("Loading$Secret").and(vm.find_class("Loading$AlsoSecret")).map(drop)
@@ -103,7 +100,6 @@ pub(crate) fn breeding(_: &mut Load<'_>) -> Result<Hooks> {
 pub(crate) fn retransforming(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::RETRANSFORM_CLASSES | Capabilities::REDEFINE_CLASSES)?
         .keep();
-    load.allow_nested_class_file_hook();
     Ok(Hooks {
         class_file: Some(|env, file| {
             match (env.live(), file.name().as_deref(), file.redefined()) {

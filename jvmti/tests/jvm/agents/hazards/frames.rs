@@ -134,7 +134,7 @@ pub(crate) fn marking(load: &mut Load<'_>) -> Result<Hooks> {
 
     load.set_delivery(Event::FramePop, Delivery::Deferred);
     Ok(Hooks {
-        frame_pop: Some(|method| {
+        frame_pop: Some(|_, method| {
             println!("popped {method}");
             Ok(())
         }),
@@ -211,7 +211,6 @@ pub(crate) fn breaking_in_hook(load: &mut Load<'_>) -> Result<Hooks> {
     static VICTIM: OnceLock<Global<Class<'static>>> = OnceLock::new();
 
     load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
-    load.expect_probes()?;
     Ok(Hooks {
         breakpoint: Some(|_| Ok(())),
         class_file: Some(|env, file| {

@@ -20,6 +20,7 @@ mod identifiers;
 mod monitors;
 mod pauses;
 mod phases;
+mod quirks;
 mod reach;
 mod stored;
 mod strays;
@@ -59,7 +60,7 @@ struct Hooks {
     thread_end: Option<fn(&Live, &Thread<'_>) -> Result>,
     class_load: Option<fn(&Env, &Class<'_>) -> Result>,
     field_access: Option<fn(&Live, &FieldUse<'_>) -> Result>,
-    frame_pop: Option<fn(&Method<'_>) -> Result>,
+    frame_pop: Option<fn(&Live, &Method<'_>) -> Result>,
     class_file: Option<fn(&Env, &mut ClassFile<'_>) -> Result>,
     class_prepare: Option<fn(&Env, &Class<'_>) -> Result>,
     native_bind: Option<fn(&Env, &Method<'_>) -> Result>,
@@ -110,6 +111,7 @@ scenarios! {
     monitors: counting, forgetting, waiting, destroying;
     pauses: dropping, storm, closing, spaces;
     phases: versions, early, unborn_threads, unconstructed, cpu_time;
+    quirks: sharing_locks, timing_pauses, switching_frees, failing_attach, busy_at_exit, surrogates, unverified, java_in_frame_pop, redefining_twice, exiting_in_start, compiled_code;
     reach: message, early_binding, reflected, staying, staying_at_oom, self_suspension, arguments, os_ids;
     stored: typed_values, typed_mistakes, typed_redefined, typed_unloading, typed_failing;
     strays: everything;
@@ -233,8 +235,8 @@ impl Agent for Hooks {
         self.field_access.unwrap()(vm, event)
     }
 
-    fn frame_pop(&self, _: &Live, method: &Method<'_>, _: bool) -> Result {
-        self.frame_pop.unwrap()(method)
+    fn frame_pop(&self, vm: &Live, method: &Method<'_>, _: bool) -> Result {
+        self.frame_pop.unwrap()(vm, method)
     }
 
     fn thread_end(&self, vm: &Live, thread: &Thread<'_>) -> Result {

@@ -100,11 +100,16 @@ pub(crate) fn unborn_threads(load: &mut Load<'_>) -> Result<Hooks> {
         // Waiting records itself in the thread's object.
         let threads = vm.find_class("java.lang.Thread");
         let _ = threads.and_then(|class| class.call_static::<()>("sleep", "(J)V", &[&1_i64]));
-        let current = |class: Class<'_>| {
+        let current = |class: Class<'_>| -> Result<String> {
             let thread: Object = class.call_static("currentThread", "()Ljava/lang/Thread;", &[])?;
             thread.call::<String>("toString", "()Ljava/lang/String;", &[])
         };
         let _ = vm.find_class("java.lang.Thread").and_then(current);
+        // A second context on this thread knows as much as the first.
+        let _ = vm.vm_handle().attach(|vm| {
+            let threads = vm.find_class("java.lang.Thread")?;
+            threads.call_static::<()>("sleep", "(J)V", &[&1_i64]).and(current(threads))
+        });
         note("inspected")
     }
 

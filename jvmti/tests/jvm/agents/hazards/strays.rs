@@ -1,6 +1,6 @@
 //! What the JVM keeps in the heap for itself, which a walk finds among the application's objects.
 
-use jvmti::heap::{TagSpace, Visit};
+use jvmti::heap::{HeapObject, TagSpace, Visit};
 use jvmti::java::{Array, ClassLoader, Module};
 use jvmti::prelude::*;
 use jvmti::thread::ThreadGroup;
@@ -11,12 +11,7 @@ use crate::Hooks;
 fn inspect(vm: &Live, object: &Object<'_>) -> Result {
     let _ = (object.size(), object.read_string(), object.identity_hash());
     if let Ok(array) = object.clone().cast::<Array>() {
-        // The JVM calls the gaps in its heap arrays of objects, and fills them with stale bytes.
-        let is_filler = array.class()?.name()?.starts_with("jdk.internal.vm.Filler");
-        for index in 0..array.len().min(if is_filler { 64 } else { 1 }) {
-            let element = array.get::<Value>(index).map(|element| element.to_string());
-            assert_eq!(element.is_err(), is_filler);
-        }
+        assert!(array.is_empty() || array.get::<Value>(0).map(|it| it.to_string()).is_ok());
     }
     if let Ok(class) = object.clone().cast::<Class>() {
         let _ = (class.name(), class.status(), class.methods(), class.fields(), class.loader());
@@ -59,11 +54,13 @@ pub(crate) fn everything(load: &mut Load<'_>) -> Result<Hooks> {
         vm.redefine_classes(&[(&victim, &bytes.to_vec()?)])?;
 
         let (space, mut count) = (TagSpace::new(vm)?, 0);
-        space.heap(vm).walk().objects(|object| {
+        let mut tag = |object: &HeapObject<'_>| {
             count += 1;
             object.set_tag(count % BATCHES + 1);
             Visit::Continue
-        })?;
+        };
+        space.heap(vm).walk().of_class(&victim.class()?).objects(&mut tag)?;
+        space.heap(vm).walk().references(None, |reference| tag(reference.target()))?;
         let batches = (1..=BATCHES).map(|tag| space.heap(vm).tagged(vm, &[tag]));
         let mut victims = 0;
         for batch in batches {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 
 use jvmti::prelude::*;
 use jvmti::sys::{jvmtiEnv, jvmtiError, jvmtiFrameInfo, jvmtiInterface_1_};
@@ -19,6 +19,8 @@ type GetStackTrace = unsafe extern "system" fn(
 ) -> jvmtiError;
 
 static REAL: OnceLock<GetStackTrace> = OnceLock::new();
+/// It is odd during a retransformation.
+static CHANGES: AtomicU64 = AtomicU64::new(0);
 static TOTALS: [AtomicU64; 4] = [const { AtomicU64::new(0) }; 4];
 
 thread_local!(static ASKED: Cell<u64> = const { Cell::new(0) });
@@ -51,26 +53,30 @@ pub(crate) fn count_calls(vm: &Live) {
 pub(crate) fn once(vm: &Live) -> Result {
     let (Some(_), Ok(thread)) = (REAL.get(), vm.current_thread()) else { return Ok(()) };
     let [walked, frames, asked, differed] = &TOTALS;
-    // A redefinition can come between the two, but hardly three times.
-    for tries_left in [2, 1, 0] {
-        let before = ASKED.get();
-        let is_same = vm.with_stack(MAX, |stack| {
-            let was_asked = ASKED.get() != before;
-            (if was_asked { asked } else { walked }).fetch_add(1, Relaxed);
-            frames.fetch_add(if was_asked { 0 } else { stack.frames().len() as u64 }, Relaxed);
-            let truth = thread.stack(MAX + 1)?;
-            let is_same = stack.is_truncated() == (truth.len() > MAX)
-                && stack.frames().eq(truth.iter().take(MAX).cloned());
-            if !is_same && tries_left == 0 && differed.fetch_add(1, Relaxed) == 0 {
-                eprintln!("walked {stack:?}\nbut the JVM has {truth:?}");
-            }
-            Ok(is_same)
-        })?;
-        if is_same {
-            break;
+    let (changes, before) = (CHANGES.load(SeqCst), ASKED.get());
+    vm.with_stack(MAX, |stack| {
+        let was_asked = ASKED.get() != before;
+        let truth = thread.stack(MAX + 1)?;
+        // A frame's method may have become obsolete between the two.
+        if changes & 1 == 1 || changes != CHANGES.load(SeqCst) {
+            return Ok(());
         }
-    }
-    Ok(())
+        (if was_asked { asked } else { walked }).fetch_add(1, Relaxed);
+        frames.fetch_add(if was_asked { 0 } else { stack.frames().len() as u64 }, Relaxed);
+        let is_same = stack.is_truncated() == (truth.len() > MAX)
+            && stack.frames().eq(truth.iter().take(MAX).cloned());
+        if !is_same && differed.fetch_add(1, Relaxed) == 0 {
+            eprintln!("walked {stack:?}\nbut the JVM has {truth:?}");
+        }
+        Ok(())
+    })
+}
+
+pub(crate) fn retransform(vm: &Live, class: Class<'_>) -> Result {
+    CHANGES.fetch_add(1, SeqCst);
+    let result = vm.retransform_classes(&[class]);
+    CHANGES.fetch_add(1, SeqCst);
+    result
 }
 
 pub(crate) fn print() {

@@ -87,7 +87,7 @@ impl Agent for Driver {
         self.settings.garbage.then(garbage::begin);
         if let Some(name) = &self.settings.retransform {
             vm.spawn("retransformer", move |vm| {
-                while vm.find_class(name).and_then(|class| vm.retransform_classes(&[class])).is_ok()
+                while vm.find_class(name).and_then(|class| compare::retransform(vm, class)).is_ok()
                 {
                     std::thread::sleep(Duration::from_millis(50));
                 }

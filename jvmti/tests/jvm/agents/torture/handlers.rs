@@ -82,12 +82,6 @@ pub(crate) fn request(load: &mut Load<'_>, places: &[&str]) -> Result {
         let is_on = is_wanted && event != Event::SingleStep;
         load.set_delivery(event, if is_on { Delivery::Optional } else { Delivery::Omitted });
     }
-    if places.len() & 2 == 0 {
-        load.expect_probes()?;
-    }
-    if places.len() & 1 == 0 {
-        load.allow_nested_class_file_hook();
-    }
     Ok(())
 }
 
@@ -116,7 +110,8 @@ impl Torture {
         }
         // Another agent must not read a field that this one watches, so both keep to `sink`.
         for field in self.props.program(vm)?.fields()? {
-            if !self.settings.alone && field.name()? != "sink" {
+            let is_shared = !self.settings.alone && field.name()? != "sink";
+            if is_shared && crate::crashes_on_watched_fields(vm) {
                 continue;
             }
             let _ = self.has("field_access").then(|| field.watch_access().map(Guard::keep));

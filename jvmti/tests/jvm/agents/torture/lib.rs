@@ -24,7 +24,7 @@ struct Settings {
     seed: u64,
     /// Where to write how often each action was tried, and worked.
     counts: PathBuf,
-    /// No other agent is loaded, so that this one may leave frames.
+    /// No other agent is loaded.
     alone: bool,
     /// Actions and places to leave out, joined by `+`, to narrow down a failure.
     without: Option<String>,
@@ -45,6 +45,11 @@ struct Torture {
     actions: Vec<(Action, [AtomicU64; 2])>,
     turns: AtomicU64,
     props: Props,
+}
+
+/// The listed fault `WatchedFieldInNative`: no field is watched that other native code reaches.
+fn crashes_on_watched_fields(env: &Env) -> bool {
+    env.jdk_version() < 26
 }
 
 /// About `few` of `all`, with the one whose turn it is; or one time in five, all.

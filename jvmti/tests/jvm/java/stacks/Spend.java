@@ -22,6 +22,8 @@ public class Spend {
     static long brief() throws Exception {
         AtomicLong sum = new AtomicLong();
         for (int i = 0; i < 600; i++) {
+            // Threads that all began at one point between two ticks of the kernel would be seen alike.
+            burn(ThreadLocalRandom.current().nextInt(4_000_000));
             Thread thread = new Thread(() -> sum.addAndGet(burn(1_000_000)), "brief");
             thread.start();
             thread.join();
@@ -44,7 +46,20 @@ public class Spend {
         return used;
     }
 
-    static long deep(int depth) { return depth == 0 ? burn(300_000_000) : deep(depth - 1); }
+    static long repeat(int rounds) {
+        long start = THREADS.getCurrentThreadCpuTime();
+        for (int i = 0; i < rounds; i++) sink = mix(sink + 1);
+        return THREADS.getCurrentThreadCpuTime() - start;
+    }
+
+    static long deep(int depth) { return depth == 0 ? repeat(12_000) : deep(depth - 1); }
+
+    /** The clock includes the signal handler, so the same work is timed on a shallow stack. */
+    static long deep() {
+        repeat(2_000);
+        deep(3000);
+        return repeat(12_000);
+    }
 
     /** A fixed amount of work, which time in a signal handler does not shorten. */
     static long abyss(int depth) {
@@ -79,7 +94,7 @@ public class Spend {
                 System.in.read();
                 go.countDown();
             } else {
-                long used = way.equals("deep") ? deep(3000) : way.equals("burn") ? burn(1_000_000_000) : (Long) Spend.class.getDeclaredMethod(way).invoke(null);
+                long used = way.equals("burn") ? burn(1_000_000_000) : (Long) Spend.class.getDeclaredMethod(way).invoke(null);
                 System.out.println(way + " " + used);
             }
         }

@@ -239,7 +239,7 @@ public class Torture {
         for (Work work : works) threads.add(start(false, () -> {
             do work.run(); while (!isOver);
         }));
-        System.out.println("running");
+        System.out.println("at work");
         Thread.sleep(Long.parseLong(words.get(0)));
         isOver = true;
         for (Thread thread : threads) thread.join();

@@ -1,6 +1,6 @@
 use jvmti::testing::jdks;
 
-use crate::{expect, launch, lines};
+use crate::{collectors, expect, launch, lines};
 
 #[test]
 fn members_are_found_as_the_jvm_resolves_them() {
@@ -58,13 +58,20 @@ fn arguments_are_checked_with_the_heap_full() {
 #[test]
 fn a_gap_in_the_heap_is_never_fetched_as_an_object() {
     for jdk in jdks() {
-        for collector in ["Serial", "Parallel", "G1"] {
-            let output =
-                launch(jdk, "fillers", "once").jvm_arg(format!("-XX:+Use{collector}GC")).run();
-            assert_eq!(
-                lines(&output),
-                ["pauses for harmless walks: 0", "changed: 0, kept: true", "done"]
+        for collector in ["Serial", "Parallel", "G1", "Epsilon", "Z", "Shenandoah"] {
+            let Some(flags) = collectors::flags(jdk, collector) else { continue };
+            let has_gaps = !matches!(collector, "Z" | "Shenandoah");
+            let outcome = if has_gaps { "Refused" } else { "ok" };
+            let output = launch(jdk, "fillers", "once")
+                .jvm_args(flags)
+                .jvm_arg("-Xlog:disable")
+                .jvm_arg("-XX:+IgnoreUnrecognizedVMOptions")
+                .run();
+            let expected = format!(
+                "pauses for harmless walks: 0\nall: {outcome}\nint[]: {outcome}\nlegacy: {outcome}\nkept: {}\ndone",
+                !has_gaps
             );
+            assert_eq!(lines(&output).join("\n"), expected);
         }
     }
 }
@@ -86,10 +93,13 @@ fn java_never_meets_a_class_that_is_being_built() {
 }
 
 #[test]
-fn a_watched_field_can_be_reached_from_compiled_code() {
+fn a_watched_field_is_not_reached_over_a_compiled_frame_where_that_crashes() {
     for jdk in jdks() {
         let output = launch(jdk, "watched", "Answers.watched").jvm_arg("-Xbatch").run();
-        assert_eq!(lines(&output), ["true 780", "done"]);
+        let is_refused = jdk.version() < 26;
+        let result = if is_refused { "false 777" } else { "true 780" };
+        assert!(output.assert_clean().stdout().lines().eq([result, "done"]));
+        assert_eq!(output.stderr().contains("Answers.flag: it is watched"), is_refused);
     }
 }
 
@@ -99,22 +109,7 @@ fn the_library_does_not_hear_its_own_reads_of_a_watched_field() {
     expect("watching_the_library:classRedefinedCount", "once", &[read, "watch: Refused", "done"]);
     for jdk in jdks().since(11) {
         let output = launch(jdk, "watching_the_library:module", "once").run();
-        assert_eq!(lines(&output), [read, "watch: ok", "done"]);
-    }
-}
-
-#[test]
-fn a_gap_is_not_fetched_where_nothing_collects() {
-    for jdk in jdks().since(11) {
-        let flags =
-            ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Dchild=-XX:+UseZGC"];
-        let output = launch(jdk, "fillers", "once").jvm_args(flags).run();
-        assert!(
-            output
-                .assert_exit(1)
-                .stderr()
-                .contains("cannot tell these objects from gaps in the heap")
-        );
+        assert_eq!(lines(&output), [read, "watch: Refused", "done"]);
     }
 }
 
@@ -128,13 +123,14 @@ fn no_collection_ages_a_clone_before_it_is_filled() {
     for jdk in jdks().since(21) {
         let generational = ["-XX:+UseZGC", "-XX:+ZGenerational"];
         let zgc = &generational[..if jdk.version() < 24 { 2 } else { 1 }];
-        for (flags, sheep) in
-            [(zgc, "Sheep: Refused, Refused"), (&["-XX:+UseG1GC"], "Sheep: ok, ok")]
-        {
+        for (flags, both) in [(zgc, "Refused, Refused"), (&["-XX:+UseG1GC"], "ok, ok")] {
             let output = launch(jdk, "cloning", "Answers.clones").jvm_args(flags).run();
             let mut said = lines(&output);
             said.dedup();
-            assert_eq!(said, [sheep, "Missing: ok, ok", "Dolly", "done"]);
+            assert_eq!(
+                said,
+                [&format!("Sheep: {both}"), &format!("Missing: {both}"), "Dolly", "done"]
+            );
         }
     }
 }

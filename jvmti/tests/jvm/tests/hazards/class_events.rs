@@ -15,16 +15,8 @@ fn classes_that_the_agent_loads_are_reported_once_its_locks_are_free() {
 }
 
 #[test]
-fn the_hook_sees_those_classes_on_request_and_a_miss_is_said_once() {
-    expect("nested_hook:allowed", "Loading.secret", &["opened", "done"]);
-    for jdk in jdks() {
-        let output = launch(jdk, "nested_hook", "Loading.secret").run();
-        assert!(output.assert_clean().stdout().lines().eq(["sealed", "done"]));
-        let [line] = output.stderr().lines().collect::<Vec<_>>()[..] else {
-            panic!("not one line")
-        };
-        assert!(line.starts_with("hazards: class_file_load_hook missed Loading$Secret, because"));
-    }
+fn the_hook_sees_those_classes_at_once() {
+    expect("nested_hook", "Loading.secret", &["opened", "done"]);
 }
 
 #[test]

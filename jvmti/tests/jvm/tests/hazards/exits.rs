@@ -132,15 +132,7 @@ fn a_suspension_that_holds_up_the_exit_is_ended() {
 
 #[test]
 fn code_that_holds_up_the_jvm_is_named() {
-    let stuck = [
-        "thread_end",
-        "vm_death",
-        "unload",
-        "garbage_collection_finish",
-        "class_prepare",
-        "closure",
-        "Java",
-    ];
+    let stuck = ["thread_end", "vm_death", "unload", "class_prepare", "closure", "Java"];
     let jvms = jdks().flat_map(|jdk| {
         stuck.map(|what| (what, launch(jdk, &format!("stuck:{what}"), "Exits.collects").spawn()))
     });
@@ -149,6 +141,15 @@ fn code_that_holds_up_the_jvm_is_named() {
             jvm.wait_for("has not returned")
                 .contains(&format!(" {what} has not returned after 5 s: "))
         );
+    }
+}
+
+#[test]
+fn a_pauses_handler_that_never_returns_is_reported_and_holds_up_nothing() {
+    for jdk in jdks() {
+        let output = launch(jdk, "stuck:garbage_collection_finish", "Exits.collects").run();
+        assert_eq!(output.assert_clean().stdout().trim_end(), "done");
+        assert!(output.stderr().contains("a pause's handler has not returned"));
     }
 }
 

@@ -1,6 +1,4 @@
-use jvmti::testing::jdks;
-
-use crate::{expect, launch, lines};
+use crate::expect;
 
 #[test]
 fn a_call_is_not_repeated_with_a_parameters_slot_reused() {
@@ -29,14 +27,8 @@ fn every_variable_in_javacs_code_can_be_written() {
 }
 
 #[test]
-fn a_frames_mark_goes_with_the_last_subscription() {
-    for jdk in jdks() {
-        let popped = if jdk.version() < 25 { &["popped Frames.marked"; 2][..] } else { &[] };
-        assert_eq!(
-            lines(&launch(jdk, "marking", "Frames.mark").run()),
-            [popped, &["done"]].concat()
-        );
-    }
+fn a_frames_mark_outlives_the_subscription() {
+    expect("marking", "Frames.mark", &["popped Frames.marked", "popped Frames.marked", "done"]);
 }
 
 #[test]

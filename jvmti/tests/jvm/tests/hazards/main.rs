@@ -15,6 +15,7 @@ mod manual;
 mod monitors;
 mod pauses;
 mod phases;
+mod quirks;
 mod reach;
 mod stored;
 mod suspensions;
@@ -24,8 +25,8 @@ use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 
 fn program() -> Program {
     let others = [
-        "Victim", "Blocker", "Answers", "Arenas", "Exits", "Frames", "Loading", "Reach", "Stored",
-        "Workers",
+        "Victim", "Blocker", "Answers", "Arenas", "Exits", "Frames", "Loading", "Quirks", "Reach",
+        "Stored", "Workers",
     ];
     let file = |class| format!("java/hazards/{class}.java");
     others.map(file).iter().fold(Program::file(file("Hazards")), Program::and_file)

@@ -1,4 +1,4 @@
-//! Holds `docs/safety.md` to the tests that it names.
+//! Holds `docs/safety.md` to the tests that it names, and to the table of quirks.
 
 use std::fs;
 use std::path::Path;
@@ -33,4 +33,19 @@ fn every_hazard_in_the_manual_names_tests_that_exist() {
     }
     assert!(numbers.len() >= 33 && numbers.iter().copied().eq(1..=numbers.len()), "{numbers:?}");
     assert!(!has_test(tests, "has_test"), "a helper passed for a test");
+}
+
+#[test]
+fn the_manual_lists_exactly_the_faults_that_have_a_notice() {
+    let manual = include_str!("../../../../../docs/safety.md");
+    let section = manual.split("\n### ").find(|it| it.starts_with("Faults of the JVM")).unwrap();
+    let listed: Vec<_> =
+        section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let table = include_str!("../../../../src/quirks/table.rs");
+    let noticed: Vec<_> = table
+        .lines()
+        .filter_map(|it| it.trim().strip_prefix("Self::")?.split(' ').next())
+        .collect();
+    assert_eq!(listed, noticed);
+    assert!((1..=5).contains(&listed.len()));
 }

@@ -8,6 +8,20 @@ use std::time::Duration;
 
 use jvmti::testing::{Finished, Jdk, Launch, Program, build_example};
 
+/// The JDKs whose frames the library knows. `walker.rs` tests the others.
+fn jdks() -> impl Iterator<Item = &'static Jdk> {
+    jvmti::testing::jdks().filter(|jdk| {
+        if !is_walked(jdk) {
+            jdk.skip("its frames are not walked");
+        }
+        is_walked(jdk)
+    })
+}
+
+fn is_walked(jdk: &Jdk) -> bool {
+    [8, 11, 17, 21, 25].contains(&jdk.version())
+}
+
 fn launch(jdk: &'static Jdk, program: &str, options: &str) -> Launch {
     let launch = jdk.java(&Program::file(format!("java/stacks/{program}.java")));
     launch.agent(build_example("stacks"), options)

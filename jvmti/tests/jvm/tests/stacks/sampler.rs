@@ -1,7 +1,5 @@
 //! Samples against the CPU time that Java measured.
 
-use jvmti::testing::jdks;
-
 use super::*;
 
 const OF_JAVA: [&str; 6] = ["Whole", "Approximate", "TooDeep", "Cut", "Unnamed", "Unwalkable"];
@@ -22,16 +20,21 @@ fn java_samples(output: &Finished) -> u64 {
     OF_JAVA.iter().map(|quality| said(output, quality)).sum()
 }
 
-const DEEP: &[&str] = &["[main];[truncated];Spend.deep", "Spend.burn"];
+/// The targets in `docs/stacks.md`.
+#[track_caller]
+fn assert_nearly_all_whole(output: &Finished) {
+    let (all, approximate) = (java_samples(output), said(output, "Approximate"));
+    let broken = all - said(output, "Whole") - approximate;
+    assert!(broken * 100 < all && approximate * 20 < all, "{}", output.stdout());
+}
 
-/// Java's clock includes the handler, which is not sampled. In a debug build that takes several
-/// milliseconds on this stack, so the interval is long.
+const DEEP: &[&str] = &["[main];[truncated];Spend.deep", "Spend.repeat"];
+
 #[test]
 fn a_stack_that_is_too_deep_keeps_its_top_and_its_weight() {
     for jdk in jdks() {
         let output = finish(launch(jdk, "Spend", "sample=25ms").arg("deep"));
-        let (deep, used) = (weight(&output.read("stacks-0"), DEEP), said(&output, "deep"));
-        assert!((used / 3..used * 11 / 10).contains(&deep), "{deep} of {used}");
+        assert_near(weight(&output.read("stacks-0"), DEEP), said(&output, "deep"), 15);
     }
 }
 
@@ -61,22 +64,21 @@ fn threads_that_end_long_before_an_interval_has_passed_are_sampled() {
         let output = finish(launch(jdk, "Spend", "sample=1s").arg("brief"));
         let found =
             weight(&output.read("stacks-0"), &["[brief];java.lang.Thread.run", "Spend.burn"]);
-        // A busy machine starts them just after a tick, and so hides some from the next.
-        let used = said(&output, "brief");
-        assert!((used / 4..used * 3 / 2).contains(&found), "{found} of {used}");
+        // About 150 ticks hit them, so chance alone has a deviation of 7%.
+        assert_near(found, said(&output, "brief"), 30);
     }
 }
 
 #[test]
 fn a_stack_that_is_added_to_another_table_keeps_its_order() {
-    let jdk = jdks().last().unwrap();
+    let Some(jdk) = jdks().last() else { return };
     let copy = finish(launch(jdk, "Spend", "sample=10ms,copy").arg("burn")).read("copy-0");
     assert!(weight(&copy, &["[main];Spend.main", "Spend.burn"]) > 0, "{copy}");
 }
 
 #[test]
 fn a_virtual_thread_has_its_own_frames() {
-    for jdk in jdks().since(21) {
+    for jdk in jvmti::testing::jdks().since(21).filter(|jdk| is_walked(jdk)) {
         let stacks = finish(launch(jdk, "Spend", "sample=1ms").arg("virtual")).read("stacks-0");
         let own = weight(&stacks, &["];jdk.internal.vm.Continuation.enter:", "Spend.onCarrier"]);
         assert!(own > 50_000_000 && own == weight(&stacks, &["Spend.onCarrier"]), "{stacks}");
@@ -135,7 +137,8 @@ fn nearly_every_sample_of_javac_has_its_whole_stack() {
         if scale() > 1 {
             eprintln!("JDK {}: {}", jdk.version(), output.stdout().replace('\n', ", "));
         }
-        assert!(all > 200 && said(&output, "Whole") > all * 9 / 10, "{}", output.stdout());
+        assert!(all > 200);
+        assert_nearly_all_whole(&output);
         let in_javac = weight(&stacks, &["com.sun.tools.javac.main.JavaCompiler"]);
         let from_main = [
             "[main];Compile.main",
@@ -153,7 +156,7 @@ fn h2_has_whole_stacks_too() {
         "/usr/share/java/h2.jar",
         concat!(env!("CARGO_MANIFEST_DIR"), "/../../../benches/java/orders.sql"),
     );
-    for jdk in jdks().since(11) {
+    for jdk in jvmti::testing::jdks().since(11).filter(|jdk| is_walked(jdk)) {
         if scale() == 1 || !std::fs::exists(jar).unwrap() {
             jdk.skip("it is part of the long form, and needs Debian's libh2-java");
             continue;
@@ -162,13 +165,13 @@ fn h2_has_whole_stacks_too() {
         let launch = jdk.java(&program).agent(build_example("stacks"), "sample=1ms").arg(script);
         let output = finish(launch.arg(scale().to_string()).time_limit(Duration::from_secs(900)));
         eprintln!("H2 on JDK {}: {}", jdk.version(), output.stdout().replace('\n', ", "));
-        assert!(said(&output, "Whole") > java_samples(&output) * 9 / 10);
+        assert_nearly_all_whole(&output);
     }
 }
 
 #[test]
 fn a_thread_moves_on_although_each_sample_takes_longer_than_the_interval() {
-    let jdk = jdks().last().unwrap();
+    let Some(jdk) = jdks().last() else { return };
     // In a debug build, a walk of 2,048 frames takes several ticks.
     let launch = launch(jdk, "Spend", "sample=100us").arg("abyss");
     assert!(said(&finish(launch), "TooDeep") > 0);
@@ -176,7 +179,7 @@ fn a_thread_moves_on_although_each_sample_takes_longer_than_the_interval() {
 
 #[test]
 fn a_start_that_fails_takes_its_sampler_along() {
-    let jdk = jdks().last().unwrap();
+    let Some(jdk) = jdks().last() else { return };
     let mut jvm = launch(jdk, "Spend", "sample=1ms,sample=0").arg("elder").spawn();
     jvm.wait_for("ready");
     // The kernel lists a process's timers here, if it was built to.
@@ -189,7 +192,7 @@ fn a_start_that_fails_takes_its_sampler_along() {
 
 #[test]
 fn what_a_slow_reader_misses_is_counted() {
-    let jdk = jdks().last().unwrap();
+    let Some(jdk) = jdks().last() else { return };
     // Each signal makes 30 samples, which soon fills the ring.
     let output = finish(launch(jdk, "Spend", "sample=1ms,garbage,stall").args(["burn", "burn"]));
     assert!(said(&output, "dropped") > 0 && java_samples(&output) > 0, "{}", output.stdout());
@@ -217,7 +220,7 @@ fn the_sampler_survives_a_storm_and_false_registers() {
 
 #[test]
 fn a_ninth_sampler_is_refused() {
-    let jdk = jdks().next().unwrap();
+    let Some(jdk) = jdks().next() else { return };
     let output = launch(jdk, "Spend", &"sample=1s,".repeat(9)).run();
     assert!(output.assert_clean().stderr().contains("8 samplers are running"));
 }

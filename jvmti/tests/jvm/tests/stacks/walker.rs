@@ -1,7 +1,5 @@
 //! Every frame that `with_stack` reads by itself, against GetStackTrace.
 
-use jvmti::testing::jdks;
-
 use super::*;
 
 const IN_JAVAC: &str = "compare=com.sun.tools.javac.util.ListBuffer::append";
@@ -34,7 +32,7 @@ fn the_walker_gives_the_jvms_frames_while_code_and_threads_come_and_go() {
 
 #[test]
 fn an_operator_can_switch_the_walker_off() {
-    let jdk = jdks().last().unwrap();
+    let Some(jdk) = jdks().last() else { return };
     let launch = |value| {
         launch(jdk, "Spend", "compare=Spend::mix").arg("burn").env("JVMTI_FAST_STACKS", value)
     };
@@ -43,4 +41,16 @@ fn an_operator_can_switch_the_walker_off() {
     let output = launch("perhaps").run();
     assert!(output.assert_clean().stderr().contains("JVMTI_FAST_STACKS: expected yes or no"));
     assert_eq!(said(&output, "walked"), 0);
+}
+
+#[test]
+fn an_unknown_jdk_gives_its_own_stacks_and_no_cpu_samples() {
+    for jdk in jvmti::testing::jdks().since(26) {
+        assert!(matches!(
+            agree(launch(jdk, "Spend", "compare=Spend::mix").arg("burn")),
+            (0, 100..)
+        ));
+        let output = launch(jdk, "Spend", "sample=1ms").run();
+        assert!(output.assert_clean().stderr().contains("stacks are walked on JDK"));
+    }
 }

@@ -1,20 +1,15 @@
 //! One run: what its seed chooses, and what must be true afterwards.
 
 use std::fmt;
-use std::time::Duration;
 
 use jvmti::testing::{Finished, Jdk, Program, build_example};
 
 use crate::collectors;
+use crate::evidence::{Evidence, TIME_LIMIT};
 
 /// What the library may say in a run that went well.
-const EXPECTED_LINES: [&str; 5] = [
-    "class_file_load_hook missed",
-    "resumed the threads",
-    "slow: ",
-    "dropped a class event",
-    "the run ends as it begins",
-];
+const EXPECTED_LINES: [&str; 4] =
+    ["resumed the threads", "slow: ", "dropped a class event", "the run ends as it begins"];
 
 pub(crate) struct Case {
     seed: u64,
@@ -41,38 +36,13 @@ impl Case {
                 program.push(word);
             }
         }
-        // A stated limit: after a full heap, JDK 8's G1 can hang in the exit.
+        // The listed fault `MarkingStopsEarly`.
         let hangs = jdk.version() < 9 && collector == "G1" && program.contains(&"full");
         let collector = if hangs { "Parallel" } else { collector };
         program.extend(is_attached.then_some("wait"));
         let (agents, asks_for_dump) =
             (if random.u8(..4) == 0 { 2 } else { 1 }, random.u8(..4) == 0);
         Self { seed, jdk, collector, program, agents, is_attached, asks_for_dump }
-    }
-
-    /// The places and actions that would run an agent into a limit in `docs/safety.md`.
-    fn stated_limits(&self, is_second: bool) -> String {
-        let is_full = self.program.contains(&"full");
-        let samples_badly = (19..=21).contains(&self.jdk.version());
-        let limits = [
-            (
-                is_full,
-                "+unattached_thread+suspend_and_hand_over+stay_attached+suspend_self+steer_run",
-            ),
-            (samples_badly && self.seed & 1 == 0, "+sampled_object_alloc"),
-            (
-                samples_badly && (self.seed & 1 == 1 || self.agents > 1),
-                "+unattached_thread+stay_attached",
-            ),
-            (
-                is_second || (is_full && self.jdk.version() < 9),
-                "+redefine+retransform+probe_methods",
-            ),
-            (self.agents > 1 && self.jdk.version() >= 23, "+monitor_usage"),
-            (self.agents > 1, "+object_free+stop+suspend_and_hand_over"),
-            (self.jdk.version() < 25, "+frame_pop"),
-        ];
-        limits.iter().filter(|(applies, _)| *applies).map(|(_, names)| *names).collect()
     }
 
     /// Up to 17.0.15 the JDK warns of local references under a correct agent in C too: from JDK 11
@@ -88,24 +58,20 @@ impl Case {
     }
 
     /// Gives each action's counts, or panics.
-    pub(crate) fn run(&self) -> Vec<(String, [u64; 2])> {
+    pub(crate) fn run(&self, evidence: &Evidence) -> Vec<(String, [u64; 2])> {
         let (library, folder) = (build_example("torture"), tempfile::tempdir().unwrap());
         // The JVM would take a second load of one file for the same agent.
         let copy = folder.path().join(library.file_name().unwrap());
         let without =
             std::env::var("JVMTI_TORTURE_WITHOUT").unwrap_or_else(|_| "nothing".to_owned());
+        // Outside the promise: one agent can take the other's stop for the application's exception.
+        let without = if self.agents > 1 { without + "+stop" } else { without };
         let timer = if self.seed % 3 == 1 { ",every=20ms" } else { "" };
         let agents =
             [library.clone(), copy.clone()].into_iter().zip(0..self.agents).map(|(path, index)| {
-                (
-                    path,
-                    format!(
-                        "seed={},counts=counts{index},alone={},without={without}{}{timer}",
-                        self.seed + (index << 40),
-                        self.agents == 1,
-                        self.stated_limits(index == 1)
-                    ),
-                )
+                let (seed, alone) = (self.seed + (index << 40), self.agents == 1);
+                let counts = format!("counts=counts{index}");
+                (path, format!("seed={seed},{counts},alone={alone},without={without}{timer}"))
             });
         if self.agents > 1 {
             std::fs::copy(&library, &copy).unwrap();
@@ -116,14 +82,19 @@ impl Case {
                 "-Xmx96m",
                 "-XX:+IgnoreUnrecognizedVMOptions",
                 "-XX:+EnableDynamicAgentLoading",
+                // A debug JVM's assertion that the manual lists.
+                "-XX:-EnableJVMTIStackDepthAsserts",
             ])
             .env("RUST_BACKTRACE", "0")
-            .time_limit(Duration::from_secs(90))
+            .current_dir(&evidence.folder)
+            .jvm_arg(Evidence::on_crash())
+            .time_limit(TIME_LIMIT)
             .arg(self.program.join(","));
         if !self.is_attached {
             java = agents.clone().fold(java, |java, (path, options)| java.agent(path, &options));
         }
         let mut jvm = java.spawn();
+        let watch = evidence.watch(jvm.pid());
         if self.is_attached {
             jvm.wait_for("ready");
             agents.for_each(|(path, options)| jvm.attach(path, &options).unwrap());
@@ -131,10 +102,13 @@ impl Case {
         }
         #[cfg(unix)]
         if self.asks_for_dump {
-            jvm.wait_for("running");
+            jvm.wait_for("at work");
             jvm.signal(jvmti::testing::Signal::Quit);
         }
         let output = jvm.finish();
+        drop(watch);
+        evidence.save("stdout.txt", output.stdout());
+        evidence.save("stderr.txt", output.stderr());
         self.assert_clean(&output);
         assert!(output.stdout().contains("wrong: 0, last: 42"), "the result changed");
         // The run has ended, so what the watchdog named was only slow. JDK 8 and 11 can take six seconds

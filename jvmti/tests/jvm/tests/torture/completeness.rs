@@ -3,10 +3,11 @@
 //! It goes by names alone, so a new function that shares the name of an old one escapes it.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The folders of `jvmti/src` that never call the JVM, or only on behalf of the others.
-const NOT_ABOUT_THE_JVM: [&str; 6] = ["entry", "ffi", "options", "output", "runtime", "testing"];
+const NOT_ABOUT_THE_JVM: [&str; 7] =
+    ["classfile", "entry", "ffi", "options", "output", "runtime", "testing"];
 
 /// Functions that read what is already in Rust's memory.
 const PLAIN_DATA: &str = "area array_length as_duration as_i64 as_raw as_raw_jni as_str at bottom \
@@ -18,20 +19,23 @@ const PLAIN_DATA: &str = "area array_length as_duration as_i64 as_raw as_raw_jni
 /// It works only in `new` at launch, where nothing can come between.
 const ONLY_AT_LAUNCH: &str = "set_property";
 
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| !NOT_ABOUT_THE_JVM.iter().any(|it| path.ends_with(it)))
+}
+
 fn sources(folder: &Path) -> String {
     let read =
         |path: &Path| if path.is_dir() { sources(path) } else { fs::read_to_string(path).unwrap() };
-    fs::read_dir(folder).unwrap().map(|entry| read(&entry.unwrap().path())).collect()
+    entries(folder).map(|path| read(&path)).collect()
 }
 
 #[test]
 fn the_agent_calls_every_public_function() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = fs::read_dir(here.join("../../src")).unwrap().map(|entry| entry.unwrap().path());
-    let folders = folders
-        .filter(|path| path.is_dir() && !NOT_ABOUT_THE_JVM.iter().any(|it| path.ends_with(it)));
+    let folders = entries(&here.join("../../src"));
     let (library, agent) = (
-        folders.map(|path| sources(&path)).collect::<String>(),
+        folders.filter(|path| path.is_dir()).map(|path| sources(&path)).collect::<String>(),
         sources(&here.join("agents/torture")),
     );
     let public: Vec<&str> =

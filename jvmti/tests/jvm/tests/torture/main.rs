@@ -5,16 +5,18 @@ mod case;
 #[path = "../common/collectors.rs"]
 mod collectors;
 mod completeness;
+mod evidence;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Mutex;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 use std::{env, panic, thread};
 
 use jvmti::testing::jdks;
 
 use case::Case;
+use evidence::Evidence;
 
 /// The seeds of an ordinary run. They are shared out among the JDKs.
 const FIXED_SEEDS: std::ops::Range<u64> = 0..48;
@@ -34,31 +36,37 @@ fn number(variable: &str) -> Option<u64> {
 
 #[test]
 fn no_mix_of_safe_calls_disturbs_the_jvm() {
-    let (seed, minutes) = (number("JVMTI_TORTURE_SEED"), number("JVMTI_TORTURE_MINUTES"));
+    let (seed, wanted) = (number("JVMTI_TORTURE_SEED"), number("JVMTI_TORTURE_RUNS"));
     let fresh = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() * 1000;
-    let seeds = match (seed, minutes) {
+    let seeds = match (seed, wanted) {
         (None, None) => FIXED_SEEDS,
-        (Some(seed), None) => seed..seed + 1,
-        (_, Some(_)) => seed.unwrap_or_else(fresh)..u64::MAX,
+        _ => {
+            let first = seed.unwrap_or_else(fresh);
+            first..first + wanted.unwrap_or(1)
+        }
     };
     say(&format!("seeds from {}", seeds.start));
-    let limit = minutes.map_or(Duration::MAX, |minutes| Duration::from_secs(minutes * 60));
     let (all, began): (Vec<_>, _) = (jdks().collect(), Instant::now());
-    let (first, seeds) = (seeds.start, Mutex::new(seeds));
+    let (first, runs, seeds) = (seeds.start, seeds.end - seeds.start, Mutex::new(seeds));
     let (counts, failures) = (Mutex::new(Counts::new()), Mutex::new(Vec::new()));
-    let next = || seeds.lock().unwrap().next().filter(|_| began.elapsed() < limit);
-    let runs = Mutex::new(0);
+    let next = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next() {
-            let case = Case::new(seed, &all);
-            match panic::catch_unwind(|| case.run()) {
-                Ok(found) => add(&mut counts.lock().unwrap(), found),
-                Err(_) => {
-                    say(&format!("FAILED {case}"));
-                    failures.lock().unwrap().push(case.to_string());
+            let (case, evidence) = (Case::new(seed, &all), Evidence::new(seed));
+            match panic::catch_unwind(|| case.run(&evidence)) {
+                Ok(found) => {
+                    add(&mut counts.lock().unwrap(), found);
+                    evidence.discard();
+                }
+                Err(panic) => {
+                    let problem = panic.downcast_ref::<String>().map(String::as_str);
+                    let problem = problem.or(panic.downcast_ref::<&str>().copied());
+                    evidence.save("failure.txt", &format!("{case}\n{}", problem.unwrap_or("")));
+                    let failure = format!("{case}; see {}", evidence.folder.display());
+                    say(&format!("FAILED {failure}"));
+                    failures.lock().unwrap().push(failure);
                 }
             }
-            *runs.lock().unwrap() += 1;
         }
     };
     thread::scope(|scope| {
@@ -67,8 +75,7 @@ fn no_mix_of_safe_calls_disturbs_the_jvm() {
         }
     });
 
-    let (counts, failures, runs) =
-        (counts.lock().unwrap(), failures.lock().unwrap(), runs.lock().unwrap());
+    let (counts, failures) = (counts.lock().unwrap(), failures.lock().unwrap());
     let [tried, worked] = [0, 1].map(|which| counts.values().map(|it| it[which]).sum::<u64>());
     let each: Vec<_> =
         counts.iter().map(|(name, [tried, worked])| format!("{name} {worked}/{tried}")).collect();
@@ -82,9 +89,10 @@ fn no_mix_of_safe_calls_disturbs_the_jvm() {
         "repeat one with JVMTI_TORTURE_SEED, on its JDK:\n{}",
         failures.join("\n")
     );
-    if seed.is_none() || minutes.is_some() {
+    if runs >= FIXED_SEEDS.end {
         let lacks = |name: &str| match name {
             "change_modules" | "sample_allocations" => all.iter().all(|jdk| jdk.version() < 11),
+            "sample_cpu" => all.iter().all(|jdk| jdk.version() > 25),
             _ => false,
         };
         let never: Vec<_> =

@@ -112,10 +112,6 @@ fn define_class(scene: &Scene<'_>) -> Result {
     let loader =
         scene.get::<Object>("plugin")?.class()?.loader()?.ok_or(Error::other("no loader"))?;
     let loader: ClassLoader = loader.class()?.new_object("()V", &[])?.cast()?;
-    // Answering these events with a class would go on until the library cuts it short.
-    if scene.place.starts_with("class_") {
-        return Err(Error::other("not here"));
-    }
     let class = loader.define_class(&scene.get::<Vec<u8>>("PLUGIN")?)?;
     // It has no such method, but is linked to find that out.
     let _ = (scene.below(2) == 0).then(|| class.bind_native("poke", Torture::poke));
@@ -130,18 +126,9 @@ fn redefine(scene: &Scene<'_>) -> Result {
     scene.vm()?.redefine_classes(&[(&scene.get::<Object>("plugin")?.class()?, &bytes)])
 }
 
-/// A context for Java that loads classes of the JDK. In a class event that can meet the class that
-/// is being loaded, which is a stated limit.
-pub(super) fn outside_loading<'a>(scene: &Scene<'a>, class: &Class<'_>) -> Result<&'a Live> {
-    if scene.place.starts_with("class_") && class.loader()?.is_none() {
-        return Err(Error::other("not here"));
-    }
-    scene.vm()
-}
-
 fn retransform(scene: &Scene<'_>) -> Result {
     let class = scene.class()?;
-    outside_loading(scene, &class)?.retransform_classes(&[class])
+    scene.vm()?.retransform_classes(&[class])
 }
 
 fn bind_native(scene: &Scene<'_>) -> Result {
@@ -155,10 +142,10 @@ fn set_breakpoint(scene: &Scene<'_>) -> Result {
     method.location(index).set_breakpoint().map(|guard| scene.props().leave(guard))
 }
 
-/// Not of a field that other native code reaches, the JDK's or another agent's: a stated limit.
 fn watch_field(scene: &Scene<'_>) -> Result {
     let class = if scene.below(2) == 0 { scene.program()? } else { scene.class()? };
-    if !scene.agent.settings.alone || class.loader()?.is_none() {
+    let is_reached_by_others = !scene.agent.settings.alone || class.loader()?.is_none();
+    if is_reached_by_others && crate::crashes_on_watched_fields(scene.env) {
         return Err(Error::other("not this one"));
     }
     let field = scene.pick(class.fields()?)?;
@@ -168,7 +155,7 @@ fn watch_field(scene: &Scene<'_>) -> Result {
 
 fn change_modules(scene: &Scene<'_>) -> Result {
     let program = scene.program()?;
-    let vm = outside_loading(scene, &program.class()?)?;
+    let vm = scene.vm()?;
     let (ours, any) = (program.module()?, scene.pick(vm.modules()?)?);
     let base = vm.module_of_package(None, "java.lang")?.ok_or(Error::other("no java.base"))?;
     all![

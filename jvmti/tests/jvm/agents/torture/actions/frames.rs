@@ -53,19 +53,10 @@ fn mark_frame(scene: &Scene<'_>) -> Result {
     frame.notify_pop()
 }
 
-/// Another agent's handler would have its Java cut short, which is a stated limit.
-fn leavable<'a>(scene: &Scene<'a>, methods: &[&str]) -> Result<Frame<'a>> {
-    if scene.agent.settings.alone {
-        subject_frame(scene, methods)
-    } else {
-        Err(Error::other("not alone"))
-    }
-}
-
 fn pop_frame(scene: &Scene<'_>) -> Result {
-    leavable(scene, &["reuse", "narrow", "constant"])?.pop()
+    subject_frame(scene, &["reuse", "narrow", "constant"])?.pop()
 }
 
 fn force_return(scene: &Scene<'_>) -> Result {
-    leavable(scene, &["constant"])?.force_return(&"constant")
+    subject_frame(scene, &["constant"])?.force_return(&"constant")
 }

@@ -1,6 +1,6 @@
 //! Tags, walks and collections.
 
-use jvmti::heap::{TagSpace, Visit};
+use jvmti::heap::{HeapObject, TagSpace, Visit};
 use jvmti::prelude::*;
 
 use crate::scene::Scene;
@@ -45,13 +45,19 @@ fn walk_references(scene: &Scene<'_>) -> Result {
 fn fetch_what_was_tagged(scene: &Scene<'_>) -> Result {
     let (vm, mut count) = (scene.vm()?, scene.below(2000));
     let space = TagSpace::new(vm)?;
-    space.heap(vm).walk().objects(|object| {
+    let mut tag = |object: &HeapObject<'_>| {
         count += 1;
         let is_large_int_array =
             object.array_length().is_some_and(|len| len > 200 && object.size() / len as u64 == 4);
         object.set_tag((count % 2000 == 0 || is_large_int_array).into());
         Visit::Continue
-    })?;
+    };
+    let heap = space.heap(vm);
+    // Where gaps can be met, the first is refused.
+    if heap.walk().objects(&mut tag).is_err() {
+        heap.walk().of_class(&scene.program()?.class()?).objects(&mut tag)?;
+        heap.walk().references(None, |reference| tag(reference.target()))?;
+    }
     let found = space.heap(vm).tagged(vm, &[1])?;
     let found: Vec<_> =
         found.iter().take(100).map(|(object, _)| (object, object.class())).collect();

@@ -1,8 +1,7 @@
 //! Every public call that changes or inspects the JVM, grouped into actions.
 //!
-//! An action keeps to the limits in `docs/safety.md`: it calls no Java while it has threads
-//! suspended, and changes nothing that the program's result depends on. To add one, write a function
-//! in the file of its subject and name it in that file's `ACTIONS`.
+//! An action changes nothing that the program's result depends on. To add one, write a function in
+//! the file of its subject and name it in that file's `ACTIONS`.
 
 use jvmti::Result;
 

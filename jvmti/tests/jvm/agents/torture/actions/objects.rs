@@ -46,7 +46,8 @@ fn read_field(scene: &Scene<'_>) -> Result {
     let object = scene.object()?;
     let field =
         scene.about.field.cloned().map_or_else(|| scene.pick(object.class()?.fields()?), Ok)?;
-    if !scene.agent.settings.alone && field.name()? == "sink" {
+    let is_shared = !scene.agent.settings.alone && field.name()? == "sink";
+    if is_shared && crate::crashes_on_watched_fields(scene.env) {
         return Err(Error::other("the other agent may be watching it"));
     }
     let stored = Global::new(&field)?;

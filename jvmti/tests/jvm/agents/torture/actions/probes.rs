@@ -5,7 +5,6 @@ use std::time::Duration;
 use jvmti::prelude::*;
 use jvmti::probe::{Call, Exit, Methods};
 
-use super::classes::outside_loading;
 use crate::scene::Scene;
 
 actions!(probe_methods);
@@ -25,8 +24,7 @@ fn look_at_exit(_: &Live, call: &Exit<'_>) -> Result {
 }
 
 fn probe_methods(scene: &Scene<'_>) -> Result {
-    // The first probe loads classes of the JDK.
-    let vm = outside_loading(scene, &scene.program()?.class()?)?;
+    let vm = scene.vm()?;
     let any = Methods::named(&scene.method()?.name()?).in_classes(&scene.class()?.name()?);
     let some = scene.pick([
         Methods::named("*").in_classes("Torture*"),

@@ -64,11 +64,7 @@ fn subscribe(scene: &Scene<'_>) -> Result {
         Event::FramePop,
         Event::ClassFileLoadHook,
     ];
-    let is_allowed = |&event: &Event| event != Event::ObjectFree || scene.agent.settings.alone;
-    scene
-        .env
-        .subscribe(scene.pick(events.into_iter().filter(is_allowed))?)
-        .map(|guard| scene.props().leave(guard))
+    scene.env.subscribe(scene.pick(events)?).map(|guard| scene.props().leave(guard))
 }
 
 fn sample_allocations(scene: &Scene<'_>) -> Result {
@@ -82,8 +78,6 @@ fn replay(scene: &Scene<'_>) -> Result {
 }
 
 fn use_monitor(scene: &Scene<'_>) -> Result {
-    // A suspended thread would keep the agent's own lock, which is a stated limit. But the threads
-    // that wait for it are never the ones that must resume that thread.
     let mut count = scene.props().monitor.lock(scene.vm()?)?;
     *count += 1;
     let before = *count;
@@ -96,13 +90,10 @@ fn use_monitor(scene: &Scene<'_>) -> Result {
 
 fn use_channel(scene: &Scene<'_>) -> Result {
     let (vm, (sender, receiver)) = (scene.vm()?, &scene.props().channel);
-    // The first such message moves the reader off its raw monitor, so most runs send none.
-    if scene.agent.settings.seed & 3 == 0 {
-        sender.send(vm, 2);
-        let (sender, receiver) = jvmti::sync::channel(vm, 1)?;
-        sender.send(vm, 3);
-        assert_eq!(receiver.recv(vm)?, Some(3));
-    }
+    sender.send(vm, 2);
+    let (to, from) = jvmti::sync::channel(vm, 1)?;
+    to.send(vm, 3);
+    assert_eq!(from.recv(vm)?, Some(3));
     receiver
         .wait(vm, Some(Duration::from_millis(2)))
         .map(|_| _ = (receiver.try_recv(), receiver.dropped()))
@@ -112,10 +103,6 @@ fn use_channel(scene: &Scene<'_>) -> Result {
 fn exit(scene: &Scene<'_>) -> Result {
     if !scene.get::<bool>("hasPrinted")? {
         return Err(Error::other("too early"));
-    }
-    // From JDK 21 an exit loads classes to log itself, and a class event can meet them: a stated limit.
-    if scene.place.starts_with("class_") && scene.env.jdk_version() >= 21 {
-        return Err(Error::other("not here"));
     }
     let vm = scene.vm()?;
     let _ = vm.find_class("java.lang.System")?.call_static::<()>("exit", "(I)V", &[&0]);

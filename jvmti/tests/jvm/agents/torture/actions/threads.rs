@@ -119,8 +119,7 @@ fn attach(scene: &Scene<'_>) -> Result {
 
 /// On the current thread, and on a new one that then ends.
 fn stay_attached(scene: &Scene<'_>) -> Result {
-    // A new thread's events would start more. Under ZGC, enough of them fill the heap during the
-    // exit, which is a stated limit.
+    // One at a time, because each new thread's events would start more.
     static IS_ATTACHING: AtomicBool = AtomicBool::new(false);
     let jvm = scene.env.vm_handle();
     if !IS_ATTACHING.swap(true, Relaxed) {

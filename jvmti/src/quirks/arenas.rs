@@ -9,14 +9,13 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use once_cell::race::OnceBox;
 
-use super::{Class, ClassStatus, Global};
+use super::{Quirk, table};
 use crate::context::ContextKind;
 use crate::error::fail;
 use crate::ffi::call::{get, jdk};
+use crate::java::{Class, ClassStatus, Global};
 use crate::{Live, Result};
 
-/// How many frames HotSpot looks at.
-const SEARCHED: usize = 10;
 /// Every such access is a method of this class.
 const ACCESSOR: &str = "Ljdk/internal/misc/ScopedMemoryAccess;";
 
@@ -24,18 +23,16 @@ const ACCESSOR: &str = "Ljdk/internal/misc/ScopedMemoryAccess;";
 /// initialise it, and are spared the look at their frames. While it is unknown, none is.
 static SHARED: OnceBox<Option<Global<Class<'static>>>> = OnceBox::new();
 
-/// Set before a probe first goes into a class of the boot loader.
-pub(crate) static MAY_PROBE_JDK: AtomicBool = AtomicBool::new(false);
+/// Set before a call is first woven into a class of the boot loader.
+pub(crate) static IS_JDK_WOVEN: AtomicBool = AtomicBool::new(false);
 
 impl Live {
     /// Loads that class without initialising it, which a callback may be in no position to do.
     pub(crate) fn note_arena_class(&self) {
-        let descriptor = match jdk() {
-            ..16 => return,
-            16 => "Ljdk/internal/foreign/MemoryScope$SharedScope;",
-            17 | 18 => "Ljdk/internal/foreign/SharedScope;",
-            _ => "Ljdk/internal/foreign/SharedSession;",
-        };
+        if !Quirk::MissedArenaAccess.applies() {
+            return;
+        }
+        let descriptor = table::shared_arena(jdk());
         let _ = SHARED.get_or_try_init(|| {
             let module = self.module_of_package(None, "jdk.internal.foreign")?;
             let class = module.map(|_| Global::new(&self.resolve(None, descriptor, false)?));
@@ -45,10 +42,10 @@ impl Live {
 
     /// Fails if this callback has interrupted an access to memory, in a program with shared arenas.
     #[inline]
-    pub(super) fn check_outside_memory_access(&self) -> Result {
+    pub(crate) fn check_outside_memory_access(&self) -> Result {
         let may_interrupt_jdk = match self.kind() {
             ContextKind::Native => false,
-            ContextKind::Probe => MAY_PROBE_JDK.load(SeqCst),
+            ContextKind::Woven => IS_JDK_WOVEN.load(SeqCst),
             _ => true,
         };
         if may_interrupt_jdk && self.may_have_shared_arenas() && self.is_inside_memory_access() {
@@ -62,8 +59,8 @@ impl Live {
     }
 
     #[inline(never)]
-    fn may_have_shared_arenas(&self) -> bool {
-        let Some(known) = SHARED.get() else { return jdk() >= 16 };
+    pub(crate) fn may_have_shared_arenas(&self) -> bool {
+        let Some(known) = SHARED.get() else { return Quirk::MissedArenaAccess.applies() };
         known.as_ref().is_some_and(|class| {
             // SAFETY: the reference is to a class, and is never deleted.
             let status = unsafe { get!(self, GetClassStatus, class.as_raw()) };
@@ -74,7 +71,7 @@ impl Live {
     /// An access calls only the boot loader's classes, so a frame of any other ends the search.
     #[cold]
     fn is_inside_memory_access(&self) -> bool {
-        (0..SEARCHED)
+        (0..)
             .map_while(|depth| self.frame(depth).ok())
             .filter_map(|frame| frame.location().method().class().ok())
             .take_while(|class| matches!(class.loader(), Ok(None)))

@@ -1,0 +1,89 @@
+//! The guards around redefining classes.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::Quirk;
+use super::apart::{Apart, Turn};
+use crate::context::Permit;
+use crate::context::state::{self, Marks};
+use crate::error::fail;
+use crate::java::exception::mark_caught;
+use crate::java::{Class, Global};
+use crate::runtime::{lock, poll};
+use crate::{Live, Result, sys};
+
+/// A redefinition can free a method between HotSpot's looking it up and its changing a breakpoint
+/// (JDK-8359366). Redefining is the long kind of call.
+static REDEFINING: Apart = Apart::new();
+/// The classes whose saved class file may have been freed. They are kept loaded, because unloading
+/// one would free it again.
+static SPOILED: Mutex<Vec<Arc<Global<Class<'static>>>>> = Mutex::new(Vec::new());
+
+/// The identity hashes of the classes that are being redefined. HotSpot would wait for one of them
+/// without limit, while a handler on the other thread may need a lock that this one holds.
+static CLAIMED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Hold the result while a breakpoint is set or cleared. A handler that a redefinition calls waits
+/// only for those of other threads.
+pub(crate) fn hold_off_redefining() -> Result<Turn> {
+    match REDEFINING.begin_brief(state::has(Marks::OWN_REDEFINITION).into()) {
+        Some(turn) => Ok(turn),
+        None => fail!(Refused, "cannot change a breakpoint: another thread is redefining classes"),
+    }
+}
+
+pub(crate) fn is_being_redefined(class: &Class<'_>) -> Result<bool> {
+    class.identity_hash().map(|hash| lock(&CLAIMED).contains(&hash))
+}
+
+pub(crate) fn check_room(vm: &Live) -> Result {
+    if Quirk::RedefinitionFreesClassFile.applies() && vm.is_heap_full() {
+        fail!(Other, "cannot redefine classes: the JVM is out of memory");
+    }
+    Ok(())
+}
+
+/// Makes a call that redefines `classes`. It is not muted, because the agent's hook is to see them.
+pub(crate) fn redefine(
+    permit: Permit<'_>,
+    classes: &[&Class<'_>],
+    call: impl FnOnce() -> Result,
+) -> Result {
+    let spoiled = lock(&SPOILED).clone();
+    if let Some(class) = classes.iter().find(|class| spoiled.iter().any(|it| it.refers_to(class))) {
+        fail!(
+            Refused,
+            "this JDK cannot change {} again: it ran out of memory doing so",
+            class.name()?
+        );
+    }
+    let hashes = classes.iter().map(|it| it.identity_hash()).collect::<Result<BTreeSet<_>>>()?;
+    let claim = || {
+        let mut claimed = lock(&CLAIMED);
+        claimed.is_disjoint(&hashes).then(|| claimed.extend(&hashes))
+    };
+    if poll(PATIENCE, claim).is_none() {
+        fail!(Refused, "cannot redefine classes: another thread is slow to redefine one of them");
+    }
+    let _marked = state::mark(Marks::REDEFINING | Marks::OWN_REDEFINITION | Marks::UNDER_AUTHOR);
+    let result = REDEFINING.begin_long().map(|_turn| call());
+    lock(&CLAIMED).retain(|hash| !hashes.contains(hash));
+    let error = match result {
+        Some(Ok(())) => return Ok(()),
+        Some(Err(error)) => error,
+        None => fail!(Refused, "cannot redefine classes: a breakpoint is slow to change"),
+    };
+    mark_caught(permit.jni);
+    if Quirk::RedefinitionFreesClassFile.applies()
+        && error.code() == Some(sys::JVMTI_ERROR_OUT_OF_MEMORY)
+    {
+        for class in classes {
+            let class = Arc::new(Global::new(*class)?);
+            lock(&SPOILED).push(class);
+        }
+    }
+    Err(error)
+}

@@ -1,0 +1,114 @@
+//! The JVM's `-XX` flags, from the table that HotSpot exports for debuggers. That takes no Java, and
+//! has what the JVM chose for itself too.
+
+use std::ffi::{CStr, c_char};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use once_cell::sync::OnceCell;
+
+use crate::Env;
+use crate::ffi::library::Library;
+
+/// The bits of an entry's word that say who set the flag. Zero is nobody.
+const ORIGIN: u32 = 15;
+
+/// The array of flags, and the offsets in an entry.
+struct Table {
+    first: usize,
+    count: usize,
+    stride: usize,
+    name: usize,
+    value: usize,
+    origin: usize,
+}
+
+static TABLE: OnceCell<Option<Table>> = OnceCell::new();
+
+/// A flag that is either on or off.
+#[derive(Clone, Copy)]
+pub(crate) struct Flag {
+    value: &'static AtomicU8,
+    is_default: bool,
+}
+
+impl Flag {
+    pub(crate) fn is_on(self) -> bool {
+        self.value.load(Relaxed) != 0
+    }
+
+    /// What the user or the JVM's ergonomics set it to, if anything.
+    #[allow(dead_code, reason = "only a feature asks")]
+    pub(crate) fn given(self) -> Option<bool> {
+        (!self.is_default).then(|| self.is_on())
+    }
+
+    /// # Safety
+    /// The JVM copes with a change of this flag at any time.
+    #[allow(dead_code, reason = "only a feature asks")]
+    pub(crate) unsafe fn switch_on(self) {
+        self.value.store(1, Relaxed);
+    }
+}
+
+/// # Safety
+/// HotSpot's tables say that there is a `T` at this address.
+unsafe fn read<T>(address: usize) -> T {
+    // SAFETY: upheld by the caller.
+    unsafe { (address as *const T).read() }
+}
+
+/// # Safety
+/// They say that there is a pointer to a name, or null.
+unsafe fn is_named(address: usize, name: &CStr) -> bool {
+    // SAFETY: upheld by the caller, and the names are literals.
+    unsafe { read::<*const c_char>(address).as_ref().is_some_and(|it| CStr::from_ptr(it) == name) }
+}
+
+/// The flag of this name, which must be a boolean one.
+pub(crate) fn find(name: &CStr) -> Option<Flag> {
+    let table = TABLE.get()?.as_ref()?;
+    let mut entries = (0..table.count).map(|index| table.first + index * table.stride);
+    // SAFETY: these are entries of the table, and a flag's value is a static of the JVM's.
+    unsafe {
+        let entry = entries.find(|entry| is_named(entry + table.name, name))?;
+        let value = read::<*const AtomicU8>(entry + table.value).as_ref()?;
+        Some(Flag { value, is_default: read::<u32>(entry + table.origin) & ORIGIN == 0 })
+    }
+}
+
+/// Looks for the table, and tells whether this JVM has one.
+pub(super) fn locate(env: &Env) -> bool {
+    TABLE.get_or_init(|| describe(&Library::of_jvm(env.jvmti())?)).is_some()
+}
+
+fn describe(jvm: &Library) -> Option<Table> {
+    // SAFETY: each of these exports is a word.
+    let export =
+        |name: String| Some(unsafe { read::<usize>(jvm.export(&format!("gHotSpotVM{name}"))?) });
+    // One column of the row about the type of flags, and about one of its fields if there is one.
+    let cell = |table: &str, field: Option<&CStr>, column: &str| {
+        let offset = |column: &str| export(format!("{table}Entry{column}Offset"));
+        let (first, stride) =
+            (export(format!("{table}s"))?, export(format!("{table}EntryArrayStride"))?);
+        let (owner, name) = (offset("TypeName")?, offset("FieldName").unwrap_or(0));
+        // SAFETY: the exports describe the rows, of which the last has no type's name.
+        unsafe {
+            let rows = (first..).step_by(stride).take_while(|row| read::<usize>(row + owner) != 0);
+            let mut rows = rows
+                .filter(|row| is_named(row + owner, c"JVMFlag") || is_named(row + owner, c"Flag"));
+            let row = rows.find(|row| field.is_none_or(|field| is_named(row + name, field)))?;
+            Some(read::<usize>(row + offset(column)?))
+        }
+    };
+    let offset = |field| cell("Struct", Some(field), "Offset");
+    // SAFETY: both of the statics that are asked for are words.
+    let value = |field| cell("Struct", Some(field), "Address").map(|at| unsafe { read(at) });
+    Some(Table {
+        first: value(c"flags")?,
+        count: value(c"numFlags")?,
+        stride: cell("Type", None, "Size")?,
+        name: offset(c"_name")?,
+        value: offset(c"_addr")?,
+        origin: offset(c"_flags")?,
+    })
+}

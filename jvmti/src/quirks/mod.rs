@@ -1,0 +1,72 @@
+//! What is wrong with this JVM, and the guards against it.
+//!
+//! Code asks for a quirk by name and never for a version. A guard that times out or cannot set itself
+//! up refuses the call.
+
+pub(crate) mod apart;
+pub(crate) mod arenas;
+pub(crate) mod attaching;
+pub(crate) mod callbacks;
+pub(crate) mod classes;
+pub(crate) mod collector;
+pub(crate) mod flags;
+pub(crate) mod frees;
+mod table;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub(crate) use table::Quirk;
+#[cfg(feature = "probe")]
+pub(crate) use table::dialect;
+
+use crate::ffi::call::jdk;
+use crate::{Env, Result};
+
+static QUIRKS: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Clone, Copy)]
+enum Collector {
+    G1,
+    Cms,
+    Z,
+    GenerationalZ,
+    Shenandoah,
+    Other,
+}
+
+/// Finds out which quirks this JVM has. It runs no Java, and comes before anything else in a load.
+pub(crate) fn resolve(env: &Env) -> Result {
+    use Collector::*;
+    let version = env.property("java.vm.version")?.unwrap_or_default();
+    let under = |collector| table::resolve((jdk(), table::update(jdk(), &version)), collector);
+    let is_on = |name| flags::find(name).is_some_and(flags::Flag::is_on);
+    let bits = if !flags::locate(env) {
+        // This is not HotSpot, so it gets every collector's guards.
+        [G1, Z, GenerationalZ, Shenandoah].into_iter().fold(0, |all, one| all | under(one))
+    } else if is_on(c"UseZGC") {
+        let has_generations = is_on(c"ZGenerational") || table::has_only_generational_zgc(jdk());
+        under(if has_generations { GenerationalZ } else { Z })
+    } else {
+        let others =
+            [(c"UseG1GC", G1), (c"UseShenandoahGC", Shenandoah), (c"UseConcMarkSweepGC", Cms)];
+        under(others.into_iter().find(|(flag, _)| is_on(flag)).map_or(Other, |(_, it)| it))
+    };
+    QUIRKS.store(bits, Relaxed);
+    Ok(())
+}
+
+impl Quirk {
+    #[inline(always)]
+    pub(crate) fn applies(self) -> bool {
+        QUIRKS.load(Relaxed) >> self as u32 & 1 == 1
+    }
+
+    /// Says once that the agent has switched on something that can meet this fault.
+    pub(crate) fn mention(self, env: &Env) {
+        static SAID: AtomicU64 = AtomicU64::new(0);
+        let (Some(notice), true) = (self.notice(), self.applies()) else { return };
+        if SAID.fetch_or(1 << self as u32, Relaxed) >> self as u32 & 1 == 0 {
+            env.warn(format_args!("known JVM fault: {notice}"));
+        }
+    }
+}

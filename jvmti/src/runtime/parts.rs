@@ -1,0 +1,76 @@
+//! What the layers above keep in the runtime and call from it, without its naming them.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
+
+use super::{Runtime, lock};
+use crate::{Env, Event, Guard, Live, Load, Result};
+
+/// A list with one value of each type. It only grows, so using it takes no lock.
+#[derive(Default)]
+pub(crate) struct Values(OnceBox<(Arc<dyn Any + Send + Sync>, Values)>);
+
+impl Values {
+    pub(super) const fn new() -> Self {
+        Self(OnceBox::new())
+    }
+
+    /// The value of type `T`, or else the end of the list.
+    pub(crate) fn find<T: Any>(&self) -> Result<&Arc<dyn Any + Send + Sync>, &Self> {
+        let mut rest = self;
+        while let Some((value, next)) = rest.0.get() {
+            if value.is::<T>() {
+                return Ok(value);
+            }
+            rest = next;
+        }
+        Err(rest)
+    }
+
+    /// The same, after adding `new` if there is none.
+    pub(crate) fn insert<T: Any + Send + Sync>(&self, new: &Arc<T>) -> &Arc<dyn Any + Send + Sync> {
+        loop {
+            match self.find::<T>() {
+                Ok(value) => return value,
+                Err(end) => drop(end.0.set(Box::new((new.clone(), Self::new())))),
+            }
+        }
+    }
+}
+
+/// What stands between the entry points and an agent whose runs the library steers.
+#[derive(Clone, Copy)]
+pub(crate) struct Hooks {
+    /// Follows the agent's own `start`.
+    pub(crate) start: fn(&Live) -> Result,
+    /// Takes over the subscription of a handler's event.
+    pub(crate) hold_event: fn(&Env, Event, Guard),
+    pub(crate) load_again: fn(&Load<'_>) -> Result,
+    pub(crate) dump: fn(&Live) -> Result,
+    /// Whether `exit` has work to do.
+    pub(crate) owes_report: fn(&'static Runtime) -> bool,
+    pub(crate) exit: fn(&Live) -> Result,
+    /// Undoes a load that failed.
+    pub(crate) forget: fn(&Env),
+}
+
+impl Runtime {
+    /// This agent's value of type `T`.
+    pub(crate) fn part<T: Default + Send + Sync + 'static>(&'static self) -> &'static T {
+        let value =
+            self.parts.find::<T>().unwrap_or_else(|_| self.parts.insert(&Arc::<T>::default()));
+        value.downcast_ref().expect("it was found by its type")
+    }
+
+    pub(crate) fn hooks(&self) -> Option<Hooks> {
+        *lock(&self.hooks)
+    }
+
+    /// Whether anything listens to `event`.
+    pub(crate) fn handles(&self, event: Event) -> bool {
+        event.is_handled_by(self.handlers)
+            || event == Event::DataDumpRequest && self.hooks().is_some()
+    }
+}

@@ -1,0 +1,208 @@
+//! What an everyday agent does, and a fault of the JVM's would punish.
+
+use std::io::Write;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+use jvmti::heap::TagSpace;
+use jvmti::java::{Array, ClassLoader};
+use jvmti::prelude::*;
+
+use crate::{Hooks, collect_until, forever, outcome, run_java, until};
+
+/// A pause comes while the locks that its handlers take are held across a call into the JVM.
+pub(crate) fn sharing_locks(_: &mut Load<'_>) -> Result<Hooks> {
+    static HEARD: Mutex<[u64; 2]> = Mutex::new([0; 2]);
+
+    fn count(which: usize) -> Result {
+        HEARD.lock()?[which] += 1;
+        Ok(std::io::stdout().flush()?)
+    }
+
+    Ok(Hooks {
+        collection: Some(|_| count(0)),
+        object_free: Some(|_| count(1)),
+        ..Hooks::of_call(|vm, _, _| {
+            vm.heap().set_tag(&vm.new_string("garbage")?, 1)?;
+            let held = (HEARD.lock()?, std::io::stdout().lock());
+            vm.find_class("java.lang.System")?.call_static::<()>("gc", "()V", &[])?;
+            drop(held);
+            until(|| Ok(HEARD.lock()?[0] > 0))?;
+            collect_until(vm, || Ok(HEARD.lock()?[1] > 0))?;
+            println!("freed: {}", HEARD.lock()?[1]);
+            Ok(())
+        })
+    })
+}
+
+/// A handler that is held up still learns when its pause was.
+pub(crate) fn timing_pauses(_: &mut Load<'_>) -> Result<Hooks> {
+    static TIMES: Mutex<Vec<Duration>> = Mutex::new(Vec::new());
+
+    Ok(Hooks {
+        collection: Some(|pause| {
+            TIMES.lock()?.push(pause.time()?);
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, _| {
+            let (system, mut held) = (vm.find_class("java.lang.System")?, TIMES.lock()?);
+            held.clear();
+            let mut marks = vec![vm.time()?];
+            for _ in 0..3 {
+                system.call_static::<()>("gc", "()V", &[])?;
+                marks.push(vm.time()?);
+            }
+            drop(held);
+            // This waits for the handlers.
+            vm.collect_garbage()?;
+            let times = TIMES.lock()?.clone();
+            let within = |span: &[Duration]| {
+                times.iter().filter(|&time| (span[0]..span[1]).contains(time)).count()
+            };
+            println!("{:?} of {}", Vec::from_iter(marks.windows(2).map(within)), times.len());
+            Ok(())
+        })
+    })
+}
+
+/// Tags garbage, and switches `object_free` all the time or leaves it on for the exit.
+pub(crate) fn switching_frees(load: &mut Load<'_>) -> Result<Hooks> {
+    static FREED: AtomicU64 = AtomicU64::new(0);
+
+    let switch: fn(&Live) -> Result = |vm| {
+        forever(vm, |vm| {
+            let _on = (vm.subscribe(Event::ObjectFree)?, TagSpace::new(vm)?);
+            std::thread::sleep(Duration::from_millis(3));
+            Ok(())
+        })
+    };
+    let is_switched = crate::word(load) == "switched";
+    if is_switched {
+        load.set_delivery(Event::ObjectFree, Delivery::Deferred);
+    }
+    load.add_capabilities(Capabilities::TAG_OBJECTS)?.keep();
+    Ok(Hooks {
+        start: is_switched.then_some(switch),
+        object_free: Some(|_| {
+            FREED.fetch_add(1, SeqCst);
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, garbage| match garbage {
+            // The threads go on while the JVM dies.
+            Some(garbage) => vm.heap().set_tag(&garbage, 1).or(Ok(())),
+            None => until(|| Ok(FREED.load(SeqCst) > 0)),
+        })
+    })
+}
+
+/// Attaches a thread until that works, with the heap full at first, and then switches an event.
+pub(crate) fn failing_attach(load: &mut Load<'_>) -> Result<Hooks> {
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+
+    load.set_delivery(Event::MethodEntry, Delivery::Deferred);
+    load.set_sampling_interval(0)?;
+    Ok(Hooks {
+        sampled: Some(|_, _| Ok(())),
+        method_entry: Some(|_, _| Ok(())),
+        delicate: (crate::word(load) == "all").then_some(|_, _| Ok(())),
+        ..Hooks::of_call(|vm, step, is_attached| {
+            if step == 1 {
+                println!("an attach failed: {}", HAS_FAILED.load(SeqCst));
+                show!("subscribe", vm.subscribe(Event::MethodEntry));
+                return Ok(());
+            }
+            let handle = vm.vm_handle();
+            let attached = std::thread::spawn(move || handle.attach(|_| Ok(()))).join().unwrap();
+            HAS_FAILED.fetch_or(attached.is_err(), SeqCst);
+            is_attached.unwrap().cast::<Array>()?.write(0, &[i32::from(attached.is_ok())])
+        })
+    })
+}
+
+/// Handlers are calling the JVM, amid pauses, as it exits.
+pub(crate) fn busy_at_exit(load: &mut Load<'_>) -> Result<Hooks> {
+    load.set_sampling_interval(8 << 10)?;
+    Ok(Hooks {
+        sampled: Some(|_, object| {
+            let _ = (0..20).try_for_each(|_| object.class()?.name().map(drop));
+            Ok(())
+        }),
+        ..Hooks::default()
+    })
+}
+
+pub(crate) fn surrogates(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks::of_call(|_, _, pair| {
+        let pair: Array = pair.unwrap().cast()?;
+        show!("store", pair.get::<Object>(0)?.set_field("next", &pair.get::<Object>(1)?));
+        Ok(())
+    }))
+}
+
+pub(crate) fn unverified(load: &mut Load<'_>) -> Result<Hooks> {
+    load.add_capabilities(Capabilities::REDEFINE_CLASSES)?.keep();
+    Ok(Hooks::of_call(|vm, _, bytes| {
+        let bytes: Vec<u8> = bytes.unwrap().cast::<Array>()?.to_vec()?;
+        let loader: ClassLoader =
+            vm.find_class("Hazards$Loader")?.new_object("()V", &[])?.cast()?;
+        show!("define", loader.define_class(&bytes));
+        show!("redefine", vm.redefine_classes(&[(&vm.find_class("Victim")?, &bytes)]));
+        Ok(())
+    }))
+}
+
+pub(crate) fn java_in_frame_pop(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks {
+        frame_pop: Some(|vm, method| {
+            println!("{method}: {}", outcome(&run_java(vm)));
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, _| vm.frame(1)?.notify_pop())
+    })
+}
+
+pub(crate) fn compiled_code(load: &mut Load<'_>) -> Result<Hooks> {
+    load.set_delivery(Event::CompiledMethodLoad, Delivery::Omitted);
+    Ok(Hooks {
+        compiled: Some(|_, _| Ok(())),
+        ..Hooks::of_call(|vm, _, _| {
+            show!("subscribe", vm.subscribe(Event::CompiledMethodLoad));
+            Ok(())
+        })
+    })
+}
+
+/// The hook of one retransformation needs a lock whose holder asks for a second, of the same class.
+pub(crate) fn redefining_twice(load: &mut Load<'_>) -> Result<Hooks> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    static IS_IN_HOOK: AtomicBool = AtomicBool::new(false);
+
+    fn retransform(vm: &Live) -> Result {
+        vm.retransform_classes(&[vm.find_class("Victim")?])
+    }
+
+    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
+    Ok(Hooks {
+        class_file: Some(|_, file| {
+            if file.redefined().is_some() {
+                IS_IN_HOOK.store(true, SeqCst);
+                drop(LOCK.lock()?);
+            }
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, _| {
+            let held = LOCK.lock()?;
+            vm.spawn("first", retransform)?;
+            until(|| Ok(IS_IN_HOOK.load(SeqCst)))?;
+            show!("behind the first", retransform(vm));
+            drop(held);
+            show!("after it", retransform(vm));
+            Ok(())
+        })
+    })
+}
+
+pub(crate) fn exiting_in_start(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks { start: Some(|vm| vm.exit(5)), ..Hooks::default() })
+}

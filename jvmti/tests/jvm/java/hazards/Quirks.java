@@ -1,0 +1,71 @@
+import java.nio.file.Files;
+import java.nio.file.Paths;
+
+/** Programs in which the JVM's own faults show. */
+class Quirks {
+    static volatile Object sink;
+
+    /** Threads make garbage, which the agent may tag, right through the exit. */
+    static void churn() throws Exception {
+        Hazards.start(3, () -> {
+            while (true) {
+                for (int i = 0; i < 20; i++) sink = new byte[1000];
+                Hazards.agent(0, new Object());
+            }
+        });
+        Thread.sleep(300);
+        Hazards.agent(1, null);
+    }
+
+    static void churnAndExit() throws Exception {
+        churn();
+        System.exit(0);
+    }
+
+    static Object[] chain;
+
+    static void attachWhenFull() {
+        int[] isAttached = {0};
+        Hazards.agent(0, isAttached);
+        try {
+            while (true) chain = new Object[] {chain, new byte[4096]};
+        } catch (OutOfMemoryError full) { }
+        for (int i = 0; i < 6; i++) {
+            try {
+                while (true) chain = new Object[] {chain};
+            } catch (OutOfMemoryError full) { }
+        }
+        do {
+            Hazards.agent(0, isAttached);
+            for (int i = 0; i < 4; i++) chain = (Object[]) chain[0];
+        } while (isAttached[0] == 0);
+        chain = null;
+        System.gc();
+        Hazards.agent(1, null);
+    }
+
+    public static class Link___ {
+        Link___ next;
+    }
+
+    /** The two classes' names differ only in a lone surrogate. */
+    static void surrogates() throws Exception {
+        byte[] bytes = Files.readAllBytes(Paths.get(Quirks.class.getResource("Quirks$Link___.class").toURI()));
+        Frames.Loader loader = new Frames.Loader();
+        Object[] pair = new Object[2];
+        for (int i = 0; i < 2; i++) {
+            String code = new String(bytes, "ISO-8859-1").replace("___", "\u00ed\u00a0" + (char) (0x80 + i));
+            pair[i] = loader.define(code.getBytes("ISO-8859-1")).getConstructor().newInstance();
+        }
+        Hazards.agent(0, pair);
+    }
+
+    static void lendBytes() throws Exception {
+        Hazards.agent(0, Hazards.victimBytes());
+    }
+
+    static void sayVersion() {
+        System.out.println(System.getProperty("java.version"));
+        Hazards.once();
+    }
+}

@@ -1,0 +1,134 @@
+use jvmti::testing::{Jdk, jdks};
+
+use crate::{expect, launch, lines};
+
+#[test]
+fn a_pauses_handler_may_share_a_plain_mutex_and_print() {
+    expect("sharing_locks", "once", &["freed: 1", "done"]);
+}
+
+#[test]
+fn a_late_handler_gets_the_time_of_its_pause() {
+    for jdk in jdks() {
+        let output =
+            launch(jdk, "timing_pauses", "once").jvm_args(["-XX:+UseSerialGC", "-Xmn32m"]).run();
+        assert_eq!(lines(&output), ["[1, 1, 1] of 4", "done"]);
+    }
+}
+
+#[test]
+fn object_free_can_be_switched_and_left_on_amid_collections() {
+    for jdk in jdks() {
+        let rounds = if jdk.version() >= 17 { 3 } else { 1 };
+        for _ in 0..rounds {
+            for (scenario, method) in [
+                ("switching_frees:switched", "Quirks.churn"),
+                ("switching_frees", "Quirks.churn"),
+                ("switching_frees", "Quirks.churnAndExit"),
+            ] {
+                let output =
+                    launch(jdk, scenario, method).jvm_args(["-Xmn2m", "-XX:+UseSerialGC"]).run();
+                assert_eq!(output.assert_clean().stderr(), "");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_failed_attach_leaves_no_record_while_allocations_are_sampled() {
+    for jdk in jdks().since(11) {
+        assert_eq!(after_failed_attach(jdk, "failing_attach"), "subscribe: ok");
+    }
+}
+
+#[test]
+fn no_event_is_switched_if_a_failed_attach_may_have_left_a_record() {
+    for jdk in jdks().since(11) {
+        assert_eq!(after_failed_attach(jdk, "failing_attach:all"), "subscribe: Refused");
+    }
+}
+
+fn after_failed_attach(jdk: &Jdk, scenario: &str) -> String {
+    let java = launch(jdk, scenario, "Quirks.attachWhenFull");
+    let output = java.jvm_args(["-Xmx8m", "-XX:+UseSerialGC", "-XX:-UseTLAB"]).run();
+    let ["an attach failed: true", outcome, "done"] = lines(&output)[..] else {
+        panic!("other lines")
+    };
+    outcome.to_owned()
+}
+
+#[test]
+fn busy_handlers_do_not_stall_an_exit_that_waits_for_them() {
+    for jdk in jdks().since(26) {
+        for _ in 0..10 {
+            let output = launch(jdk, "busy_at_exit", "Quirks.churnAndExit").jvm_arg("-Xmn2m").run();
+            assert!(lines(&output).is_empty());
+        }
+    }
+}
+
+#[test]
+fn classes_that_differ_in_a_lone_surrogate_are_not_confused() {
+    expect("surrogates", "Quirks.surrogates", &["store: Refused", "done"]);
+}
+
+#[test]
+fn class_bytes_are_refused_where_the_jvm_would_not_verify_them() {
+    expect("unverified", "Quirks.lendBytes", &["define: ok", "redefine: ok", "done"]);
+    for jdk in jdks() {
+        let flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"];
+        let output = launch(jdk, "unverified", "Quirks.lendBytes").jvm_args(flags).run();
+        assert!(
+            output.assert_clean().stdout().ends_with("define: Refused\nredefine: Refused\ndone\n")
+        );
+    }
+}
+
+#[test]
+fn java_is_refused_in_frame_pop_where_it_can_crash() {
+    for jdk in jdks() {
+        let outcome = if jdk.version() < 25 { "Refused" } else { "ok" };
+        let output = launch(jdk, "java_in_frame_pop", "once").run();
+        assert_eq!(lines(&output), [&format!("Hazards.once: {outcome}"), "done"]);
+    }
+}
+
+#[test]
+fn compiled_code_is_not_reported_on_updates_that_crash_on_it() {
+    for jdk in jdks() {
+        let output = launch(jdk, "compiled_code", "Quirks.sayVersion").run();
+        let [version, outcome, "done"] = lines(&output)[..] else { panic!("other lines") };
+        let numbers: Vec<u32> =
+            version.split(['.', '_', '-']).map_while(|it| it.parse().ok()).collect();
+        let is_old = matches!(numbers[..], [1, 8, 0, ..382] | [11] | [11, 0, ..9, ..]);
+        assert_eq!(outcome, if is_old { "subscribe: Unsupported" } else { "subscribe: ok" });
+    }
+}
+
+#[test]
+fn a_listed_fault_is_named_once_and_only_where_it_can_be_met() {
+    for jdk in jdks() {
+        let parallel = |scenario| launch(jdk, scenario, "once").jvm_arg("-XX:+UseParallelGC").run();
+        let output = parallel("watching_the_library:classRedefinedCount");
+        let said = Vec::from_iter(output.known_faults().iter().map(|line| line.contains("watch")));
+        assert_eq!(said, if jdk.version() < 26 { &[true][..] } else { &[] });
+        assert_eq!(parallel("sharing_locks").known_faults(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_redefinition_does_not_wait_for_ever_behind_another() {
+    let jvms: Vec<_> = jdks().map(|jdk| launch(jdk, "redefining_twice", "once").spawn()).collect();
+    for jvm in jvms {
+        let output = jvm.finish();
+        let said = output.assert_clean().stdout().lines();
+        assert!(said.eq(["behind the first: Refused", "after it: ok", "done"]));
+    }
+}
+
+#[test]
+fn an_exit_in_start_does_not_wait_for_itself() {
+    for jdk in jdks() {
+        launch(jdk, "exiting_in_start", "Exits.endsThread").run().assert_exit(5);
+    }
+}
