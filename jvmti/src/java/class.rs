@@ -197,10 +197,8 @@ impl<'a> Class<'a> {
         let pin = self.pin();
         // SAFETY: the class is live, and it declares these methods.
         unsafe {
-            Ok(list!(self, GetClassMethods, self.as_raw())?
-                .iter()
-                .map(|&id| Method::pinned(&pin, id))
-                .collect())
+            let ids = list!(self, GetClassMethods, self.as_raw())?;
+            Ok(ids.iter().map(|&id| Method::pinned(&pin, id)).collect())
         }
     }
 
@@ -210,10 +208,8 @@ impl<'a> Class<'a> {
         let pin = self.pin();
         // SAFETY: the class is live, and it declares these fields.
         unsafe {
-            Ok(list!(self, GetClassFields, self.as_raw())?
-                .iter()
-                .map(|&id| Field::pinned(&pin, id))
-                .collect())
+            let ids = list!(self, GetClassFields, self.as_raw())?;
+            Ok(ids.iter().map(|&id| Field::pinned(&pin, id)).collect())
         }
     }
 

@@ -41,16 +41,11 @@ impl Env {
         if state::has(Marks::FRAME_POP) {
             return class.name().ok();
         }
+        let (name, takes) = (c"toString", c"()Ljava/lang/String;");
         // SAFETY: every object has this method. Each call is checked before the next, and the
         // result is null or a new reference.
         let text: Option<Object<'_>> = unsafe {
-            let method = jni!(
-                jni,
-                GetMethodID,
-                class.as_raw(),
-                c"toString".as_ptr(),
-                c"()Ljava/lang/String;".as_ptr()
-            );
+            let method = jni!(jni, GetMethodID, class.as_raw(), name.as_ptr(), takes.as_ptr());
             let text = (!jni!(jni, ExceptionCheck))
                 .then(|| jni!(jni, CallObjectMethodA, exception.as_raw(), method, [].as_ptr()));
             jni!(jni, ExceptionClear);
@@ -109,13 +104,11 @@ impl Live {
     /// Throws `error` from a native method: the Java exception behind it, or else a
     /// `RuntimeException` with its message.
     pub(super) fn throw(&self, error: &Error) {
-        let thrown = error.exception(self).map_or_else(
-            || {
-                self.find_class("java.lang.RuntimeException")?
-                    .new_object("(Ljava/lang/String;)V", &[&error.to_string()])
-            },
-            Ok,
-        );
+        let wrap = || {
+            let class = self.find_class("java.lang.RuntimeException")?;
+            class.new_object("(Ljava/lang/String;)V", &[&error.to_string()])
+        };
+        let thrown = error.exception(self).map_or_else(wrap, Ok);
         // If that failed for want of stack or heap, the exception that says so will do.
         match (thrown.map_or_else(|failure| failure.exception(self), Some), self.admit(Need::Jni)) {
             // SAFETY: the object is a Throwable, and the JVM handles it when the method returns.

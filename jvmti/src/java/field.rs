@@ -9,15 +9,16 @@ use jni_sys::{jfieldID, jobject};
 
 use super::convert::check_readable;
 use super::field_access::RawField;
-use super::global::sealed::Parts;
+use super::global::{member_handle, sealed::Parts};
 use super::known::{Member, Pin};
 use super::{Class, FromJava, Modifiers, Object, Storable, ToJava, signature};
 use crate::context::Need;
 use crate::error::{Tolerate, fail};
-use crate::ffi::call::{Jvmti, get, jvmti};
+use crate::ffi::call::{get, jvmti};
 use crate::ffi::memory::take_string;
 use crate::runtime::ledger::Claim;
-use crate::{Capabilities, Env, Guard, Result, sys};
+use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
+use crate::{Capabilities, Env, Guard, Result};
 
 /// The field of `Class` that counts its redefinitions.
 pub(crate) const REDEFINITION_COUNT: &str = "classRedefinedCount";
@@ -70,10 +71,6 @@ impl<'a> Field<'a> {
         Self { env: class.env(), class: class.as_raw(), id, pin }
     }
 
-    fn jvmti(&self) -> Jvmti {
-        self.env.jvmti()
-    }
-
     /// The JNI field ID.
     pub fn as_raw(&self) -> jfieldID {
         self.id
@@ -92,8 +89,8 @@ impl<'a> Field<'a> {
         out[which] = &raw mut text;
         // SAFETY: the class has the field, and the string is ours.
         unsafe {
-            jvmti!(self, GetFieldName, self.class, self.id, out[0], out[1], out[2])?;
-            Ok(take_string(self.jvmti(), text))
+            jvmti!(self.env, GetFieldName, self.class, self.id, out[0], out[1], out[2])?;
+            Ok(take_string(self.env.jvmti(), text))
         }
     }
 
@@ -117,14 +114,14 @@ impl<'a> Field<'a> {
     #[doc(alias = "GetFieldDeclaringClass")]
     pub fn class(&self) -> Result<Class<'a>> {
         // SAFETY: the class has the field, and the result is a new reference to a class.
-        unsafe { self.env.own(get!(self, GetFieldDeclaringClass, self.class, self.id)?) }
+        unsafe { self.env.own(get!(self.env, GetFieldDeclaringClass, self.class, self.id)?) }
     }
 
     /// The access flags.
     #[doc(alias = "GetFieldModifiers")]
     pub fn modifiers(&self) -> Result<Modifiers> {
         // SAFETY: the class has the field.
-        let raw = unsafe { get!(self, GetFieldModifiers, self.class, self.id) }?;
+        let raw = unsafe { get!(self.env, GetFieldModifiers, self.class, self.id) }?;
         // HotSpot can leak flags of its own, such as "has a generic signature" or "is watched".
         Ok(Modifiers::from_raw(raw) & Modifiers::OF_FIELDS)
     }
@@ -133,7 +130,7 @@ impl<'a> Field<'a> {
     #[doc(alias = "IsFieldSynthetic")]
     pub fn is_synthetic(&self) -> Result<bool> {
         // SAFETY: the class has the field.
-        unsafe { get!(self, IsFieldSynthetic, self.class, self.id) }
+        unsafe { get!(self.env, IsFieldSynthetic, self.class, self.id) }
     }
 
     /// Reads the field of `object`, or with `None` a static field, whatever its access. It does not
@@ -157,12 +154,9 @@ impl<'a> Field<'a> {
             let (class, descriptor) = (self.check_holder(object)?, self.descriptor()?);
             check_readable::<T>(&descriptor)?;
             let (field, holder) = (self.raw(&descriptor, object), object.unwrap_or(&class));
+            let permit = self.env.admit(Need::Jni)?;
             // SAFETY: the holder has the field.
-            T::from_value(
-                self.env
-                    .admit(Need::Jni)?
-                    .run(|_| unsafe { field.access(self.env, &class, holder, None) })??,
-            )
+            T::from_value(permit.run(|_| unsafe { field.access(self.env, &class, holder, None) })??)
         };
         read().map_err(|error| error.context(self))
     }
@@ -182,10 +176,7 @@ impl<'a> Field<'a> {
             return written.map_err(|error| error.context(self));
         }
         if let Err(refusal) = self.check_writable() {
-            return self
-                .check_holder(object)
-                .and(Err(refusal))
-                .map_err(|error| error.context(self));
+            return Err(self.check_holder(object).err().unwrap_or(refusal).context(self));
         }
         // SAFETY: the class is not the boot loader's, or Java code could write the field too.
         unsafe { self.set_unchecked(object, value) }
@@ -220,9 +211,9 @@ impl<'a> Field<'a> {
             let descriptor = self.descriptor()?;
             value.check_assignable(&descriptor, &class)?;
             let (field, holder) = (self.raw(&descriptor, object), object.unwrap_or(&class));
+            let permit = self.env.admit(Need::Jni)?;
             // SAFETY: the holder has the field, the value has its type, and the caller vouches for it.
-            self.env
-                .admit(Need::Jni)?
+            permit
                 .run(|_| unsafe { field.access(self.env, &class, holder, Some(&value)) })?
                 .map(drop)
         };
@@ -230,11 +221,8 @@ impl<'a> Field<'a> {
     }
 
     fn raw(&self, descriptor: &str, object: Option<&Object<'_>>) -> RawField {
-        RawField {
-            id: self.id as usize,
-            code: signature::code(descriptor),
-            is_static: object.is_none(),
-        }
+        let code = signature::code(descriptor);
+        RawField { id: self.id as usize, code, is_static: object.is_none() }
     }
 
     /// Checks that `object` has this field, and gives the declaring class.
@@ -295,17 +283,10 @@ impl<'a> Field<'a> {
             true => Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS,
             false => Capabilities::GENERATE_FIELD_ACCESS_EVENTS,
         };
-        self.env.add_capabilities(needs)?.claim(
-            self.env,
-            Claim::Watch { field, writes },
-            Some(&class),
-            || {
-                switch(self.env, class.as_raw(), true)
-                    .tolerate(sys::JVMTI_ERROR_DUPLICATE)
-                    .map(drop)
-            },
-            move |env, class| switch(env, class, false),
-        )
+        let (env, claim) = (self.env, Claim::Watch { field, writes });
+        let set = || switch(env, class.as_raw(), true).tolerate(DUPLICATE).map(drop);
+        let clear = move |env: &Env, class| switch(env, class, false);
+        env.add_capabilities(needs)?.claim(env, claim, Some(&class), set, clear)
     }
 }
 
@@ -321,33 +302,10 @@ impl<'a> Object<'a> {
     }
 }
 
-impl Storable for Field<'_> {
-    type At<'a> = Field<'a>;
-}
-
-impl Parts for Field<'_> {
-    fn with_parts<R>(&self, f: impl FnOnce(&Object<'_>, usize) -> Result<R>) -> Result<R> {
-        f(&*self.class()?, self.id as usize)
-    }
-
-    unsafe fn from_parts<'a>(class: Object<'a>, id: usize) -> <Self as Storable>::At<'a> {
-        // SAFETY: upheld by the caller.
-        unsafe { Field::pinned(&Rc::new(class), id as jfieldID) }
-    }
-
-    fn member(&self) -> Option<Member> {
-        self.describe().ok()
-    }
-
-    #[inline(always)]
-    unsafe fn from_member<'a>(
-        env: &'a Env,
-        member: &Arc<Member>,
-    ) -> Option<<Self as Storable>::At<'a>> {
-        let (class, id) = (member.owner.as_raw(), member.id as jfieldID);
-        Some(Field { env, class, id, pin: Pin::Stored(Arc::clone(member)) })
-    }
-}
+member_handle!(Field, |env, member| {
+    let (class, id) = (member.owner.as_raw(), member.id as jfieldID);
+    Some(Field { env, class, id, pin: Pin::Stored(Arc::clone(member)) })
+});
 
 impl PartialEq for Field<'_> {
     fn eq(&self, other: &Self) -> bool {
@@ -356,17 +314,3 @@ impl PartialEq for Field<'_> {
 }
 
 impl Eq for Field<'_> {}
-
-/// Writes `pkg.Class.field`.
-impl fmt::Display for Field<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (class, name) = (self.class().and_then(|class| class.name()), self.name());
-        write!(f, "{}.{}", class.as_deref().unwrap_or("?"), name.as_deref().unwrap_or("?"))
-    }
-}
-
-impl fmt::Debug for Field<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Field({self})")
-    }
-}

@@ -73,6 +73,53 @@ macro_rules! storable {
 }
 storable!(Object, Array, Class, ClassLoader, Module, Thread, ThreadGroup);
 
+/// Stores and prints a `Field` or a `Method`. The closure makes one from a stored member.
+macro_rules! member_handle {
+    ($name:ident, |$env:ident, $member:ident| $stored:expr) => {
+        impl Storable for $name<'_> {
+            type At<'a> = $name<'a>;
+        }
+
+        impl Parts for $name<'_> {
+            fn with_parts<R>(&self, f: impl FnOnce(&Object<'_>, usize) -> Result<R>) -> Result<R> {
+                f(&*self.class()?, self.id as usize)
+            }
+
+            unsafe fn from_parts<'a>(class: Object<'a>, id: usize) -> <Self as Storable>::At<'a> {
+                // SAFETY: upheld by the caller.
+                unsafe { $name::pinned(&Rc::new(class), id as _) }
+            }
+
+            fn member(&self) -> Option<Member> {
+                self.describe().ok()
+            }
+
+            #[inline(always)]
+            unsafe fn from_member<'a>(
+                $env: &'a Env,
+                $member: &Arc<Member>,
+            ) -> Option<<Self as Storable>::At<'a>> {
+                $stored
+            }
+        }
+
+        /// Writes `pkg.Class.name`.
+        impl fmt::Display for $name<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let (class, name) = (self.class().and_then(|class| class.name()), self.name());
+                write!(f, "{}.{}", class.as_deref().unwrap_or("?"), name.as_deref().unwrap_or("?"))
+            }
+        }
+
+        impl fmt::Debug for $name<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({self})", stringify!($name))
+            }
+        }
+    };
+}
+pub(super) use member_handle;
+
 /// A JNI global or weak reference. Addresses are kept as numbers: both are valid on any thread.
 struct Stored<const WEAK: bool> {
     runtime: &'static Runtime,

@@ -76,12 +76,8 @@ impl<'a> Location<'a> {
     /// The source line, if the class records lines. Needs [`Capabilities::GET_LINE_NUMBERS`].
     pub fn line(&self) -> Result<Option<u32>> {
         let Some(index) = self.index() else { return Ok(None) };
-        Ok(self
-            .method
-            .line_numbers()?
-            .iter()
-            .rfind(|entry| entry.start <= index)
-            .map(|entry| entry.line))
+        let lines = self.method.line_numbers()?;
+        Ok(lines.iter().rfind(|entry| entry.start <= index).map(|entry| entry.line))
     }
 
     /// Calls [`Agent::breakpoint`](crate::Agent::breakpoint) whenever a thread gets here, until the

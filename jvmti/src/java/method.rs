@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use jni_sys::jmethodID;
 
-use super::global::sealed::Parts;
+use super::global::{member_handle, sealed::Parts};
 use super::known::{Member, Pin};
 use super::{Class, Modifiers, Object, Storable};
 use crate::error::Tolerate;
@@ -232,10 +232,7 @@ impl<'a> Method<'a> {
     #[doc(alias = "GetLineNumberTable")]
     pub fn line_numbers(&self) -> Result<Vec<LineNumber>> {
         // SAFETY: the class is loaded.
-        let table = unsafe { list!(self, GetLineNumberTable, self.id) }
-            .tolerate(ABSENT)
-            .tolerate(NATIVE)?
-            .flatten();
+        let table = if_recorded(unsafe { list!(self, GetLineNumberTable, self.id) })?;
         let entries = table.iter().flat_map(|table| table.iter());
         let mut lines: Vec<_> = entries
             .map(|entry| LineNumber {
@@ -252,10 +249,7 @@ impl<'a> Method<'a> {
     #[doc(alias = "GetLocalVariableTable")]
     pub fn local_variables(&self) -> Result<Vec<LocalVariable>> {
         // SAFETY: the class is loaded.
-        let table = unsafe { list!(self, GetLocalVariableTable, self.id) }
-            .tolerate(ABSENT)
-            .tolerate(NATIVE)?
-            .flatten();
+        let table = if_recorded(unsafe { list!(self, GetLocalVariableTable, self.id) })?;
         // SAFETY: each string in the table is ours, and is taken once.
         let text = |text| unsafe { take_string(self.jvmti(), text) };
         let variables = table.iter().flat_map(|table| table.iter()).map(|entry| LocalVariable {
@@ -270,32 +264,14 @@ impl<'a> Method<'a> {
     }
 }
 
-impl Storable for Method<'_> {
-    type At<'a> = Method<'a>;
+/// `None` if the method is native, or its class file lacks the table.
+fn if_recorded<T>(table: Result<T>) -> Result<Option<T>> {
+    Ok(table.tolerate(ABSENT).tolerate(NATIVE)?.flatten())
 }
 
-impl Parts for Method<'_> {
-    fn with_parts<R>(&self, f: impl FnOnce(&Object<'_>, usize) -> Result<R>) -> Result<R> {
-        f(&*self.class()?, self.id as usize)
-    }
-
-    unsafe fn from_parts<'a>(class: Object<'a>, id: usize) -> <Self as Storable>::At<'a> {
-        // SAFETY: upheld by the caller.
-        unsafe { Method::pinned(&Rc::new(class), id as jmethodID) }
-    }
-
-    fn member(&self) -> Option<Member> {
-        self.describe().ok()
-    }
-
-    #[inline(always)]
-    unsafe fn from_member<'a>(
-        env: &'a Env,
-        member: &Arc<Member>,
-    ) -> Option<<Self as Storable>::At<'a>> {
-        Some(Method { env, id: member.id as jmethodID, pin: Pin::Stored(Arc::clone(member)) })
-    }
-}
+member_handle!(Method, |env, member| {
+    Some(Method { env, id: member.id as jmethodID, pin: Pin::Stored(Arc::clone(member)) })
+});
 
 impl PartialEq for Method<'_> {
     fn eq(&self, other: &Self) -> bool {
@@ -304,17 +280,3 @@ impl PartialEq for Method<'_> {
 }
 
 impl Eq for Method<'_> {}
-
-/// Writes `pkg.Class.method`.
-impl fmt::Display for Method<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (class, name) = (self.class().and_then(|class| class.name()), self.name());
-        write!(f, "{}.{}", class.as_deref().unwrap_or("?"), name.as_deref().unwrap_or("?"))
-    }
-}
-
-impl fmt::Debug for Method<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Method({self})")
-    }
-}

@@ -30,10 +30,8 @@ impl Live {
         loader: Option<&ClassLoader<'_>>,
         package: &str,
     ) -> Result<Option<Module<'_>>> {
-        let (loader, package) = (
-            loader.map_or(null_mut(), |loader| loader.as_raw()),
-            mutf8::encode(&package.replace('.', "/")),
-        );
+        let loader = loader.map_or(null_mut(), |loader| loader.as_raw());
+        let package = mutf8::encode(&package.replace('.', "/"));
         // SAFETY: the loader is live or null, and the result is null or a new reference.
         unsafe { Ok(self.own_nullable(get!(self, GetNamedModule, loader, package.as_ptr())?)) }
     }
@@ -64,11 +62,9 @@ impl Module<'_> {
     /// Lets this module read `other`.
     #[doc(alias = "AddModuleReads")]
     pub fn add_reads(&self, other: &Module<'_>) -> Result {
-        self.env()
-            // SAFETY: both modules are live.
-            .java_in_jvmti(|| unsafe {
-                jvmti!(self, AddModuleReads, self.as_raw(), other.as_raw())
-            })
+        // SAFETY: both modules are live.
+        let add = || unsafe { jvmti!(self, AddModuleReads, self.as_raw(), other.as_raw()) };
+        self.env().java_in_jvmti(add)
     }
 
     /// Exports a package, such as `sun.nio.ch`, to the module `to`.
@@ -100,11 +96,9 @@ impl Module<'_> {
     /// Lets this module load providers of `service`.
     #[doc(alias = "AddModuleUses")]
     pub fn add_uses(&self, service: &Class<'_>) -> Result {
-        self.env()
-            // SAFETY: the module and the class are live.
-            .java_in_jvmti(|| unsafe {
-                jvmti!(self, AddModuleUses, self.as_raw(), service.as_raw())
-            })
+        // SAFETY: the module and the class are live.
+        let add = || unsafe { jvmti!(self, AddModuleUses, self.as_raw(), service.as_raw()) };
+        self.env().java_in_jvmti(add)
     }
 
     /// Makes this module provide `service` with the class `provider`.
