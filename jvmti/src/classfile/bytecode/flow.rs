@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{instruction_len, instruction_starts};
+use super::{has_subroutines, instruction_len, instruction_starts};
 
 /// A load from or a store to a local variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub(crate) fn u16_at(code: &[u8], at: usize) -> Option<u16> {
     Some(u16::from_be_bytes(*code.get(at..)?.first_chunk()?))
 }
 
-fn i32_at(code: &[u8], at: usize) -> Option<i32> {
+pub(super) fn i32_at(code: &[u8], at: usize) -> Option<i32> {
     Some(i32::from_be_bytes(*code.get(at..)?.first_chunk()?))
 }
 
@@ -127,8 +127,7 @@ pub(crate) fn stores_before(
 ) -> Vec<Access> {
     let leads_here = |roots| reachable(code, roots, |_| false).contains(&index);
     // Any instruction may have come before a handler, or have been in a subroutine.
-    let has_subroutines = instruction_starts(code).any(|at| matches!(code[at], 0xa8 | 0xc9));
-    let after_anything = has_subroutines || leads_here(handlers(code));
+    let after_anything = has_subroutines(code) || leads_here(handlers(code));
     let stores = instruction_starts(code).filter_map(|at| Some((at, access(code, at)?)));
     let stores = stores.filter(|&(_, access)| access.is_store && matter(access));
     let before = stores.filter(|&(at, _)| after_anything || leads_here(successors(code, at)));

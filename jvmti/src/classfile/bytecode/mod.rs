@@ -26,25 +26,14 @@ pub(crate) fn instruction_starts(code: &[u8]) -> impl Iterator<Item = usize> {
 pub(crate) fn instruction_len(code: &[u8], at: usize) -> Option<usize> {
     // A switch's operands are 32-bit words, aligned from the start of the method.
     let words = (at + 4) & !3;
-    let word =
-        |n: usize| Some(i64::from(i32::from_be_bytes(*code.get(words + 4 * n..)?.first_chunk()?)));
+    let word = |n: usize| flow::i32_at(code, words + 4 * n).map(i64::from);
     let switch = |header: usize, table: i64| {
         usize::try_from(table).ok()?.checked_mul(4)?.checked_add(words - at + 4 * header)
     };
     Some(match *code.get(at)? {
         0x10 | 0x12 | 0x15..=0x19 | 0x36..=0x3a | 0xa9 | 0xbc => 2,
-        0x11
-        | 0x13
-        | 0x14
-        | 0x84
-        | 0x99..=0xa8
-        | 0xb2..=0xb8
-        | 0xbb
-        | 0xbd
-        | 0xc0
-        | 0xc1
-        | 0xc6
-        | 0xc7 => 3,
+        0x11 | 0x84 | 0x99..=0xa8 | 0xc6 | 0xc7 => 3, // a number or a jump
+        0x13 | 0x14 | 0xb2..=0xb8 | 0xbb | 0xbd | 0xc0 | 0xc1 => 3, // a constant's index
         0xc5 => 4,
         0xb9 | 0xba | 0xc8 | 0xc9 => 5,
         0xc4 if *code.get(at + 1)? == 0x84 => 6, // wide iinc

@@ -48,8 +48,8 @@ use super::assembler::{Assembler, Local, op};
 use super::calls::{OBJECT, OBJECTS, PRIMITIVES};
 use super::constants::Constants;
 use super::reader::{Attribute, put, put_attributes, put_block};
+use super::splice::slots;
 use crate::classfile::Dialect;
-use crate::classfile::bytecode::flow::width;
 use crate::java::signature;
 
 pub(super) const SYSTEM: &str = "java/lang/System";
@@ -207,15 +207,10 @@ impl Writer<'_> {
     }
 
     fn exit_if_slow(&self, out: &mut Assembler<'_>, has_arguments: bool) {
-        let native = exit(has_arguments, false);
-        let (parameters, mut next) = (signature::split_method(&native).unwrap_or_default().0, 0);
-        let place = |descriptor: &&str| {
-            let local = Local(signature::code(descriptor), next);
-            next += width(local.0) as u16;
-            local
-        };
-        let locals: Vec<Local> = parameters.iter().map(place).collect();
-        let (time, threshold) = (locals[5], Local(b'J', next));
+        let (native, own) = (exit(has_arguments, false), exit(has_arguments, true));
+        let parameters = signature::split_method(&own).unwrap_or_default().0;
+        let mut locals = slots(&parameters, true, u16::MAX).unwrap_or_default();
+        let (time, threshold) = (locals[5], locals.remove(locals.len() - 1));
         out.call(SYSTEM, "nanoTime", "()J").load(time).ops(&[op::LSUB]).store(time);
         out.load(time).load(threshold).ops(&[op::LCMP]).unless(op::IFLT, |out| {
             locals.iter().fold(out, |out, &local| out.load(local)).call(self.name, "exit", &native);

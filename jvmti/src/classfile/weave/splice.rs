@@ -151,10 +151,8 @@ pub(super) fn rewrite(
         table.add(at, frames::extended(&[], max_locals, &added)?, &[caught])?;
     }
     if let Some(body) = table.finish()? {
-        kept.push(Attribute {
-            name: splice.out.constants.text("StackMapTable"),
-            body: body.into(),
-        });
+        let name = splice.out.constants.text("StackMapTable");
+        kept.push(Attribute { name, body: body.into() });
     }
 
     let mut out = Vec::new();
@@ -172,7 +170,7 @@ pub(super) fn rewrite(
 }
 
 /// The variable of each parameter.
-fn slots(parameters: &[&str], is_static: bool, max_locals: u16) -> Result<Vec<Local>> {
+pub(super) fn slots(parameters: &[&str], is_static: bool, max_locals: u16) -> Result<Vec<Local>> {
     let mut next = usize::from(!is_static);
     let place = |descriptor: &&str| {
         let local = Local(signature::code(descriptor), next as u16);
