@@ -168,14 +168,12 @@ impl Capabilities {
     /// The first JDK that has all of these.
     pub(super) fn since(self) -> u32 {
         let early = Self::GENERATE_EARLY_VMSTART | Self::GENERATE_EARLY_CLASS_HOOK_EVENTS;
-        [
-            (Self::SUPPORT_VIRTUAL_THREADS, 21),
-            (Self::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS, 11),
-            (early, 9),
-        ]
-        .into_iter()
-        .find_map(|(flags, jdk)| self.intersects(flags).then_some(jdk))
-        .unwrap_or(8)
+        match self {
+            _ if self.intersects(Self::SUPPORT_VIRTUAL_THREADS) => 21,
+            _ if self.intersects(Self::GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS) => 11,
+            _ if self.intersects(early) => 9,
+            _ => 8,
+        }
     }
 
     /// Whether HotSpot gives one of these to a single environment at a time.

@@ -51,18 +51,14 @@ impl Env {
         if wanted.contains(Capabilities::POP_FRAME) {
             drop(self.add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES));
         }
-        let bits = (0..u128::BITS).filter(|bit| wanted.bits() >> bit & 1 == 1);
-        bits.into_iter().try_fold(Guard::empty(self), |guard, bit| {
+        let mut bits = (0..u128::BITS).filter(|bit| wanted.bits() >> bit & 1 == 1);
+        bits.try_fold(Guard::empty(self), |guard, bit| {
             let raw = Capabilities::from_bits_retain(1 << bit).to_raw();
-            guard.claim(
-                self,
-                Claim::Capability(bit.into()),
-                None,
-                // SAFETY: the JVM only reads the set.
-                || unsafe { jvmti!(self, AddCapabilities, &raw) },
-                // SAFETY: the JVM only reads the set.
-                move |env, _| unsafe { jvmti!(env, RelinquishCapabilities, &raw) },
-            )
+            // SAFETY: the JVM only reads the set.
+            let add = || unsafe { jvmti!(self, AddCapabilities, &raw) };
+            // SAFETY: the JVM only reads the set.
+            let undo = move |env: &Env, _| unsafe { jvmti!(env, RelinquishCapabilities, &raw) };
+            guard.claim(self, Claim::Capability(bit.into()), None, add, undo)
         })
     }
 

@@ -178,26 +178,15 @@ pub(super) unsafe fn reference_kind(
             JVMTI_HEAP_REFERENCE_MONITOR => ReferenceKind::Monitor,
             JVMTI_HEAP_REFERENCE_THREAD => ReferenceKind::Thread,
             JVMTI_HEAP_REFERENCE_STACK_LOCAL => {
-                let at = (*info).stack_local;
-                ReferenceKind::StackLocal(StackRoot::new(
-                    at.thread_tag,
-                    at.thread_id,
-                    at.depth,
-                    at.method,
-                    at.location,
-                    at.slot,
-                ))
+                let it = (*info).stack_local;
+                let (tag, id) = (it.thread_tag, it.thread_id);
+                let at = StackRoot::new(tag, id, it.depth, it.method, it.location, it.slot);
+                ReferenceKind::StackLocal(at)
             }
             JVMTI_HEAP_REFERENCE_JNI_LOCAL => {
-                let at = (*info).jni_local;
-                ReferenceKind::JniLocal(StackRoot::new(
-                    at.thread_tag,
-                    at.thread_id,
-                    at.depth,
-                    at.method,
-                    -1,
-                    -1,
-                ))
+                let it = (*info).jni_local;
+                let at = StackRoot::new(it.thread_tag, it.thread_id, it.depth, it.method, -1, -1);
+                ReferenceKind::JniLocal(at)
             }
             _ => ReferenceKind::Other,
         }
@@ -270,19 +259,14 @@ walk_callbacks! {
             JVMTI_PRIMITIVE_TYPE_DOUBLE => PrimitiveArray::Double(slice(items.cast(), length)),
             _ => return Visit::Continue,
         };
-        visitor.extras.array.as_mut().map_or(Visit::Continue, |visit| {
-            visit(&HeapObject::new(class_tag, size, tag, length), items)
-        })
+        let Some(visit) = &mut visitor.extras.array else { return Visit::Continue };
+        visit(&HeapObject::new(class_tag, size, tag, length), items)
     }
 
     fn string[Sized](
         visitor at tag, class_tag: jlong, size: jlong, tag: *mut jlong, units: *const u16, length: jint
     ) {
-        let string = HeapObject::new(class_tag, size, tag, -1);
-        visitor
-            .extras
-            .string
-            .as_mut()
-            .map_or(Visit::Continue, |visit| visit(&string, slice(units, length)))
+        let Some(visit) = &mut visitor.extras.string else { return Visit::Continue };
+        visit(&HeapObject::new(class_tag, size, tag, -1), slice(units, length))
     }
 }

@@ -35,11 +35,8 @@ walk_callbacks! {
             JVMTI_HEAP_ROOT_THREAD => ReferenceKind::Thread,
             _ => ReferenceKind::Other,
         };
-        (visitor.main)(&HeapReference {
-            kind,
-            referrer: None,
-            target: HeapObject::new(class_tag, size, tag, -1),
-        })
+        let target = HeapObject::new(class_tag, size, tag, -1);
+        (visitor.main)(&HeapReference { kind, referrer: None, target })
     }
 
     pub(super) fn stack_root[FnMut(&HeapReference<'_>) -> Visit](
@@ -52,11 +49,8 @@ walk_callbacks! {
         } else {
             ReferenceKind::StackLocal(at)
         };
-        (visitor.main)(&HeapReference {
-            kind,
-            referrer: None,
-            target: HeapObject::new(class_tag, size, tag, -1),
-        })
+        let target = HeapObject::new(class_tag, size, tag, -1);
+        (visitor.main)(&HeapReference { kind, referrer: None, target })
     }
 
     pub(super) fn reference[FnMut(&HeapReference<'_>) -> Visit](
@@ -72,10 +66,7 @@ walk_callbacks! {
         };
         let mut copied_tag = referrer_tag;
         let referrer = Some(HeapObject::new(0, -1, &mut copied_tag, -1));
-        (visitor.main)(&HeapReference {
-            kind,
-            referrer,
-            target: HeapObject::new(class_tag, size, tag, -1),
-        })
+        let target = HeapObject::new(class_tag, size, tag, -1);
+        (visitor.main)(&HeapReference { kind, referrer, target })
     }
 }

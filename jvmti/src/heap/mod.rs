@@ -18,7 +18,7 @@ pub use space::TagSpace;
 pub use visit::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
 pub use walk::Walk;
 
-use crate::ffi::call::{Jvmti, jvmti, length};
+use crate::ffi::call::{Jvmti, get, jvmti, length};
 use crate::ffi::memory::JvmtiArray;
 use crate::java::Object;
 use crate::{Env, Live, Result};
@@ -62,16 +62,12 @@ impl Env {
 }
 
 impl<'a> Heap<'a> {
-    fn jvmti(&self) -> Jvmti {
-        self.jvmti
-    }
-
     /// An object's tag, or 0 if it has none.
     #[doc(alias = "GetTag")]
     #[inline]
     pub fn tag(&self, object: &Object<'_>) -> Result<i64> {
         // SAFETY: the object is live.
-        unsafe { crate::ffi::call::get!(self, GetTag, object.as_raw()) }
+        unsafe { get!(self.jvmti, GetTag, object.as_raw()) }
     }
 
     /// Tags an object. 0 removes its tag.
@@ -79,27 +75,20 @@ impl<'a> Heap<'a> {
     #[inline]
     pub fn set_tag(&self, object: &Object<'_>, tag: i64) -> Result {
         // SAFETY: the object is live.
-        unsafe { jvmti!(self, SetTag, object.as_raw(), tag) }
+        unsafe { jvmti!(self.jvmti, SetTag, object.as_raw(), tag) }
     }
 
     /// The objects that have one of these tags, each with its tag. HotSpot compares every tagged
     /// object with every tag asked for, so give many objects the same few tags.
     #[doc(alias = "GetObjectsWithTags")]
     pub fn tagged<'v>(&self, vm: &'v Live, tags: &[i64]) -> Result<Vec<(Object<'v>, i64)>> {
+        let (jvmti, len, tags) = (self.jvmti, length(tags.len())?, tags.as_ptr());
         let (mut count, mut objects, mut found) = (0, null_mut(), null_mut());
         // SAFETY: both arrays are ours and have `count` items, and the objects are new references.
         unsafe {
-            jvmti!(
-                self,
-                GetObjectsWithTags,
-                length(tags.len())?,
-                tags.as_ptr(),
-                &mut count,
-                &mut objects,
-                &mut found
-            )?;
-            let found = JvmtiArray::own(self.jvmti, found, count);
-            let objects = vm.own_all::<Object<'v>>(JvmtiArray::own(self.jvmti, objects, count));
+            jvmti!(jvmti, GetObjectsWithTags, len, tags, &mut count, &mut objects, &mut found)?;
+            let found = JvmtiArray::own(jvmti, found, count);
+            let objects = vm.own_all::<Object<'v>>(JvmtiArray::own(jvmti, objects, count));
             Ok(objects.into_iter().zip(found.iter().copied()).collect())
         }
     }

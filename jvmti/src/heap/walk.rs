@@ -42,14 +42,8 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub(super) fn new(heap: Heap<'a>) -> Self {
-        Self {
-            heap,
-            class: None,
-            tagged: None,
-            class_tagged: None,
-            legacy: false,
-            extras: Extras::default(),
-        }
+        let extras = Extras::default();
+        Self { heap, class: None, tagged: None, class_tagged: None, legacy: false, extras }
     }
 
     /// Reports only objects of exactly this class. Like the other filters, it does not change which
@@ -115,7 +109,7 @@ impl<'a> Walk<'a> {
     /// a walk over [`references`](Self::references) instead.
     #[doc(alias = "IterateThroughHeap")]
     pub fn objects<F: FnMut(&HeapObject<'_>) -> Visit + Send>(self, visit: F) -> Result {
-        let (heap, (filter, class)) = (self.heap, self.filters(true)?);
+        let (Heap { env, jvmti }, (filter, class)) = (self.heap, self.filters(true)?);
         let old_filter = match self.tagged {
             Some(true) => sys::JVMTI_HEAP_OBJECT_TAGGED,
             Some(false) => sys::JVMTI_HEAP_OBJECT_UNTAGGED,
@@ -127,20 +121,14 @@ impl<'a> Walk<'a> {
         };
         let meets_fillers = self.can_meet_fillers()?;
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
-        Visitor::run(heap.env, meets_fillers, visit, self.extras, |data| unsafe {
+        Visitor::run(env, meets_fillers, visit, self.extras, |data| unsafe {
+            let old = Some(legacy::object::<F> as _);
             match (self.legacy, class.is_null()) {
-                (false, _) => jvmti!(heap, IterateThroughHeap, filter, class, &table, data),
-                (true, true) => {
-                    jvmti!(heap, IterateOverHeap, old_filter, Some(legacy::object::<F>), data)
+                (false, _) => jvmti!(jvmti, IterateThroughHeap, filter, class, &table, data),
+                (true, true) => jvmti!(jvmti, IterateOverHeap, old_filter, old, data),
+                (true, false) => {
+                    jvmti!(jvmti, IterateOverInstancesOfClass, class, old_filter, old, data)
                 }
-                (true, false) => jvmti!(
-                    heap,
-                    IterateOverInstancesOfClass,
-                    class,
-                    old_filter,
-                    Some(legacy::object::<F>),
-                    data
-                ),
             }
         })
     }
@@ -170,31 +158,25 @@ impl<'a> Walk<'a> {
         start: Option<&Object<'_>>,
         visit: F,
     ) -> Result {
-        let (heap, (filter, class), start) =
-            (self.heap, self.filters(false)?, start.map_or(null_mut(), Object::as_raw));
+        let (Heap { env, jvmti }, (filter, class)) = (self.heap, self.filters(false)?);
+        let start = start.map_or(null_mut(), Object::as_raw);
         let table = sys::jvmtiHeapCallbacks {
             heap_reference_callback: Some(callbacks::reference::<F>),
             ..self.extras.table::<F>()
         };
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
-        Visitor::run(heap.env, false, visit, self.extras, |data| unsafe {
+        Visitor::run(env, false, visit, self.extras, |data| unsafe {
+            let root = Some(legacy::root::<F> as _);
+            let on_stack = Some(legacy::stack_root::<F> as _);
+            let old = Some(legacy::reference::<F> as _);
             match (self.legacy, start.is_null()) {
-                (false, _) => jvmti!(heap, FollowReferences, filter, class, start, &table, data),
-                (true, true) => jvmti!(
-                    heap,
-                    IterateOverReachableObjects,
-                    Some(legacy::root::<F>),
-                    Some(legacy::stack_root::<F>),
-                    Some(legacy::reference::<F>),
-                    data
-                ),
-                (true, false) => jvmti!(
-                    heap,
-                    IterateOverObjectsReachableFromObject,
-                    start,
-                    Some(legacy::reference::<F>),
-                    data
-                ),
+                (false, _) => jvmti!(jvmti, FollowReferences, filter, class, start, &table, data),
+                (true, true) => {
+                    jvmti!(jvmti, IterateOverReachableObjects, root, on_stack, old, data)
+                }
+                (true, false) => {
+                    jvmti!(jvmti, IterateOverObjectsReachableFromObject, start, old, data)
+                }
             }
         })
     }
@@ -224,16 +206,12 @@ impl<'a> Walk<'a> {
             );
         }
         self.class.map(Class::refuse_primitive).transpose()?;
-        let leave_out = |wanted: Option<bool>, with, without| {
+        let objects = [sys::JVMTI_HEAP_FILTER_TAGGED, sys::JVMTI_HEAP_FILTER_UNTAGGED];
+        let classes = [sys::JVMTI_HEAP_FILTER_CLASS_TAGGED, sys::JVMTI_HEAP_FILTER_CLASS_UNTAGGED];
+        let leave_out = |wanted: Option<bool>, [with, without]: [i32; 2]| {
             wanted.map_or(0, |wanted| if wanted { without } else { with })
         };
-        let filter =
-            leave_out(self.tagged, sys::JVMTI_HEAP_FILTER_TAGGED, sys::JVMTI_HEAP_FILTER_UNTAGGED)
-                | leave_out(
-                    self.class_tagged,
-                    sys::JVMTI_HEAP_FILTER_CLASS_TAGGED,
-                    sys::JVMTI_HEAP_FILTER_CLASS_UNTAGGED,
-                );
+        let filter = leave_out(self.tagged, objects) | leave_out(self.class_tagged, classes);
         Ok((filter, self.class.map_or(null_mut(), |class| class.as_raw())))
     }
 }

@@ -70,20 +70,16 @@ impl<T> RawMonitor<T> {
     pub fn lock<'a>(&'a self, vm: &'a Live) -> Result<RawMonitorGuard<'a, T>> {
         // SAFETY: a live context proves an attached thread in a started JVM.
         let entered = unsafe { self.monitor.enter() }?;
-        RawMonitorGuard::new(self, entered, vm)
+        // The JVM keeps other threads out, so the flag needs no atomic exchange, which is slow.
+        if self.borrowed.load(Acquire) {
+            fail!(Refused, "this thread already holds the raw monitor");
+        }
+        self.borrowed.store(true, Release);
+        Ok(RawMonitorGuard { owner: self, entered, vm, data: PhantomData })
     }
 }
 
-impl<'a, T> RawMonitorGuard<'a, T> {
-    fn new(owner: &'a RawMonitor<T>, entered: MonitorGuard<'a>, vm: &'a Live) -> Result<Self> {
-        // The JVM keeps other threads out, so the flag needs no atomic exchange, which is slow.
-        if owner.borrowed.load(Acquire) {
-            fail!(Refused, "this thread already holds the raw monitor");
-        }
-        owner.borrowed.store(true, Release);
-        Ok(Self { owner, entered, vm, data: PhantomData })
-    }
-
+impl<T> RawMonitorGuard<'_, T> {
     /// Releases the monitor until another thread notifies it, or `limit` passes, for as long as
     /// `condition` holds. Gives `false` if the time ran out with the condition still true.
     ///

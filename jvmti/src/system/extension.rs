@@ -46,33 +46,13 @@ impl ExtensionInfo {
     }
 
     /// # Safety
-    /// The strings, the array and the strings in it are JVMTI memory that nothing else frees.
-    unsafe fn take(
-        jvmti: Jvmti,
-        id: *mut c_char,
-        description: *mut c_char,
-        parameters: *mut jvmtiParamInfo,
-        count: jint,
-    ) -> Self {
+    /// The id, the description and the parameters' names are JVMTI memory that nothing else frees.
+    unsafe fn take(jvmti: Jvmti, texts: [*mut c_char; 2], parameters: &[jvmtiParamInfo]) -> Self {
         // SAFETY: upheld by the caller.
-        unsafe {
-            let text = |text| take_string(jvmti, text).unwrap_or_default();
-            let parameters = JvmtiArray::own(jvmti, parameters, count)
-                .iter()
-                .map(|p| (text(p.name), p.kind, p.base_type))
-                .collect();
-            Self {
-                id: text(id),
-                description: text(description),
-                parameters,
-                function: None,
-                event: 0,
-            }
-        }
-    }
-
-    fn shape(&self) -> Vec<(jvmtiParamKind, jvmtiParamTypes)> {
-        self.parameters.iter().map(|&(_, kind, base)| (kind, base)).collect()
+        let text = |text| unsafe { take_string(jvmti, text) }.unwrap_or_default();
+        let parameters = parameters.iter().map(|p| (text(p.name), p.kind, p.base_type)).collect();
+        let [id, description] = texts.map(text);
+        Self { id, description, parameters, function: None, event: 0 }
     }
 
     /// Whether the event's second argument is a string.
@@ -125,17 +105,13 @@ impl Env {
     /// The extension functions of this JVM.
     #[doc(alias = "GetExtensionFunctions")]
     pub fn extension_functions(&self) -> Result<Vec<ExtensionInfo>> {
+        let jvmti = self.jvmti();
         // SAFETY: the array and everything that it points to are ours.
         unsafe {
             let describe = |raw: &jvmtiExtensionFunctionInfo| {
-                drop(JvmtiArray::own(self.jvmti(), raw.errors, 0));
-                let info = ExtensionInfo::take(
-                    self.jvmti(),
-                    raw.id,
-                    raw.short_description,
-                    raw.params,
-                    raw.param_count,
-                );
+                drop(JvmtiArray::own(jvmti, raw.errors, 0));
+                let params = JvmtiArray::own(jvmti, raw.params, raw.param_count);
+                let info = ExtensionInfo::take(jvmti, [raw.id, raw.short_description], &params);
                 ExtensionInfo { function: raw.func, ..info }
             };
             Ok(list!(self, GetExtensionFunctions)?.iter().map(describe).collect())
@@ -145,16 +121,12 @@ impl Env {
     /// The extension events of this JVM.
     #[doc(alias = "GetExtensionEvents")]
     pub fn extension_events(&self) -> Result<Vec<ExtensionInfo>> {
+        let jvmti = self.jvmti();
         // SAFETY: the array and everything that it points to are ours.
         unsafe {
             let describe = |raw: &jvmtiExtensionEventInfo| {
-                let info = ExtensionInfo::take(
-                    self.jvmti(),
-                    raw.id,
-                    raw.short_description,
-                    raw.params,
-                    raw.param_count,
-                );
+                let params = JvmtiArray::own(jvmti, raw.params, raw.param_count);
+                let info = ExtensionInfo::take(jvmti, [raw.id, raw.short_description], &params);
                 ExtensionInfo { event: raw.extension_event_index, ..info }
             };
             Ok(list!(self, GetExtensionEvents)?.iter().map(describe).collect())
@@ -200,13 +172,8 @@ impl Env {
         }
         let needs =
             if is_mount { Capabilities::SUPPORT_VIRTUAL_THREADS } else { Capabilities::empty() };
-        self.add_capabilities(needs)?.claim(
-            self,
-            Claim::ExtensionEvent(position),
-            None,
-            || set(self, callback),
-            move |env, _| set(env, None),
-        )
+        let (guard, claim) = (self.add_capabilities(needs)?, Claim::ExtensionEvent(position));
+        guard.claim(self, claim, None, || set(self, callback), move |env, _| set(env, None))
     }
 }
 
@@ -222,9 +189,9 @@ impl Live {
     ) -> Result<R> {
         let functions = self.extension_functions()?;
         let (_, info) = find(&functions, id)?;
-        let (takes_thread, gives) = match *info.shape() {
-            [(JVMTI_KIND_OUT, gives)] => (false, gives),
-            [(JVMTI_KIND_IN, JVMTI_TYPE_JTHREAD), (JVMTI_KIND_OUT, gives)] => (true, gives),
+        let (takes_thread, gives) = match *info.parameters {
+            [(_, JVMTI_KIND_OUT, gives)] => (false, gives),
+            [(_, JVMTI_KIND_IN, JVMTI_TYPE_JTHREAD), (_, JVMTI_KIND_OUT, gives)] => (true, gives),
             _ => (false, JVMTI_TYPE_CVOID),
         };
         let known = [
@@ -247,11 +214,8 @@ impl Live {
                 (true, Some(thread)) => {
                     function(self.jvmti().as_raw(), thread.as_raw(), &raw mut result)
                 }
-                _ => fail!(
-                    InvalidInput,
-                    "{id} takes {} thread",
-                    if takes_thread { "a" } else { "no" }
-                ),
+                (true, None) => fail!(InvalidInput, "{id} takes a thread"),
+                (false, Some(_)) => fail!(InvalidInput, "{id} takes no thread"),
             };
             check(self.jvmti(), "the extension function", status)
                 .map_err(|error| error.context(id))?;

@@ -36,10 +36,8 @@ impl Env {
     pub fn property_names(&self) -> Result<Vec<String>> {
         // SAFETY: the array and each string in it are ours.
         unsafe {
-            Ok(list!(self, GetSystemProperties)?
-                .iter()
-                .filter_map(|&name| take_text(self, name))
-                .collect())
+            let names = list!(self, GetSystemProperties)?;
+            Ok(names.iter().filter_map(|&name| take_text(self, name)).collect())
         }
     }
 

@@ -88,11 +88,8 @@ impl Pause {
 
 impl Env {
     /// The properties of a clock. A CPU clock needs the same capability as reading it.
-    #[doc(
-        alias = "GetTimerInfo",
-        alias = "GetCurrentThreadCpuTimerInfo",
-        alias = "GetThreadCpuTimerInfo"
-    )]
+    #[doc(alias = "GetTimerInfo")]
+    #[doc(alias = "GetCurrentThreadCpuTimerInfo", alias = "GetThreadCpuTimerInfo")]
     pub fn timer_info(&self, timer: Timer) -> Result<TimerInfo> {
         // SAFETY: each takes only an out-parameter.
         let info = unsafe {
@@ -109,12 +106,8 @@ impl Env {
             _ => TimerKind::Other,
         };
         let (may_skip_forward, may_skip_backward) = (info.may_skip_forward, info.may_skip_backward);
-        Ok(TimerInfo {
-            kind,
-            max_value: nanoseconds(info.max_value),
-            may_skip_forward,
-            may_skip_backward,
-        })
+        let max_value = nanoseconds(info.max_value);
+        Ok(TimerInfo { kind, max_value, may_skip_forward, may_skip_backward })
     }
 }
 

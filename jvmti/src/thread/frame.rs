@@ -117,16 +117,9 @@ impl<'a> Frame<'a> {
     ///
     /// Fails with [`Refused`](crate::ErrorKind::Refused) for a suspended thread's frame: have that
     /// thread leave it itself, at a breakpoint or a step.
-    #[doc(
-        alias = "ForceEarlyReturnObject",
-        alias = "ForceEarlyReturnInt",
-        alias = "ForceEarlyReturnLong"
-    )]
-    #[doc(
-        alias = "ForceEarlyReturnFloat",
-        alias = "ForceEarlyReturnDouble",
-        alias = "ForceEarlyReturnVoid"
-    )]
+    #[doc(alias = "ForceEarlyReturnObject", alias = "ForceEarlyReturnVoid")]
+    #[doc(alias = "ForceEarlyReturnInt", alias = "ForceEarlyReturnLong")]
+    #[doc(alias = "ForceEarlyReturnFloat", alias = "ForceEarlyReturnDouble")]
     pub fn force_return(self, value: &dyn ToJava) -> Result {
         self.refuse_suspended("force_return_unchecked")?;
         // SAFETY: the frame is the current thread's.

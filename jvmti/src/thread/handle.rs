@@ -229,12 +229,8 @@ impl<'a> Thread<'a> {
             let owned = list!(self, GetOwnedMonitorStackDepthInfo, self.as_raw())?;
             self.refuse_carriers_references(owned.len())?;
             self.env().expect_locals(owned.len());
-            owned
-                .iter()
-                .map(|entry| {
-                    Ok((self.env().own(entry.monitor)?, entry.stack_depth.try_into().ok()))
-                })
-                .collect()
+            let depth = |entry: &sys::jvmtiMonitorStackDepthInfo| entry.stack_depth.try_into().ok();
+            owned.iter().map(|entry| Ok((self.env().own(entry.monitor)?, depth(entry)))).collect()
         }
     }
 

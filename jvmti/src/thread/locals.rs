@@ -153,11 +153,10 @@ impl<'a> Frame<'a> {
                 b'J' => Value::Long(get!(self, GetLocalLong, thread, depth, slot)?),
                 b'F' => Value::Float(get!(self, GetLocalFloat, thread, depth, slot)?),
                 b'D' => Value::Double(get!(self, GetLocalDouble, thread, depth, slot)?),
-                _ => Value::own(
-                    self.env,
-                    b'L',
-                    jvalue { l: get!(self, GetLocalObject, thread, depth, slot)? },
-                ),
+                _ => {
+                    let l = get!(self, GetLocalObject, thread, depth, slot)?;
+                    Value::own(self.env, b'L', jvalue { l })
+                }
             })
         }
     }
@@ -179,13 +178,9 @@ impl<'a> Frame<'a> {
         unsafe {
             match (&value, value.as_int()) {
                 (_, Some(int)) => jvmti!(self, SetLocalInt, thread, depth, slot, int),
-                (Value::Long(long), _) => jvmti!(self, SetLocalLong, thread, depth, slot, *long),
-                (Value::Float(float), _) => {
-                    jvmti!(self, SetLocalFloat, thread, depth, slot, *float)
-                }
-                (Value::Double(double), _) => {
-                    jvmti!(self, SetLocalDouble, thread, depth, slot, *double)
-                }
+                (&Value::Long(it), _) => jvmti!(self, SetLocalLong, thread, depth, slot, it),
+                (&Value::Float(it), _) => jvmti!(self, SetLocalFloat, thread, depth, slot, it),
+                (&Value::Double(it), _) => jvmti!(self, SetLocalDouble, thread, depth, slot, it),
                 _ => jvmti!(self, SetLocalObject, thread, depth, slot, value.to_raw().1.l),
             }
         }

@@ -46,18 +46,11 @@ impl Live {
         self.disinherit(&thread)?;
         let start =
             Start { runtime: self.runtime(), name: format!("thread {name}"), body: Box::new(body) };
-        let start = Box::into_raw(Box::new(start));
+        let (start, priority) = (Box::into_raw(Box::new(start)), sys::JVMTI_THREAD_NORM_PRIORITY);
         // SAFETY: the thread has not started. The box passes to `run`, or is taken back on failure.
         unsafe {
-            jvmti!(
-                self,
-                RunAgentThread,
-                thread.as_raw(),
-                Some(run),
-                start.cast(),
-                sys::JVMTI_THREAD_NORM_PRIORITY
-            )
-            .inspect_err(|_| drop(Box::from_raw(start)))?;
+            jvmti!(self, RunAgentThread, thread.as_raw(), Some(run), start.cast(), priority)
+                .inspect_err(|_| drop(Box::from_raw(start)))?;
         }
         Ok(thread)
     }

@@ -48,9 +48,8 @@ impl<'a> Pins<'a> {
                 let method = unsafe { Method::from_raw(self.0, frame.method) };
                 self.1.insert(frame.method, method.tolerate(sys::JVMTI_ERROR_INVALID_METHODID)?);
             }
-            locations.extend(
-                self.1[&frame.method].clone().map(|method| Location::new(method, frame.location)),
-            );
+            let method = self.1[&frame.method].clone();
+            locations.extend(method.map(|method| Location::new(method, frame.location)));
         }
         Ok(locations)
     }
@@ -134,10 +133,8 @@ impl<'a> Thread<'a> {
             if !self.is_known_current() {
                 return Pins(env, HashMap::new()).locate(&frames);
             }
-            Ok(frames
-                .iter()
-                .map(|frame| Location::new(Method::lent(env, frame.method), frame.location))
-                .collect())
+            let method = |id| Method::lent(env, id);
+            Ok(frames.iter().map(|it| Location::new(method(it.method), it.location)).collect())
         }
     }
 
@@ -193,11 +190,8 @@ impl Live {
             // SAFETY: the threads are live, and the block is ours, with an entry for each.
             unsafe {
                 let infos = get!(self, GetThreadListStackTraces, count, raw.as_ptr(), limit)?;
-                self.thread_stacks(
-                    threads.to_vec(),
-                    &JvmtiArray::own(self.jvmti(), infos, count),
-                    limit,
-                )
+                let infos = JvmtiArray::own(self.jvmti(), infos, count);
+                self.thread_stacks(threads.to_vec(), &infos, limit)
             }
         })
     }

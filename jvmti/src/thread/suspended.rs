@@ -287,9 +287,7 @@ impl Table {
         let mut ended = Vec::new();
         for (&serial, hold) in &mut self.holds {
             hold.is_overdue |= all;
-            if let Some(mut lifted) =
-                hold.is_overdue.then(|| hold.lifted.try_write().ok()).flatten()
-            {
+            if let Some(Ok(mut lifted)) = hold.is_overdue.then(|| hold.lifted.try_write()) {
                 *lifted = true;
                 ended.push(serial);
             }
