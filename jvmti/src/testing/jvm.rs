@@ -46,16 +46,12 @@ pub enum Signal {
 impl Jvm {
     #[track_caller]
     pub(super) fn start(command: Command, run: Run, is_java: bool) -> Self {
-        match Process::spawn(command, run.time_limit, is_java) {
-            Ok(process) => Self {
-                process,
-                run: Arc::new(run),
-                seen: [0; 2],
-                reported: false,
-                attacher: Mutex::default(),
-            },
+        let process = match Process::spawn(command, run.time_limit, is_java) {
+            Ok(process) => process,
             Err(error) => panic!("cannot run `{}`: {error}", run.command),
-        }
+        };
+        let (run, attacher) = (Arc::new(run), Mutex::default());
+        Self { process, run, seen: [0; 2], reported: false, attacher }
     }
 
     /// The process id.

@@ -33,10 +33,7 @@ impl Launch {
         let on_path = executable.components().count() == 1;
         Self {
             jdk: jdk.clone(),
-            executable: match on_path {
-                true => executable.to_owned(),
-                false => files::absolute(executable),
-            },
+            executable: if on_path { executable.to_owned() } else { files::absolute(executable) },
             jvm_args: Vec::new(),
             main_class: None,
             args: Vec::new(),
@@ -82,8 +79,7 @@ impl Launch {
 
     /// Adds arguments for the JVM.
     pub fn jvm_args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        let args = args.into_iter().map(|arg| arg.as_ref().to_owned());
-        self.jvm_args.extend(args);
+        self.jvm_args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self
     }
 
@@ -94,8 +90,7 @@ impl Launch {
 
     /// Adds arguments for the program.
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        let args = args.into_iter().map(|arg| arg.as_ref().to_owned());
-        self.args.extend(args);
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
         self
     }
 

@@ -34,7 +34,8 @@ impl Thread<'_> {
         // On macOS the JVM records a Mach port, which no tool shows.
         #[cfg(feature = "hotspot")]
         if cfg!(any(target_os = "linux", windows)) {
-            return crate::hotspot::os_thread_id(self.env().need_live("ask for an OS id")?, self);
+            let vm = self.env().need_live("ask for an OS id")?;
+            return crate::hotspot::identity(vm, self).map(|(os_id, _)| os_id.into());
         }
         fail!(
             Unsupported,

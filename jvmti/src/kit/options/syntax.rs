@@ -2,6 +2,7 @@
 
 use super::spelling::{excerpt, invalid, same};
 use crate::Result;
+use crate::error::fail;
 
 const MAX_BYTES: usize = 64 * 1024;
 const QUOTES: [char; 2] = ['"', '\''];
@@ -23,10 +24,7 @@ pub(super) enum Value {
 
 pub(super) fn split(text: &str) -> Result<Vec<Item<'_>>> {
     if text.len() > MAX_BYTES {
-        let length = text.len();
-        return Err(invalid(format!(
-            "the options are {length} bytes long, over the limit of 64 KiB"
-        )));
+        fail!(InvalidInput, "the options are {} bytes long, over the limit of 64 KiB", text.len());
     }
     let mut rest = unwrap(text)?;
     let mut items = Vec::new();

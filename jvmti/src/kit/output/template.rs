@@ -2,7 +2,8 @@
 
 use std::time::SystemTime;
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::fail;
 
 /// Whether the path depends on the time.
 pub(super) fn has_time(template: &str) -> bool {
@@ -22,11 +23,10 @@ pub(super) fn expand(template: &str) -> Result<String> {
             Some('%') => path.push('%'),
             Some('p') => path.push_str(&std::process::id().to_string()),
             Some('t') => path.push_str(&timestamp(now.as_secs())),
-            _ => {
-                return Err(Error::invalid_input(
-                    "a `%` in a path must be `%p` (process id), `%t` (time) or `%%` (percent sign)",
-                ));
-            }
+            _ => fail!(
+                InvalidInput,
+                "a `%` in a path must be `%p` (process id), `%t` (time) or `%%` (percent sign)"
+            ),
         }
     }
     Ok(path)

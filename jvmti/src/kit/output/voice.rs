@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use super::{Output, Sink, one_line, warn};
 use crate::runtime::lock;
@@ -59,10 +59,6 @@ impl Voice {
         Self { name, logs: Mutex::new(Logs { standing: None, passing: None }) }
     }
 
-    fn logs(&self) -> MutexGuard<'_, Logs> {
-        lock(&self.logs)
-    }
-
     /// Writes a line under the agent's name.
     pub(crate) fn say(&self, message: &str) {
         let line = format!("{}: {}", self.name, one_line(message));
@@ -73,7 +69,7 @@ impl Voice {
 
     /// Adds `text` to the log, and tells whether there is one that took it.
     pub(crate) fn log(&self, text: &str) -> bool {
-        let logs = self.logs();
+        let logs = lock(&self.logs);
         let log = logs.passing.as_ref().or(logs.standing.as_ref()).cloned();
         drop(logs);
         log.is_some_and(|log| log.write_line(text).is_ok())
@@ -81,21 +77,19 @@ impl Voice {
 
     /// Whether this regular file is a log.
     pub(crate) fn logs_to(&self, path: &Path) -> bool {
-        let logs = self.logs();
-        logs.passing
-            .iter()
-            .chain(&logs.standing)
-            .any(|log| matches!(&log.sink, Sink::File(file) if file.path() == path))
+        let logs = lock(&self.logs);
+        let mut logs = logs.passing.iter().chain(&logs.standing);
+        logs.any(|log| matches!(&log.sink, Sink::File(file) if file.path() == path))
     }
 
     /// Uses this log until the next call.
     pub(crate) fn set_passing_log(&self, log: Option<Output>) {
-        self.logs().passing = log;
+        lock(&self.logs).passing = log;
     }
 
     /// Goes on using the passing log, if there is one.
     pub(crate) fn keep_log(&self) {
-        let logs = &mut *self.logs();
+        let logs = &mut *lock(&self.logs);
         logs.standing = logs.passing.clone().or(logs.standing.take());
     }
 }

@@ -35,6 +35,6 @@ pub use allocated::allocated_bytes;
 pub use counters::{Counter, Counters};
 pub use locate::{locate_address, locate_objects};
 pub use place::{Area, Extent, Place, Space};
-pub(crate) use threads::os_thread_id;
+pub(crate) use threads::identity;
 #[cfg(all(feature = "sampler", target_os = "linux", target_arch = "x86_64"))]
-pub(crate) use {memory::ProcessMemory, os::mapped_at, threads::identity, view::View};
+pub(crate) use {memory::ProcessMemory, os::mapped_at, view::View};

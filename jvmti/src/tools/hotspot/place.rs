@@ -238,9 +238,7 @@ impl fmt::Display for Place {
                 let file = Path::new(path).file_name().filter(|_| !verbose);
                 write!(f, "in {}", file.map_or(Path::new(path), Path::new).display())?;
                 match symbol {
-                    Some((name, start)) => {
-                        write!(f, ", {name}+{:#x}", address.wrapping_sub(*start))
-                    }
+                    Some((name, at)) => write!(f, ", {name}+{:#x}", address.wrapping_sub(*at)),
                     None => write!(f, ", offset {:#x}", address.wrapping_sub(*base)),
                 }?;
                 if verbose {

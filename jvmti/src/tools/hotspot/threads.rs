@@ -57,12 +57,7 @@ pub(super) fn java_thread(vm: &Live, thread: &Thread<'_>) -> Result<usize> {
     Ok(field.get(vm, Some(thread))? as usize)
 }
 
-/// The number by which the operating system knows a platform thread.
-pub(crate) fn os_thread_id(vm: &Live, thread: &Thread<'_>) -> Result<u64> {
-    identity(vm, thread).map(|(os_id, _)| os_id.into())
-}
-
-/// That number, and the C++ vtable of the thread's record.
+/// The number by which the operating system knows a platform thread, and its record's C++ vtable.
 pub(crate) fn identity(vm: &Live, thread: &Thread<'_>) -> Result<(u32, usize)> {
     let (view, address) = (View::open(vm)?, java_thread(vm, thread)?);
     let record = view.at(address, "JavaThread").follow("_osthread", "OSThread");

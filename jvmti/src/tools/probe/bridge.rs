@@ -48,13 +48,10 @@ pub(super) fn define(vm: &Live, engine: &Engine) -> Result<String> {
     let bytes = bridge::generate(&name, dialect(), counts::addresses());
     let len = length(bytes.len())?;
     let permit = vm.admit(Need::JavaAllocating(8 * bridge::PAGES))?;
+    let (bytes, boot) = (bytes.as_ptr().cast(), null_mut());
     // SAFETY: the tests have every JDK verify these bytes. The result is a new reference.
     let class: Class<'_> =
-        unsafe {
-            vm.own(permit.run(|jni| {
-                jni!(jni, DefineClass, null(), null_mut(), bytes.as_ptr().cast(), len)
-            })?)
-        }?;
+        unsafe { vm.own(permit.run(|jni| jni!(jni, DefineClass, null(), boot, bytes, len))?) }?;
     // This prepares the class, which has `bind` called.
     vm.resolve(None, &format!("L{name};"), true)?;
     class.call_static::<i64>("now", "()J", &[])?;

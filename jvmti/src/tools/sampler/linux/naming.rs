@@ -121,10 +121,8 @@ impl Namer {
                 }
                 _ => return None,
             };
-            Some(
-                NamedFrame::new(kind, method_name(self.layout, memory, &mut self.names, method)?)
-                    .with_line(line),
-            )
+            let name = method_name(self.layout, memory, &mut self.names, method)?;
+            Some(NamedFrame::new(kind, name).with_line(line))
         };
         self.interpreted.entry((method, at)).or_insert_with(find).clone()
     }
