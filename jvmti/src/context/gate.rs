@@ -7,6 +7,7 @@ use super::state::{self, Marks};
 use super::{ContextKind, Env, Live};
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
+use crate::quirks::peers::is_any_redefining;
 use crate::quirks::{Quirk, classes};
 use crate::runtime::watchdog::Watched;
 use crate::runtime::worker::Role;
@@ -42,13 +43,16 @@ impl Env {
         let vm = self.need_live("run Java")?;
         let permit = Permit { vm, jni: vm.jni()? };
         let no_java = Marks::NO_JVM | Marks::ON_LOAD | Marks::UNWINDING;
+        let no_bytecode = no_java | Marks::FRAME_POP | Marks::BOOT_HOOK;
         let bars = match need {
             Need::Jni | Need::Allocate(_) => no_java,
-            Need::Java | Need::JavaAllocating(_) => no_java | Marks::FRAME_POP,
-            Need::Redefine => no_java | Marks::FRAME_POP | Marks::REDEFINING,
+            Need::Java | Need::JavaAllocating(_) => no_bytecode,
+            Need::Redefine => no_bytecode | Marks::REDEFINING,
             Need::Collect => Marks::NO_JVM | Marks::ALLOCATING,
             Need::Suspend => Marks::NO_JVM,
         };
+        let _peers =
+            (need == Need::Redefine && is_any_redefining()).then(|| state::mark(Marks::REDEFINING));
         if state::has(bars) {
             return Err(refusal(bars));
         }
@@ -121,6 +125,12 @@ fn refusal(bars: Marks) -> Error {
             Refused,
             "cannot run Java in `frame_pop` on this JDK, which could then crash; use \
              `method_exit`, or hand the work to another thread",
+        )
+    } else if is(Marks::BOOT_HOOK) {
+        (
+            Refused,
+            "cannot run Java in the hook of a class that the boot loader is loading, as the JDK \
+             may need that class; use `class_prepare`",
         )
     } else if is(Marks::REDEFINING) {
         (

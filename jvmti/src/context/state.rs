@@ -39,6 +39,10 @@ bitflags::bitflags! {
         const ENDING_FREES = 1 << 12;
         /// It is known to be running the exit.
         const RUNS_EXIT = 1 << 13;
+        /// In the hook of a boot class that is loading. Java that needed it would fail to link for good.
+        const BOOT_HOOK = 1 << 14;
+        /// It is trying again to undo a guard, under the ledger's monitor, which others need.
+        const RETRYING = 1 << 15;
     }
 }
 

@@ -248,7 +248,8 @@ fn prepare(vm: &Live) -> Result {
         vm.runtime().screen_events();
         vm.runtime().ends.environment(vm)?;
     }
-    vm.prepare_to_pause_sampling().and(vm.prepare_to_end_frees())
+    attaching::prepare_to_pause_sampling();
+    vm.prepare_to_end_frees()
 }
 
 fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {

@@ -159,7 +159,10 @@ trampolines! {
         redefined: jobject, loader: jobject, name: *const c_char, domain: jobject, len: jint,
         bytes: *const u8, new_len: *mut jint, new_bytes: *mut *mut u8
     ) {
-        let _redefining = (!redefined.is_null()).then(|| state::mark(Marks::REDEFINING));
+        let _marked = match (redefined.is_null(), loader.is_null()) {
+            (false, _) => Some(state::mark(Marks::REDEFINING)),
+            (true, is_boot) => is_boot.then(|| state::mark(Marks::BOOT_HOOK)),
+        };
         call.any_phase::<A>(|agent, env| {
             // SAFETY: the JVM lends the bytes, and the two places for new ones to this agent alone.
             let (bytes, new) = unsafe { (slice(bytes, len), (&mut *new_len, &mut *new_bytes)) };

@@ -126,7 +126,7 @@ impl Env {
         )?;
         match (event, self.live()) {
             (Event::ObjectFree, Some(vm)) => vm.prepare_to_end_frees()?,
-            (Event::SampledObjectAlloc, Some(vm)) => vm.prepare_to_pause_sampling()?,
+            (Event::SampledObjectAlloc, Some(_)) => attaching::prepare_to_pause_sampling(),
             _ => {}
         }
         Ok(guard)

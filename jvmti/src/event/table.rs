@@ -49,7 +49,8 @@ macro_rules! with_event_table {
 
         /// The JVM has a class's bytes, to load or redefine it, and the handler may replace them.
         /// It sees every class except those that its own Java loads. So it can run inside another of
-        /// the agent's calls into Java, and must not wait for a lock that the caller holds.
+        /// the agent's calls into Java, and must not wait for a lock that the caller holds. While the
+        /// boot loader loads a class, Java is refused.
         #[doc(alias = "ClassFileLoadHook")]
         ClassFileLoadHook, ClassFileLoadHook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, [], 8;
         fn class_file_load_hook(env: &Env, event: &mut ClassFile<'_>);

@@ -8,6 +8,7 @@ use crate::error::fail;
 use crate::ffi::call::jvmti;
 use crate::java::{Class, Object, Value};
 use crate::quirks::Quirk;
+use crate::quirks::walks::hold_off_constructors;
 use crate::{Result, sys};
 
 /// A walk over the heap. Narrow it, then run it with [`objects`](Self::objects) or
@@ -136,6 +137,10 @@ impl<'a> Walk<'a> {
     /// Visits each reference that can be reached from `start`, or with `None` from the GC roots. An
     /// object is seen once for each reference to it; tag it to count it once.
     ///
+    /// From JDK 22, a walk from the roots of a program that has virtual threads suspends all threads. It
+    /// fails with [`Refused`](crate::ErrorKind::Refused) while another agent, such as a debugger, has that
+    /// capability.
+    ///
     /// ```no_run
     /// # use jvmti::prelude::*;
     /// # use jvmti::heap::{TagSpace, Visit};
@@ -154,6 +159,16 @@ impl<'a> Walk<'a> {
     /// ```
     #[doc(alias = "FollowReferences")]
     pub fn references<F: FnMut(&HeapReference<'_>) -> Visit + Send>(
+        self,
+        start: Option<&Object<'_>>,
+        visit: F,
+    ) -> Result {
+        let vm = self.heap.env.need_live("walk the heap")?;
+        let _held = start.is_none().then(|| hold_off_constructors(vm, self.heap)).transpose()?;
+        self.follow(start, visit)
+    }
+
+    pub(crate) fn follow<F: FnMut(&HeapReference<'_>) -> Visit + Send>(
         self,
         start: Option<&Object<'_>>,
         visit: F,

@@ -38,7 +38,7 @@ impl Env {
     /// avoids the gate, which would come back here.
     fn describe(&self, jni: Jni, exception: &Object<'_>) -> Option<String> {
         let class = exception.class().ok()?;
-        if state::has(Marks::FRAME_POP) {
+        if state::has(Marks::FRAME_POP | Marks::BOOT_HOOK) {
             return class.name().ok();
         }
         let (name, takes) = (c"toString", c"()Ljava/lang/String;");

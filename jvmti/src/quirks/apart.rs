@@ -3,6 +3,7 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use crate::context::state::{self, Marks};
 use crate::runtime::lock;
 
 /// How long a call waits before it is refused. The other may be running a handler, or be suspended.
@@ -54,7 +55,8 @@ impl Apart {
     }
 
     fn wait(&self, is_busy: impl Fn(Calls) -> bool) -> (MutexGuard<'_, Calls>, bool) {
-        let woken = self.changed.wait_timeout_while(lock(&self.calls), PATIENCE, |it| is_busy(*it));
+        let patience = if state::has(Marks::RETRYING) { PATIENCE / 200 } else { PATIENCE };
+        let woken = self.changed.wait_timeout_while(lock(&self.calls), patience, |it| is_busy(*it));
         let (calls, waited) = woken.unwrap_or_else(PoisonError::into_inner);
         (calls, !waited.timed_out())
     }

@@ -52,6 +52,7 @@ pub(crate) unsafe fn intercept(vm: *mut JavaVM) {
             std::mem::replace(&mut table.v1_4.AttachCurrentThreadAsDaemon, attach::<1>),
         ]);
         let _ = DESTROY.set(std::mem::replace(&mut table.v1_4.DestroyJavaVM, destroy));
+        super::peers::join(vm, table);
         AtomicPtr::from_ptr(vm.cast()).store(table, SeqCst);
     });
 }
@@ -115,7 +116,9 @@ fn pause_sampling() -> Option<Paused> {
     }
     lock(&SAMPLING).1 += 1;
     // Whatever holds the proxy up, such as a heap walk, would hold up the attach too.
-    let _ = sampler().map(|runtime| runtime.worker(Role::Proxy).ask(settle_sampling, || Ok(())));
+    let paused =
+        sampler().map(|runtime| runtime.worker(Role::Proxy).ask(settle_sampling, || Ok(())));
+    HAS_STALE_RECORD.fetch_or(matches!(paused, Some(Err(_))), SeqCst);
     Some(Paused)
 }
 
@@ -157,14 +160,9 @@ pub(crate) fn set_sampling(env: &Env, is_wanted: bool) -> Result {
     set
 }
 
-impl Live {
-    /// If this agent samples allocations, starts the thread that pauses them, while there is room for it.
-    pub(crate) fn prepare_to_pause_sampling(&self) -> Result {
-        match sampler().filter(|&runtime| std::ptr::eq(runtime, self.runtime())) {
-            Some(runtime) => runtime.worker(Role::Proxy).summon(self, "sample allocations"),
-            None => Ok(()),
-        }
-    }
+/// Starts the thread that pauses sampling, while the heap has room for it.
+pub(crate) fn prepare_to_pause_sampling() {
+    sampler().inspect(|runtime| runtime.worker(Role::Proxy).submit(Box::new(|_| ())));
 }
 
 impl Env {
@@ -186,6 +184,10 @@ impl Env {
     /// Makes a call after which HotSpot goes through its records of all threads: one that switches an
     /// event or a watch, sets callbacks, or makes or disposes of an environment.
     pub(crate) fn switching<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
+        // The exit is about to do so anyway, and must not be left to freeze.
+        if state::has(Marks::ENDING_FREES) {
+            return call();
+        }
         let _apart = self.hold_off_attaching("switch events")?;
         if HAS_FAILED.load(SeqCst) {
             // Only one agent can have this capability.
@@ -194,8 +196,7 @@ impl Env {
             HAS_STALE_RECORD.fetch_or(is_anothers && Event::SampledObjectAlloc.exists(), SeqCst);
             HAS_FAILED.store(false, SeqCst);
         }
-        // The exit goes through the records anyway.
-        if HAS_STALE_RECORD.load(SeqCst) && !state::has(Marks::ENDING_FREES) {
+        if HAS_STALE_RECORD.load(SeqCst) {
             fail!(
                 Refused,
                 "cannot switch events any more: a thread failed to attach while allocations were \

@@ -11,7 +11,9 @@ pub(crate) mod classes;
 pub(crate) mod collector;
 pub(crate) mod flags;
 pub(crate) mod frees;
+pub(crate) mod peers;
 mod table;
+pub(crate) mod walks;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

@@ -104,6 +104,8 @@ quirks! {
 
     /// A walk over all objects shows the unused ends of allocation buffers as objects.
     Fillers [(_, _), under G1 | Cms | Other]
+    /// A walk from the roots crashes on a virtual thread whose constructor is running.
+    WalksUnfinishedThreads [(22.., _)]
     /// `-Xcheck:jni` wants the question for an exception after a copy that cannot throw.
     InsistentChecks [(..9, _)]
     /// The tools that attach send their options in the system's encoding.

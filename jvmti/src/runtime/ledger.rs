@@ -154,6 +154,7 @@ impl Ledger {
 
     /// Tries again what was refused. The cleanup thread calls this now and then.
     pub(super) fn retry(&self, env: &Env) {
+        let _marked = state::mark(Marks::RETRYING);
         let overdue = std::mem::take(&mut *lock(&self.overdue));
         overdue.into_iter().for_each(|keys| self.give_back(env, keys));
     }

@@ -147,8 +147,15 @@ impl Worker {
         loop {
             match outcome.recv_timeout(POLL) {
                 Ok(outcome) => return outcome,
-                Err(RecvTimeoutError::Timeout) if self.runtime.stage() == Stage::Live => go_on()?,
-                Err(_) => fail!(WrongPhase, "the JVM has shut down"),
+                Err(_) if self.runtime.stage() != Stage::Live => {
+                    fail!(WrongPhase, "the JVM has shut down")
+                }
+                Err(RecvTimeoutError::Timeout)
+                    if !matches!(self.state().thread, Presence::Absent) =>
+                {
+                    go_on()?
+                }
+                Err(_) => fail!(Refused, "this takes a second thread, and none could attach"),
             }
         }
     }

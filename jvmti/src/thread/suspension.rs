@@ -148,6 +148,27 @@ impl Live {
         })
     }
 
+    /// Stops all other threads, virtual ones too, for a caller that runs no Java and resumes them itself.
+    pub(crate) fn suspend_all_briefly(&self) -> Result<Suspension> {
+        let needs = Capabilities::SUSPEND | Capabilities::SUPPORT_VIRTUAL_THREADS;
+        let current = self.current_thread()?;
+        Suspension::new(self, self.add_capabilities(needs)?, |table, ticket| {
+            table.add_all_virtual(self, ticket)?;
+            // Until then a thread can start another.
+            let mut seen = Vec::new();
+            loop {
+                let threads = self.threads()?;
+                if threads == seen {
+                    return Ok(());
+                }
+                let others =
+                    threads.iter().filter(|&it| *it != current && !self.is_indispensable(it));
+                table.add(self, ticket, &others.collect::<Vec<_>>())?;
+                seen = threads;
+            }
+        })
+    }
+
     fn prepare_to_suspend(&self, needs: Capabilities) -> Result<Guard> {
         let capabilities = self.add_capabilities(needs)?;
         self.admit(Need::Suspend).map(|_| capabilities)

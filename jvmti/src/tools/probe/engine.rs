@@ -21,11 +21,12 @@ use crate::context::Need;
 use crate::context::state::{self, Marks};
 use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::java::{Class, ClassStatus, Global, Method, Object};
+use crate::quirks::peers::is_any_redefining;
 use crate::runtime::contain::Culprit;
 use crate::runtime::worker::Role;
 use crate::runtime::{Runtime, lock, poll};
 use crate::system::exit::Progress;
-use crate::{Capabilities, Env, Live, Result};
+use crate::{Capabilities, Env, Error, Live, Result, sys};
 
 /// The tag of a class that a thread is retransforming. That thread looks at it again afterwards.
 pub(super) const BUSY: i64 = -1;
@@ -210,6 +211,7 @@ impl Engine {
         let is_hooking = state::current().hooking.get() & self.runtime.connection().bit != 0;
         !(is_hooking
             || state::has(Marks::REDEFINING | Marks::WORKER)
+            || is_any_redefining()
             || self.runtime.suspended.is_by_this_thread())
             && vm.admit(Need::Java).is_ok()
     }
@@ -308,7 +310,9 @@ impl Engine {
         let call = || vm.retransform_in(self.jvmti, &Vec::from_iter(&classes));
         let failure = (!batch.is_empty()).then(call).and_then(Result::err);
         drop(classes);
-        if failure.is_some() && batch.len() > 1 {
+        // With the heap full each half would fail too, after a full collection.
+        let may_be_one_class = |error: &Error| error.code() != Some(sys::JVMTI_ERROR_OUT_OF_MEMORY);
+        if failure.as_ref().is_some_and(may_be_one_class) && batch.len() > 1 {
             let half = batch.split_off(batch.len() / 2);
             return [batch, half].into_iter().for_each(|half| self.retransform(vm, half, done));
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Instant;
 
 use jvmti::prelude::*;
 
@@ -17,9 +18,11 @@ static METHOD_EXIT: Mutex<Option<Guard>> = Mutex::new(None);
 /// `MappedByteBuffer.load` calls this after it has checked the arena, and before it reads.
 const INSIDE: &str = "pageCount";
 
-fn let_close() -> Result {
+/// From JDK 27, closing waits for the access to end.
+fn let_close(vm: &Live) -> Result {
     MAY_CLOSE.store(true, SeqCst);
-    until(|| Ok(HAS_TRIED.load(SeqCst)))
+    let began = Instant::now();
+    until(|| Ok(HAS_TRIED.load(SeqCst) || vm.jdk_version() >= 27 && began.elapsed().as_secs() > 0))
 }
 
 /// Once, under a method of this name: lets the other thread close, from inside Java if it can.
@@ -33,7 +36,7 @@ fn meddle(env: &Env, under: &str) -> Result {
     let depth = if word_of(vm)? == "shallow" { 0 } else { 12 };
     let descend = || vm.find_class("Arenas")?.call_static::<()>("descend", "(I)V", &[&depth]);
     show!("before", descend());
-    let_close()?;
+    let_close(vm)?;
     show!("after", run_java(vm));
     Ok(())
 }
@@ -75,11 +78,11 @@ pub(crate) fn closing_arena(load: &mut Load<'_>) -> Result<Hooks> {
             HAS_TRIED.store(true, SeqCst);
             Ok(())
         }
-        3 => let_close(),
+        3 => let_close(vm),
         _ => {
             METHOD_EXIT.lock().unwrap().take();
             show!("outside", run_java(vm));
-            let_close()
+            let_close(vm)
         }
     });
     load.set_delivery(Event::SingleStep, Delivery::Deferred);

@@ -78,6 +78,7 @@ pub(crate) fn exiting_early(_: &mut Load<'_>) -> Result<Hooks> {
                     "again",
                     if word_of(vm)? == "halt" { halt(vm, 5) } else { system_exit(vm, 5) }
                 );
+                vm.exit(5)?;
             }
             Ok(())
         }),

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
-use jvmti::heap::TagSpace;
+use jvmti::heap::{TagSpace, Visit};
 use jvmti::java::{Array, ClassLoader};
 use jvmti::prelude::*;
 
@@ -205,4 +205,59 @@ pub(crate) fn redefining_twice(load: &mut Load<'_>) -> Result<Hooks> {
 
 pub(crate) fn exiting_in_start(_: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks { start: Some(|vm| vm.exit(5)), ..Hooks::default() })
+}
+
+pub(crate) fn walking_roots(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks::of_call(|vm, _, _| {
+        let (space, class) = (TagSpace::new(vm)?, vm.find_class("Quirks$Inherited")?);
+        let mut found = false;
+        let walk = space.heap(vm).walk().of_class(&class);
+        show!("walk", walk.references(None, |_| (found = true, Visit::Continue).1));
+        println!("found: {found}");
+        Ok(())
+    }))
+}
+
+pub(crate) fn java_in_hook(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks {
+        class_file: Some(|env, file| {
+            let (Some(vm), Some(name)) = (env.live(), file.name()) else { return Ok(()) };
+            let ran = run_java(vm);
+            if name == "Victim" || name.ends_with("Adler32") {
+                show!("{name}", ran);
+            }
+            Ok(())
+        }),
+        ..Hooks::default()
+    })
+}
+
+/// The first agent's hook throws in a retransformation, and the `next` answers with one of its own.
+pub(crate) fn redefining_beside(load: &mut Load<'_>) -> Result<Hooks> {
+    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
+    if crate::word(load) == "next" {
+        let exception: fn(&Live) -> Result = |vm| {
+            if vm.frame(0)?.location().method().name()? == "parseInt" {
+                show!("next", vm.retransform_classes(&[vm.find_class("Victim")?]));
+            }
+            Ok(())
+        };
+        return Ok(Hooks { exception: Some(exception), ..Hooks::default() });
+    }
+    Ok(Hooks {
+        class_file: Some(|env, file| {
+            if let (Some(vm), Some(_)) = (env.live(), file.redefined()) {
+                let integer = vm.find_class("java.lang.Integer")?;
+                integer
+                    .call_static::<i32>("parseInt", "(Ljava/lang/String;)I", &[&""])
+                    .unwrap_err();
+            }
+            Ok(())
+        }),
+        call: Some(|vm, _, _| {
+            show!("first", vm.retransform_classes(&[vm.find_class("Victim")?]));
+            Ok(())
+        }),
+        ..Hooks::default()
+    })
 }

@@ -119,10 +119,10 @@ impl Torture {
             self.perform(random.usize(..self.actions.len()), place, env, about);
         }
         let ended = now();
-        due.store(
-            ended + ((ended - began) * self.places.len() as u64).clamp(300, 100_000),
-            Relaxed,
-        );
+        let rest = (ended - began) * self.places.len() as u64;
+        // After an action that takes seconds, the program needs its full share to get anywhere.
+        let longest = if ended - began > 300_000 { u64::MAX } else { 100_000 };
+        due.store(ended + rest.clamp(300, longest), Relaxed);
         Ok(())
     }
 

@@ -60,7 +60,10 @@ public class CoverageThreads {
         return text.toString();
     }
 
-    static Object[] all() { return Thread.getAllStackTraces().keySet().toArray(); }
+    /** The library hides its own threads. */
+    static Object[] all() {
+        return Thread.getAllStackTraces().keySet().stream().filter(it -> !it.getName().matches("coverage (collector|proxy)")).toArray();
+    }
 
     static long cpuTime(Thread thread) {
         return ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId());

@@ -1,5 +1,6 @@
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.concurrent.Semaphore;
 
 /** Programs in which the JVM's own faults show. */
 class Quirks {
@@ -58,6 +59,42 @@ class Quirks {
             pair[i] = loader.define(code.getBytes("ISO-8859-1")).getConstructor().newInstance();
         }
         Hazards.agent(0, pair);
+    }
+
+    /** The constructor of a thread asks this for its value. */
+    static class Inherited extends InheritableThreadLocal<Object> {
+        final Semaphore asked = new Semaphore(0), mayAnswer = new Semaphore(0);
+
+        protected Object childValue(Object parent) {
+            asked.release();
+            mayAnswer.acquireUninterruptibly();
+            return parent;
+        }
+    }
+
+    /** The first walk comes while a virtual thread's constructor waits. */
+    static void constructing() throws Exception {
+        Inherited local = new Inherited();
+        Thread maker = new Thread(() -> {
+            local.set(local);
+            try {
+                Hazards.startVirtual(() -> { }).join();
+            } catch (Exception unexpected) {
+                throw new AssertionError(unexpected);
+            }
+        });
+        maker.start();
+        local.asked.acquire();
+        Hazards.once();
+        local.mayAnswer.release(1000);
+        maker.join();
+        sink = local;
+        Hazards.once();
+    }
+
+    static void load() throws Exception {
+        Class.forName("java.util.zip.Adler32");
+        Class.forName("Victim");
     }
 
     static void lendBytes() throws Exception {

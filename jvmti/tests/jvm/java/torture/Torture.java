@@ -205,6 +205,14 @@ public class Torture {
             chain = (Object[]) link[0];
             link[0] = null;
         }
+        // For a while it may be holding them all.
+        while (true) {
+            try {
+                sink = new byte[16][1 << 20];
+                sink = null;
+                return;
+            } catch (OutOfMemoryError held) { }
+        }
     }
 
     public static void main(String[] args) throws Exception {

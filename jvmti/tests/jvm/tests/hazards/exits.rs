@@ -17,7 +17,7 @@ fn with_collectors(case: impl Fn(&'static Jdk, &[String], bool)) {
     for jdk in jdks() {
         for collector in ["G1", "Z", "Shenandoah"] {
             if let Some(flags) = collectors::flags(jdk, collector) {
-                case(jdk, &flags, collector != "G1");
+                case(jdk, &flags, collector != "G1" && jdk.version() < 26);
             }
         }
     }
@@ -37,7 +37,9 @@ fn a_second_exit_is_refused_and_the_status_can_still_be_set() {
         let output = launch(jdk, "exiting_again:hook", "Exits.callsInHook").run();
         assert_eq!(said(&output, 9), [refused[0], refused[1], "exit: ok"]);
         for way in ["exiting_early:exit", "exiting_early:halt"] {
-            assert_eq!(said(&launch(jdk, way, "Exits.endsThread").run(), 5), ["again: WrongPhase"]);
+            // From JDK 26 the first is refused, as the exit would wait for its handler.
+            let again = if jdk.version() < 26 { "again: WrongPhase" } else { "again: Refused" };
+            assert_eq!(said(&launch(jdk, way, "Exits.endsThread").run(), 5), [again]);
         }
     }
 }
@@ -174,7 +176,7 @@ fn an_agent_that_aborts_on_a_panic_says_so() {
 }
 
 /// A copy of the agent, which the JVM takes for another one. It lasts as long as its folder.
-fn second_agent() -> (std::path::PathBuf, tempfile::TempDir) {
+pub(crate) fn second_agent() -> (std::path::PathBuf, tempfile::TempDir) {
     let (library, folder) =
         (jvmti::testing::build_example("hazards"), tempfile::tempdir().unwrap());
     let second = folder.path().join(library.file_name().unwrap());

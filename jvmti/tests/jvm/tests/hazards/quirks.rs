@@ -132,3 +132,33 @@ fn an_exit_in_start_does_not_wait_for_itself() {
         launch(jdk, "exiting_in_start", "Exits.endsThread").run().assert_exit(5);
     }
 }
+
+#[test]
+fn a_walk_from_the_roots_never_meets_a_virtual_thread_that_is_being_constructed() {
+    for jdk in jdks().since(21) {
+        let works = ["walk: ok", "found: true"];
+        let first = if jdk.version() < 22 { works } else { ["walk: Refused", "found: false"] };
+        let output = launch(jdk, "walking_roots", "Quirks.constructing").run();
+        assert_eq!(lines(&output), [&first[..], &works, &["done"]].concat());
+    }
+}
+
+#[test]
+fn the_hook_of_a_boot_class_runs_no_java() {
+    expect(
+        "java_in_hook",
+        "Quirks.load",
+        &["java.util.zip.Adler32: Refused", "Victim: ok", "done"],
+    );
+}
+
+#[test]
+fn a_redefinition_inside_another_agents_is_refused() {
+    let (second, _folder) = crate::exits::second_agent();
+    for jdk in jdks() {
+        // The one that loads last binds the native method.
+        let java = launch(jdk, "redefining_beside:next", "once");
+        let output = java.agent(&second, "redefining_beside").run();
+        assert_eq!(lines(&output), ["next: Refused", "first: ok", "done"]);
+    }
+}

@@ -61,8 +61,9 @@ fn probes_work_beside_the_flight_recorders_method_timing() {
         assert_eq!(lines(&output), HEARD);
         let print = jdk.exec(jdk.tool("jfr")).args(["print", "--events", "jdk.MethodTiming"]);
         let printed = print.arg(output.dir().join("timing.jfr")).run();
-        // Six calls, one of them a throw that JFR sees again as the probe passes it on.
-        assert!(printed.stdout().contains("invocations = 7"), "{}", printed.stdout());
+        // Six calls, one of them a throw that JFR before 27 sees again as the probe passes it on.
+        let invocations = format!("invocations = {}", if jdk.version() < 27 { 7 } else { 6 });
+        assert!(printed.stdout().contains(&invocations), "{}", printed.stdout());
     }
 }
 

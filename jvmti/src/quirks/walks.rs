@@ -1,0 +1,84 @@
+//! Keeps a walk from the roots away from a virtual thread that is being constructed.
+//!
+//! HotSpot looks for the frames of each virtual thread that it reaches, in a field that is set last.
+//! So all threads are suspended, at a moment when none is in that constructor.
+
+use std::time::Duration;
+
+use once_cell::race::OnceBox;
+
+use super::Quirk;
+use crate::error::fail;
+use crate::heap::{Heap, HeapReference, ReferenceKind, Visit};
+use crate::java::{Class, Global, MethodId};
+use crate::runtime::monitor::MonitorGuard;
+use crate::runtime::poll;
+use crate::thread::Suspension;
+use crate::{ErrorKind, Live, Result};
+
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// The ledger's monitor goes last, so that the exit does not end the suspension under a long walk.
+type Held = (Suspension, Option<MonitorGuard<'static>>);
+
+/// Hold the result during the walk. It runs no Java, so it works with the heap full.
+pub(crate) fn hold_off_constructors(vm: &Live, heap: Heap<'_>) -> Result<Option<Held>> {
+    static VIRTUAL: OnceBox<Global<Class<'static>>> = OnceBox::new();
+    if !Quirk::WalksUnfinishedThreads.applies() {
+        return Ok(None);
+    }
+    let find = || Global::new(&loaded(vm, "Ljava/lang/VirtualThread;")?).map(Box::new);
+    let class = VIRTUAL.get_or_try_init(find)?.get(vm)?;
+    // The class is linked well before the first of its instances is made.
+    if class.status()?.is_empty() {
+        return Ok(None);
+    }
+    let mut methods = class.methods()?;
+    methods.extend(
+        loaded(vm, "Ljava/lang/ThreadBuilders;").and_then(|it| it.methods()).unwrap_or_default(),
+    );
+    methods.retain(|it| it.name().is_ok_and(|name| name == "<init>" || name == "newVirtualThread"));
+    let makers: Vec<MethodId> = methods.iter().map(|method| method.id()).collect();
+    if vm.current_thread()?.stack(usize::MAX)?.iter().any(|at| makers.contains(&at.method().id())) {
+        fail!(
+            Refused,
+            "this JDK can crash in a walk while this thread constructs a virtual thread"
+        );
+    }
+
+    let mut cause = "a virtual thread is being constructed all the time".to_owned();
+    let held = poll(PATIENCE, || match try_to_hold(vm, heap, &makers) {
+        // Another agent may give the capability back.
+        Err(error) if error.kind() == ErrorKind::MissingCapability => {
+            cause = error.to_string();
+            None
+        }
+        held => held.transpose(),
+    });
+    match held {
+        Some(held) => held.map(Some),
+        None => {
+            fail!(Refused, "this JDK can crash in a walk unless threads are suspended: {cause}")
+        }
+    }
+}
+
+fn try_to_hold(vm: &Live, heap: Heap<'_>, makers: &[MethodId]) -> Result<Option<Held>> {
+    let exclusive = vm.runtime().ledger.exclusive(vm)?;
+    let (suspension, mut is_clear) = (vm.suspend_all_briefly()?, true);
+    // HotSpot looks at no object that is skipped.
+    heap.walk().follow(None, |root: &HeapReference<'_>| {
+        if let ReferenceKind::StackLocal(at) = root.kind() {
+            is_clear &= !at.method.is_some_and(|method| makers.contains(&method));
+        }
+        Visit::Skip
+    })?;
+    Ok(is_clear.then_some((suspension, exclusive)))
+}
+
+fn loaded<'a>(vm: &'a Live, descriptor: &str) -> Result<Class<'a>> {
+    match vm.classes()?.into_iter().find(|it| it.descriptor().is_ok_and(|it| it == descriptor)) {
+        Some(class) => Ok(class),
+        None => fail!(NotFound, "{descriptor} is not loaded"),
+    }
+}
