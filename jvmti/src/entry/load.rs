@@ -215,7 +215,10 @@ fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
 
 fn start<A: Agent>(agent: &'static A, vm: &Live) -> Result {
     agent.start(vm)?;
-    vm.runtime().hooks().map_or(Ok(()), |hooks| (hooks.start)(vm))
+    vm.runtime().hooks().map_or(Ok(()), |hooks| (hooks.start)(vm))?;
+    // Last, because a thread that is attaching holds up whoever switches an event.
+    attaching::prepare_to_pause_sampling();
+    Ok(())
 }
 
 /// Finishes a load at launch, inside VMInit.
@@ -248,7 +251,6 @@ fn prepare(vm: &Live) -> Result {
         vm.runtime().screen_events();
         vm.runtime().ends.environment(vm)?;
     }
-    attaching::prepare_to_pause_sampling();
     vm.prepare_to_end_frees()
 }
 

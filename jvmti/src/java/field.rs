@@ -302,7 +302,7 @@ impl<'a> Object<'a> {
     }
 }
 
-member_handle!(Field, |env, member| {
+member_handle!(Field, Result::<_>::Ok, |env, member| {
     let (class, id) = (member.owner.as_raw(), member.id as jfieldID);
     Some(Field { env, class, id, pin: Pin::Stored(Arc::clone(member)) })
 });

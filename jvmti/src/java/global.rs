@@ -73,15 +73,16 @@ macro_rules! storable {
 }
 storable!(Object, Array, Class, ClassLoader, Module, Thread, ThreadGroup);
 
-/// Stores and prints a `Field` or a `Method`. The closure makes one from a stored member.
+/// Stores and prints a `Field` or a `Method`. The function may refuse to store one, and the closure makes one from a stored member.
 macro_rules! member_handle {
-    ($name:ident, |$env:ident, $member:ident| $stored:expr) => {
+    ($name:ident, $check:expr, |$env:ident, $member:ident| $stored:expr) => {
         impl Storable for $name<'_> {
             type At<'a> = $name<'a>;
         }
 
         impl Parts for $name<'_> {
             fn with_parts<R>(&self, f: impl FnOnce(&Object<'_>, usize) -> Result<R>) -> Result<R> {
+                $check(self)?;
                 f(&*self.class()?, self.id as usize)
             }
 

@@ -11,9 +11,10 @@ use jni_sys::jmethodID;
 use super::global::{member_handle, sealed::Parts};
 use super::known::{Member, Pin};
 use super::{Class, Modifiers, Object, Storable};
-use crate::error::Tolerate;
+use crate::error::{Tolerate, fail};
 use crate::ffi::call::{Jvmti, get, jvmti, list};
 use crate::ffi::memory::take_string;
+use crate::quirks::Quirk;
 use crate::sys::{JVMTI_ERROR_ABSENT_INFORMATION as ABSENT, JVMTI_ERROR_NATIVE_METHOD as NATIVE};
 use crate::{Env, Result};
 
@@ -269,7 +270,19 @@ fn if_recorded<T>(table: Result<T>) -> Result<Option<T>> {
     Ok(table.tolerate(ABSENT).tolerate(NATIVE)?.flatten())
 }
 
-member_handle!(Method, |env, member| {
+impl Method<'_> {
+    fn check_storable(&self) -> Result {
+        if Quirk::StaleObsoleteIds.applies() && self.is_obsolete()? {
+            fail!(
+                Refused,
+                "cannot store an obsolete method: this update of the JDK would crash on it"
+            );
+        }
+        Ok(())
+    }
+}
+
+member_handle!(Method, Method::check_storable, |env, member| {
     Some(Method { env, id: member.id as jmethodID, pin: Pin::Stored(Arc::clone(member)) })
 });
 

@@ -20,6 +20,8 @@ struct Calls {
     long: usize,
     /// The brief calls that are waiting. They go first, so that long ones cannot starve them.
     waiting: usize,
+    /// How often one has waited in vain since a long call last ended. After twice, none waits.
+    in_vain: usize,
 }
 
 /// Ends its call on drop.
@@ -30,13 +32,18 @@ pub(crate) struct Turn {
 
 impl Apart {
     pub(super) const fn new() -> Self {
-        Self { calls: Mutex::new(Calls { brief: 0, long: 0, waiting: 0 }), changed: Condvar::new() }
+        Self {
+            calls: Mutex::new(Calls { brief: 0, long: 0, waiting: 0, in_vain: 0 }),
+            changed: Condvar::new(),
+        }
     }
 
     /// `own` of the long calls are this thread's, and it cannot wait for those.
     pub(super) fn begin_brief(&'static self, own: usize) -> Option<Turn> {
         lock(&self.calls).waiting += 1;
-        let (mut calls, is_free) = self.wait(|calls| calls.long > own);
+        let (mut calls, is_free) = self.wait(|calls| calls.long > own && calls.in_vain < 2);
+        calls.in_vain += usize::from(!is_free && !state::has(Marks::RETRYING));
+        let is_free = calls.long <= own;
         calls.waiting -= 1;
         calls.brief += usize::from(is_free);
         self.changed.notify_all();
@@ -66,6 +73,7 @@ impl Drop for Turn {
     fn drop(&mut self) {
         let calls = &mut *lock(&self.apart.calls);
         *(if self.is_brief { &mut calls.brief } else { &mut calls.long }) -= 1;
+        calls.in_vain = if self.is_brief { calls.in_vain } else { 0 };
         self.apart.changed.notify_all();
     }
 }

@@ -35,7 +35,7 @@ quirks! {
     /// Closing a shared arena can miss a compiled loop that is in the JVM for an allocation.
     MissedArenaAccess [(16.., _)]
     /// A method's ID outlives its class until some time after the unloading. JDK-8268364.
-    StaleMethodIds [(..11 | 12..17, _) | (11, ..26), under G1 | Cms | Z | Shenandoah]
+    StaleMethodIds [(..11 | 12..17, _) | (11, ..26) | (17, ..14), under G1 | Cms | Z | Shenandoah]
 
     // The exit.
 
@@ -95,6 +95,8 @@ quirks! {
     LostParameterNames [(..21, _)]
     /// Code can be freed while its CompiledMethodLoad is queued. JDK-8173361 and JDK-8305165.
     FreedWhileQueued [(8, ..382) | (9..11 | 12..15, _) | (11, ..9)]
+    /// The ID of an obsolete method outlives it. JDK-8313816.
+    StaleObsoleteIds [(9..11 | 12..17 | 18..21, _) | (11, ..23) | (17, ..11) | (21, ..3)]
     /// No annotation marks an intrinsic.
     UnmarkedIntrinsics [(..9, _)]
     /// `jdk.tracePinnedThreads` runs the JDK's code in the middle of unmounting a virtual thread.

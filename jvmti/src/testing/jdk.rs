@@ -83,6 +83,13 @@ impl Jdk {
         self.0.version
     }
 
+    /// The update within that version: 472 for 8u472, and 15 for 17.0.15.
+    pub fn update(&self) -> u32 {
+        let numbers = self.0.build.split(['-', '+']).next().unwrap_or_default();
+        let mut numbers = numbers.split(['.', '_']).skip(if self.version() == 8 { 3 } else { 2 });
+        numbers.next().and_then(|number| number.parse().ok()).unwrap_or(0)
+    }
+
     /// The folder that holds `bin` and `include`.
     pub fn home(&self) -> &Path {
         &self.0.home

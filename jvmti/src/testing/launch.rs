@@ -37,7 +37,8 @@ impl Launch {
             jvm_args: Vec::new(),
             main_class: None,
             args: Vec::new(),
-            check_jni: true,
+            // The checks of 8u112 warn of local references that were announced.
+            check_jni: (jdk.version(), jdk.update()) > (8, 112),
             is_plain: false,
             library_path: Vec::new(),
             time_limit: Duration::from_secs(120),

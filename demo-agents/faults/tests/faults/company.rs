@@ -38,6 +38,10 @@ fn all_run_beside_jdwp_and_jfr() {
     const JDWP: &str =
         "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0,quiet=y";
     for jdk in jdks() {
+        if !jdk.tool("jfr").exists() {
+            jdk.skip("it has no tool for the flight recorder");
+            continue;
+        }
         let launch = || {
             let tools = [JDWP, "-XX:StartFlightRecording=filename=flight.jfr"];
             scenario(jdk, "plain", 0).jvm_args(tools).jvm_arg("-XX:TieredStopAtLevel=1")

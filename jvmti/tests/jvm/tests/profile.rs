@@ -50,7 +50,11 @@ fn files_and_lines_follow_redefinition_and_retransformation() {
         let output =
             launch.arg(old.classes(jdk).join("Target.class")).args(["new", "broken"]).run();
         assert_eq!(output.assert_clean().stderr(), "");
-        let (old, new) = ("Target.run(Target.java:11)", "Target.run(Second.java:21)");
+        // That update keeps a redefined class's first file name.
+        let keeps_name = (jdk.version(), jdk.update()) == (17, 3);
+        let new =
+            if keeps_name { "Target.run(Target.java:21)" } else { "Target.run(Second.java:21)" };
+        let old = "Target.run(Target.java:11)";
         let obsolete = "Target.run(Unknown Source:11)";
         let mut expected = vec![old, "redefined: true", obsolete, new, "redefined: false", new];
         expected.extend([old, new].repeat(10));

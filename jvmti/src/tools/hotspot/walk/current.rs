@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use once_cell::race::OnceBox;
 
 use super::{End, Frame, Layout, Read};
+use crate::java::Method;
 use crate::options::OptionValue;
 use crate::sys::jvmtiFrameInfo;
 use crate::thread::stack::{Buffer, ask_for_frames};
@@ -50,9 +51,11 @@ fn id_of(method: usize) -> Option<usize> {
     ids.find(|&id| method_of(id) == method).filter(|_| method != 0)
 }
 
-fn learn(id: usize) {
+fn learn(frame: &Method<'_>) {
+    let id = frame.as_raw().addr();
     let method = method_of(id);
-    if id_of(method).is_none() {
+    // The JVM hides these at the top of a stack, so a walk must give up on them.
+    if id_of(method).is_none() && frame.name().is_ok_and(|it| !it.starts_with("notifyJvmti")) {
         let is_free = |slot: &&AtomicUsize| match slot.load(Acquire) {
             0 => true,
             other => method_of(other) == 0,
@@ -116,9 +119,6 @@ fn walk(layout: &Layout, vm: &Live, buffer: &mut Buffer) -> Option<Walked> {
     // Code that runs on a stack of its own making is left to the JVM.
     let here = (&raw const thread).addr();
     let stack = here..layout.stack(memory, thread).filter(|stack| stack.contains(&here))?.end;
-    if at.sp == 0 {
-        return Some((0, &UNCHECKED[0]));
-    }
 
     let mut out = Filling { layout, buffer, count: 0, has_compiled: false, is_whole: false };
     let end = layout.walk(
@@ -128,7 +128,8 @@ fn walk(layout: &Layout, vm: &Live, buffer: &mut Buffer) -> Option<Walked> {
         #[inline(always)]
         |frame| out.add(memory, frame).is_some(),
     );
-    (out.is_whole || end == End::Bottom)
+    // A virtual thread that seems to have no frames may have them in the heap.
+    (out.count > 0 && (out.is_whole || end == End::Bottom))
         .then_some((out.count, &UNCHECKED[usize::from(out.has_compiled)]))
 }
 
@@ -208,25 +209,29 @@ fn ask_and_learn(
         let frames = unsafe { written(buffer, count) };
         hash_all(0, frames.flat_map(|frame| [frame.method as u64, frame.location as u64]))
     };
-    let mut differences = 0;
     loop {
         let ours = walked.map(|(count, unchecked)| (digest(buffer, count), unchecked));
         let count = ask_for_frames(vm, buffer)?;
         match ours {
-            // SAFETY: the JVM has written them.
-            None => unsafe { written(buffer, count) }
-                .filter(|frame| !frame.method.is_null())
-                .for_each(|frame| learn(frame.method.addr())),
+            // SAFETY: the JVM has written them, and their methods are on this thread's stack.
+            None => unsafe {
+                let frames = written(buffer, count).filter(|frame| !frame.method.is_null());
+                frames.for_each(|frame| learn(&Method::lent(vm, frame.method)));
+            },
             Some((ours, unchecked)) if ours == digest(buffer, count) => {
                 let _ = unchecked.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
             }
-            // A redefinition may have come between the two.
-            Some(_) if differences == 0 => {
-                (differences, walked) = (1, walk(layout, vm, buffer));
+            Some((ours, _)) => {
+                // A redefinition between the two would also change the next walk.
+                walked = walk(layout, vm, buffer);
+                if walked.is_some_and(|(count, _)| digest(buffer, count) == ours) {
+                    walked = None;
+                    if !IS_DISCREDITED.swap(true, Relaxed) {
+                        vm.warn("fast stacks are off from now on: one differed from the JVM's");
+                    }
+                }
                 continue;
             }
-            Some(_) if IS_DISCREDITED.swap(true, Relaxed) => {}
-            Some(_) => vm.warn("fast stacks are off from now on: one differed from the JVM's"),
         }
         return Ok(count);
     }

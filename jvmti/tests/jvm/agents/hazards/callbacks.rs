@@ -48,11 +48,11 @@ pub(crate) fn muting(load: &mut Load<'_>) -> Result<Hooks> {
             call_counted(vm, None)
         }),
         class_file: Some(|env, event| match (env.live(), event.name().as_deref()) {
-            (Some(vm), Some("java.util.zip.Adler32")) => {
+            (Some(vm), Some("Victim")) => {
                 println!("hook");
-                vm.find_class("java.util.zip.CheckedInputStream").map(drop)
+                vm.find_class("Blocker").map(drop)
             }
-            (_, Some("java.util.zip.CheckedInputStream")) => Err(Error::other("not muted")),
+            (_, Some("Blocker")) => Err(Error::other("not muted")),
             _ => Ok(()),
         }),
         ..Hooks::of_call(|vm, step, thread| {

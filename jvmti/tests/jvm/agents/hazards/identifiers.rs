@@ -54,7 +54,11 @@ pub(crate) fn redefining(load: &mut Load<'_>) -> Result<Hooks> {
             show!("a frame from before", earlier.set_local("bytes", &None::<Object>));
             let running = vm.frame(1)?.location().method().clone();
             println!("{} is obsolete: {}", running.name()?, running.is_obsolete()?);
-            *PINNED.lock()? = Some(Global::new(&running)?);
+            let stored = Global::new(&running);
+            show!("store", stored);
+            // The new version stands in where it was refused.
+            let new = || Global::new(&running.class()?.method("whileRunning", "([B)I")?);
+            *PINNED.lock()? = Some(stored.or_else(|_| new())?);
             return Ok(());
         }
         // The JVM frees an old version at a later redefinition or collection.

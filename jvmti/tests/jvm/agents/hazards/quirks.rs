@@ -85,7 +85,10 @@ pub(crate) fn switching_frees(load: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks {
         start: is_switched.then_some(switch),
         object_free: Some(|_| {
-            FREED.fetch_add(1, SeqCst);
+            // A freeze needs a pause that begins in the middle of a report.
+            if FREED.fetch_add(1, SeqCst) % 500 == 0 {
+                std::thread::sleep(Duration::from_millis(2));
+            }
             Ok(())
         }),
         ..Hooks::of_call(|vm, _, garbage| match garbage {

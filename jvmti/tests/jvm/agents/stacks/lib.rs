@@ -45,6 +45,7 @@ impl Agent for Driver {
         for (event, since) in [
             (Event::SampledObjectAlloc, 11),
             (Event::ClassPrepare, 8),
+            (Event::MonitorWaited, 8),
             (Event::VirtualThreadStart, 21),
             (Event::VirtualThreadEnd, 21),
         ] {
@@ -105,7 +106,15 @@ impl Agent for Driver {
         env.live().map_or(Ok(()), compare::once)
     }
 
+    fn monitor_waited(&self, vm: &Live, _: &Object<'_>, _: bool) -> Result {
+        compare::once(vm)
+    }
+
     fn virtual_thread_start(&self, vm: &Live, _: &Thread<'_>) -> Result {
+        // Allocations under this show the frames that the JVM otherwise hides here.
+        vm.with_events(|| {
+            vm.new_array(&vec![0_u8; 128 << 10]).and(vm.find_class("java.lang.Long"))
+        })?;
         compare::once(vm)
     }
 

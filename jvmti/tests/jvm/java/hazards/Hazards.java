@@ -209,7 +209,7 @@ public class Hazards {
     }
 
     static void muting() throws Exception {
-        Class.forName("java.util.zip.Adler32");
+        Class.forName("Victim");
         Thread other = new Thread(() -> {
             try {
                 counted(null);

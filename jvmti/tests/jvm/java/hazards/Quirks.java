@@ -100,9 +100,4 @@ class Quirks {
     static void lendBytes() throws Exception {
         Hazards.agent(0, Hazards.victimBytes());
     }
-
-    static void sayVersion() {
-        System.out.println(System.getProperty("java.version"));
-        Hazards.once();
-    }
 }

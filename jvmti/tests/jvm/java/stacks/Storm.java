@@ -95,6 +95,11 @@ public class Storm {
         }, "storm", 256 << 10).start();
     }
 
+    /** From JDK 24 its frames are still in the heap when the wait is reported. */
+    static synchronized void waitBriefly() {
+        try { Storm.class.wait(1); } catch (InterruptedException e) { throw new AssertionError(e); }
+    }
+
     public static void main(String[] args) throws Exception {
         forever(() -> { visit(); Thread.sleep(20); });
         forever(() -> Changed.work(600));
@@ -105,6 +110,11 @@ public class Storm {
             Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
             ThreadFactory virtual = (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
             forever(() -> churn(virtual));
+            forever(() -> {
+                Thread waiter = virtual.newThread(Storm::waitBriefly);
+                waiter.start();
+                waiter.join();
+            });
         }
         Thread.sleep(Long.parseLong(args[0]));
         System.exit(0);

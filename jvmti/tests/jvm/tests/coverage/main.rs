@@ -3,6 +3,8 @@
 mod capabilities;
 mod code;
 mod table;
+#[path = "../common/updates.rs"]
+mod updates;
 
 use std::collections::BTreeSet;
 
@@ -29,11 +31,13 @@ fn recorded(launch: Launch) -> Launch {
 }
 
 fn run_safe_agent(jdk: &Jdk) -> Finished {
+    let is_offered = |&check: &&str| check != "compilation" || updates::reports_compiled_code(jdk);
+    let checks = Vec::from_iter(CHECKS.split(' ').filter(is_offered));
     let mut jvm = recorded(jdk.java(&program("Coverage")))
         .agent(build_example("coverage"), "")
         .jvm_args(["-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"])
         .jvm_args(["-Dcoverage.word=given", "-Djdk.virtualThreadScheduler.parallelism=4"])
-        .args(CHECKS.split(' '))
+        .args(&checks)
         .spawn();
     jvm.wait_for("awaiting a request");
     jvm.request_data_dump();
@@ -43,7 +47,7 @@ fn run_safe_agent(jdk: &Jdk) -> Finished {
     assert!(failures.is_empty(), "{jdk}:\n{}", failures.join("\n"));
     output.assert_clean();
     assert!(!output.stderr().contains("coverage: "), "a handler failed");
-    for check in CHECKS.split(' ') {
+    for check in checks {
         assert!(stdout.contains(&format!("done {check}.")), "{check} did not finish");
     }
     assert!(stdout.starts_with("vm_start Start false\nstart Live\n"));
@@ -86,6 +90,9 @@ fn every_function_and_event_gives_the_right_answers() {
         let outputs = [run_safe_agent(jdk), run_unsafe_agent(jdk)];
         if !RECORDS {
             jdk.skip("the record of calls needs 64-bit Linux");
+            continue;
+        }
+        if !updates::reports_compiled_code(jdk) {
             continue;
         }
         let record = outputs.map(|output| output.read("recorded.txt")).concat();

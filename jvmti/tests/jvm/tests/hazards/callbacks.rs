@@ -30,7 +30,7 @@ fn the_agents_own_java_raises_events_only_on_request() {
 
 #[test]
 fn exhaustion_is_survived_and_hidden_threads_run_no_java() {
-    for jdk in jdks() {
+    for jdk in jdks().filter(|jdk| crate::updates::reports_compiled_code(jdk)) {
         let java = launch(jdk, "exhaustion", "exhaustion").jvm_arg("-XX:MaxMetaspaceSize=10m");
         let output = java.run();
         let lines = lines(&output);

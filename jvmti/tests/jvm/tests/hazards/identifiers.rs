@@ -1,6 +1,6 @@
 use jvmti::testing::{build_example, jdks};
 
-use crate::{expect, lines, program};
+use crate::{expect, launch, lines, program};
 
 #[test]
 fn a_stored_method_pins_its_class_or_knows_that_it_is_gone() {
@@ -9,14 +9,18 @@ fn a_stored_method_pins_its_class_or_knows_that_it_is_gone() {
 
 #[test]
 fn an_obsolete_method_answers_or_fails() {
-    let expected = [
-        "a frame from before: NotFound",
-        "whileRunning is obsolete: true",
-        "12345 then 12346",
-        "answers or NotFound: true",
-        "done",
-    ];
-    expect("redefining", "redefining", &expected);
+    for jdk in jdks() {
+        let is_old = matches!((jdk.version(), jdk.update()), (11, ..23) | (17, ..11) | (21, ..3));
+        let expected = [
+            "a frame from before: NotFound",
+            "whileRunning is obsolete: true",
+            if is_old { "store: Refused" } else { "store: ok" },
+            "12345 then 12346",
+            "answers or NotFound: true",
+            "done",
+        ];
+        assert_eq!(lines(&launch(jdk, "redefining", "redefining").run()), expected);
+    }
 }
 
 #[test]

@@ -20,6 +20,8 @@ mod reach;
 mod stored;
 mod suspensions;
 mod threads;
+#[path = "../common/updates.rs"]
+mod updates;
 
 use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 

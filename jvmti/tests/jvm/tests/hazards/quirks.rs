@@ -96,12 +96,9 @@ fn java_is_refused_in_frame_pop_where_it_can_crash() {
 #[test]
 fn compiled_code_is_not_reported_on_updates_that_crash_on_it() {
     for jdk in jdks() {
-        let output = launch(jdk, "compiled_code", "Quirks.sayVersion").run();
-        let [version, outcome, "done"] = lines(&output)[..] else { panic!("other lines") };
-        let numbers: Vec<u32> =
-            version.split(['.', '_', '-']).map_while(|it| it.parse().ok()).collect();
-        let is_old = matches!(numbers[..], [1, 8, 0, ..382] | [11] | [11, 0, ..9, ..]);
-        assert_eq!(outcome, if is_old { "subscribe: Unsupported" } else { "subscribe: ok" });
+        let is_old = matches!((jdk.version(), jdk.update()), (8, ..382) | (11, ..9));
+        let outcome = if is_old { "subscribe: Unsupported" } else { "subscribe: ok" };
+        assert_eq!(lines(&launch(jdk, "compiled_code", "once").run()), [outcome, "done"]);
     }
 }
 

@@ -65,7 +65,7 @@ fn threads_attach_while_a_monitor_is_asked_about() {
 
 #[test]
 fn a_thread_that_cannot_be_kept_from_ending_is_not_asked_about() {
-    for jdk in jdks() {
+    for jdk in jdks().filter(|jdk| crate::updates::reports_compiled_code(jdk)) {
         let expected = if jdk.version() < 21 { "WrongPhase" } else { "ok" };
         let output =
             launch(jdk, "asking_blindly", "once").jvm_arg("-XX:Tier3InvocationThreshold=5").run();

@@ -53,6 +53,10 @@ fn time_goes_to_the_right_line_to_stubs_and_to_the_jvms_threads() {
         let deep = weight(&stacks, DEEP);
         assert!(deep > 0, "{stacks}");
         assert!(weight(&stacks, &[&format!("Spend.mix:{line} ")]) > deep * 7 / 10, "{stacks}");
+        if (jdk.version(), jdk.update()) <= (8, 112) {
+            jdk.skip("it does not name its own threads");
+            continue;
+        }
         let of_the_jvm = |name| weight(&stacks, &[name, "];libjvm.so "]);
         assert!(of_the_jvm(r"GC\u0020Thread") > 0 && of_the_jvm("Compiler") > 0, "{stacks}");
     }
