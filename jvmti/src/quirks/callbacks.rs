@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::Quirk;
 use crate::Live;
-use crate::context::state::{self, Marked, Marks};
+use crate::context::state::{self, Marks};
 use crate::runtime::poll;
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -18,8 +18,9 @@ const PATIENCE: Duration = Duration::from_secs(5);
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
-/// Counts a handler until it is dropped.
-pub(crate) struct Running(Option<Marked>);
+/// Counts a handler until it is dropped, and remembers whether it is inside another. It is one byte,
+/// because every trampoline holds one.
+pub(crate) struct Running(Option<bool>);
 
 impl Running {
     pub(crate) const UNCOUNTED: Self = Self(None);
@@ -30,7 +31,8 @@ impl Running {
             return Some(Self::UNCOUNTED);
         }
         RUNNING.fetch_add(1, SeqCst);
-        let running = Self(Some(state::mark(Marks::HOLDS_EXIT)));
+        let running = Self(Some(state::has(Marks::HOLDS_EXIT)));
+        state::set(Marks::HOLDS_EXIT, true);
         (!IS_CLOSED.load(SeqCst) || state::has(Marks::RUNS_EXIT)).then_some(running)
     }
 }
@@ -38,9 +40,13 @@ impl Running {
 impl Drop for Running {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.0.is_some() {
+        #[cold]
+        #[inline(never)]
+        fn end(is_nested: bool) {
+            state::set(Marks::HOLDS_EXIT, is_nested);
             RUNNING.fetch_sub(1, SeqCst);
         }
+        self.0.map(end).unwrap_or_default();
     }
 }
 
