@@ -85,7 +85,8 @@ impl Live {
     /// the exit has begun, as in [`vm_death`](crate::Agent::vm_death), it returns `Ok` at once, and
     /// the process ends with `status` when the JVM has finished.
     ///
-    /// From JDK 26 the exit waits for running handlers. So in one, this has another thread exit, and
+    /// In a callback that has interrupted the JDK's own code, the exit could wait for a lock that this
+    /// thread holds, and from JDK 26 it waits for any handler. There this has another thread exit, and
     /// returns `Ok`.
     ///
     /// ```
@@ -99,7 +100,7 @@ impl Live {
     pub fn exit(&self, status: i32) -> Result {
         self.look_for_exit();
         if !self.exit_has_reached(Progress::Hooks) {
-            if state::has(Marks::HOLDS_EXIT) {
+            if self.would_block_exit() {
                 let worker = self.runtime().worker(Role::Collector);
                 worker.summon(self, "exit")?;
                 worker.submit(Box::new(move |vm| {
@@ -111,6 +112,12 @@ impl Live {
         }
         *lock(&self.runtime().exit.status) = Some(status);
         Ok(())
+    }
+
+    fn would_block_exit(&self) -> bool {
+        let top_loader =
+            || self.frame(0)?.location().method().class()?.loader().map(|it| it.is_some());
+        state::has(Marks::HOLDS_EXIT) || matches!(top_loader(), Ok(false))
     }
 
     /// Lets [`exit_has_reached`](Self::exit_has_reached) see the shutdown hooks from now on. It
@@ -215,10 +222,10 @@ impl Live {
                          `Live::exit` can still set the status"
                     );
                 }
-                if state::has(Marks::HOLDS_EXIT) {
+                if self.would_block_exit() {
                     fail!(
                         Refused,
-                        "this JVM's exit would wait a minute for this handler; call `Live::exit`"
+                        "the exit could wait for this callback or its thread's locks; call `Live::exit`"
                     );
                 }
                 Ok(())

@@ -264,3 +264,17 @@ pub(crate) fn redefining_beside(load: &mut Load<'_>) -> Result<Hooks> {
         ..Hooks::default()
     })
 }
+
+pub(crate) fn exiting_in_jdk(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks {
+        exception: Some(|vm| {
+            if vm.frame(0)?.location().method().name()? != "elementAt" {
+                return Ok(());
+            }
+            let system = vm.find_class("java.lang.System")?;
+            show!("System.exit", system.call_static::<()>("exit", "(I)V", &[&1]));
+            vm.exit(5)
+        }),
+        ..Hooks::default()
+    })
+}

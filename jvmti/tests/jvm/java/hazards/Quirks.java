@@ -97,6 +97,17 @@ class Quirks {
         Class.forName("Victim");
     }
 
+    /** The JDK throws under a lock that the shutdown hook needs. */
+    static void throwUnderLock() throws Exception {
+        java.util.Vector<Object> shared = new java.util.Vector<>();
+        Runtime.getRuntime().addShutdownHook(new Thread(shared::size));
+        try {
+            shared.elementAt(1);
+        } catch (IndexOutOfBoundsException expected) {
+            Thread.sleep(60_000);
+        }
+    }
+
     static void lendBytes() throws Exception {
         Hazards.agent(0, Hazards.victimBytes());
     }

@@ -159,3 +159,11 @@ fn a_redefinition_inside_another_agents_is_refused() {
         assert_eq!(lines(&output), ["next: Refused", "first: ok", "done"]);
     }
 }
+
+#[test]
+fn an_exit_does_not_run_under_a_lock_of_the_jdks() {
+    for jdk in jdks() {
+        let output = launch(jdk, "exiting_in_jdk", "Quirks.throwUnderLock").run();
+        assert_eq!(output.assert_exit(5).stdout().trim_end(), "System.exit: Refused");
+    }
+}

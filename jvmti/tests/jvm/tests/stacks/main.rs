@@ -32,9 +32,11 @@ fn scale() -> u64 {
     std::env::var("JVMTI_STACKS_SCALE").map_or(1, |text| text.parse().unwrap())
 }
 
-fn javac(jdk: &'static Jdk, options: &str) -> Launch {
+fn javac(jdk: &'static Jdk, options: &str, rounds: u64) -> Launch {
     let launch = launch(jdk, "Compile", options).time_limit(Duration::from_secs(60 * scale() + 60));
-    launch.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/java/probes")).arg((2 * scale()).to_string())
+    launch
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/java/probes"))
+        .arg((rounds * scale()).to_string())
 }
 
 fn storm(jdk: &'static Jdk, options: &str) -> Launch {

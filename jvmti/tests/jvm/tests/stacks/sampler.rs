@@ -136,7 +136,7 @@ fn samplers_work_beside_each_other_and_the_flight_recorder() {
 #[test]
 fn nearly_every_sample_of_javac_has_its_whole_stack() {
     for jdk in jdks() {
-        let output = finish(javac(jdk, "sample=1ms"));
+        let output = finish(javac(jdk, "sample=1ms", 8));
         let (stacks, all) = (output.read("stacks-0"), java_samples(&output));
         if scale() > 1 {
             eprintln!("JDK {}: {}", jdk.version(), output.stdout().replace('\n', ", "));

@@ -17,7 +17,7 @@ fn agree(launch: Launch) -> (u64, u64) {
 #[test]
 fn the_walker_gives_the_jvms_frames_on_javac() {
     for jdk in jdks() {
-        let (walked, asked) = agree(javac(jdk, IN_JAVAC));
+        let (walked, asked) = agree(javac(jdk, IN_JAVAC, 2));
         assert!(walked > 1_000 && walked > asked, "{walked} walked, {asked} asked");
     }
 }
