@@ -222,7 +222,8 @@ impl Live {
                          `Live::exit` can still set the status"
                     );
                 }
-                if self.would_block_exit() {
+                // `halt` runs no hooks, so it needs no lock.
+                if state::has(Marks::HOLDS_EXIT) || name == "exit" && self.would_block_exit() {
                     fail!(
                         Refused,
                         "the exit could wait for this callback or its thread's locks; call `Live::exit`"
