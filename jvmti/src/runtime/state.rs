@@ -128,6 +128,9 @@ pub(crate) struct Runtime {
     pub(crate) extensions: Extensions,
 }
 
+/// Its data is valid after any panic, and every public handle refers to it.
+impl std::panic::RefUnwindSafe for Runtime {}
+
 impl Runtime {
     const fn new(name: &'static str, handlers: &'static [&'static str]) -> Self {
         Self {

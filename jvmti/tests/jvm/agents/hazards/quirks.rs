@@ -86,7 +86,7 @@ pub(crate) fn switching_frees(load: &mut Load<'_>) -> Result<Hooks> {
         start: is_switched.then_some(switch),
         object_free: Some(|_| {
             // A freeze needs a pause that begins in the middle of a report.
-            if FREED.fetch_add(1, SeqCst) % 500 == 0 {
+            if FREED.fetch_add(1, SeqCst) & 511 == 0 {
                 std::thread::sleep(Duration::from_millis(2));
             }
             Ok(())
