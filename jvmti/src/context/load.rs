@@ -47,6 +47,8 @@ pub enum Delivery {
     Omitted,
 }
 
+impl std::panic::UnwindSafe for Load<'_> {}
+
 impl<'a> Load<'a> {
     pub(crate) fn new(env: &'a Env, options: &'a str) -> Self {
         Self { env, options, deliveries: [Delivery::Required; Event::ALL.len()] }

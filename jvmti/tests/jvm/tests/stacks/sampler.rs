@@ -20,12 +20,13 @@ fn java_samples(output: &Finished) -> u64 {
     OF_JAVA.iter().map(|quality| said(output, quality)).sum()
 }
 
-/// The targets in `docs/stacks.md`.
+/// The long form keeps to the targets in `docs/stacks.md`. The short one has only hundreds of samples.
 #[track_caller]
 fn assert_nearly_all_whole(output: &Finished) {
     let (all, approximate) = (java_samples(output), said(output, "Approximate"));
     let broken = all - said(output, "Whole") - approximate;
-    assert!(broken * 100 < all && approximate * 20 < all, "{}", output.stdout());
+    let percent = if scale() > 1 { 1 } else { 3 };
+    assert!(broken * 100 < all * percent && approximate * 20 < all, "{}", output.stdout());
 }
 
 const DEEP: &[&str] = &["[main];[truncated];Spend.deep", "Spend.repeat"];
