@@ -177,6 +177,10 @@ impl Call {
     pub(super) fn any_phase<A: Agent>(self, handler: impl FnOnce(&'static A, &Env) -> Result) {
         let Some((agent, runtime, _running)) = self.listener::<A>() else { return };
         runtime.lend(self.caller(runtime), |env| {
+            // That one can come with an exception pending.
+            if self.event != Event::ResourceExhausted {
+                env.expect_outer_locals();
+            }
             runtime.run(Culprit::Handler(self.event), || handler(agent, env));
             env.deliver_held_events();
         });

@@ -12,6 +12,7 @@ use super::{Object, Value};
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
 use crate::ffi::memory::JvmtiArray;
+use crate::quirks::Quirk;
 use crate::{Env, Result};
 
 /// A handle to a Java object: [`Object`], or one of the types that deref to it.
@@ -118,6 +119,13 @@ impl Env {
     pub(crate) fn expect_locals(&self, more: usize) {
         if let Ok(jni) = self.jni() {
             self.announce(jni, more);
+        }
+    }
+
+    /// Begins a callback that can come inside another's call into the JVM, with no Java between them.
+    pub(crate) fn expect_outer_locals(&self) {
+        if Quirk::CountsOuterReferences.applies() {
+            self.expect_locals(UNANNOUNCED + 1);
         }
     }
 

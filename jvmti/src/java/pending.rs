@@ -4,31 +4,14 @@
 //! about exceptions is what makes a stop pending, and HotSpot aborts if some callbacks return so.
 //! A stop is therefore sent again, to be thrown when the thread is back in Java.
 
-use std::sync::Arc;
-
-use super::{Object, Weak};
+use super::Object;
 use crate::context::ContextKind;
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni, jvmti};
-use crate::quirks::Quirk;
-use crate::runtime::lock;
+use crate::quirks::{Quirk, peers};
 use crate::{Capabilities, Env, Result};
 
-/// How many of the agent's stops can be on their way at once, and still be recognised.
-const REMEMBERED: usize = 64;
-
 impl Env {
-    pub(crate) fn remember_stop(&self, exception: &Object<'_>) -> Result {
-        let stop = Arc::new(Weak::new(exception)?);
-        let mut stops = lock(&self.runtime().stops);
-        stops.push_front(stop);
-        let forgotten = (stops.len() > REMEMBERED).then(|| stops.pop_back());
-        // Deleting a reference calls the JVM, which must not happen under the lock.
-        drop(stops);
-        drop(forgotten);
-        Ok(())
-    }
-
     #[inline]
     pub(crate) fn check_nothing_pending(&self, jni: Jni) -> Result {
         // SAFETY: takes no arguments.
@@ -68,15 +51,13 @@ impl Env {
         if matches!(self.kind(), NothingPending | Woven | Interpreter | Bytecode) {
             return true;
         }
-        let stops = lock(&self.runtime().stops).clone();
         // SAFETY: these calls are legal with an exception pending, which announcing an owned reference
         // is not. The handle is gone before its reference is deleted.
         unsafe {
             let raw = jni!(jni, ExceptionOccurred);
-            let is_ours = |pending: Object<'_>| stops.iter().any(|stop| stop.refers_to(&pending));
-            let is_stop = self.lent_nullable(raw).is_some_and(is_ours);
+            let hash = self.lent(raw).and_then(|pending: Object<'_>| pending.identity_hash());
             jni!(jni, DeleteLocalRef, raw);
-            is_stop
+            hash.is_ok_and(|hash| peers::common().is_stop(hash))
         }
     }
 }

@@ -1,79 +1,70 @@
 //! Keeps apart two kinds of call that crash HotSpot if they overlap. Calls of one kind may overlap.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use crate::context::state::{self, Marks};
-use crate::runtime::lock;
+use crate::runtime::poll;
 
 /// How long a call waits before it is refused. The other may be running a handler, or be suspended.
 const PATIENCE: Duration = Duration::from_secs(1);
+const MOMENT: Duration = Duration::from_millis(5);
 
+/// Copies of the library share one, so its layout and its rules must never change.
+#[repr(C)]
 pub(super) struct Apart {
-    calls: Mutex<Calls>,
-    changed: Condvar,
-}
-
-#[derive(Clone, Copy)]
-struct Calls {
-    brief: usize,
-    long: usize,
-    /// The brief calls that are waiting. They go first, so that long ones cannot starve them.
-    waiting: usize,
-    /// How often one has waited in vain since a long call last ended. After twice, none waits.
-    in_vain: usize,
+    /// The brief calls that are running or waiting. They go first, so long ones cannot starve them.
+    brief: AtomicU32,
+    long: AtomicU32,
+    /// The long calls that are waiting. A brief one leaves them a moment to begin.
+    queued: AtomicU32,
+    /// How often a brief one has waited in vain since a long one last began. After twice, none waits.
+    in_vain: AtomicU32,
 }
 
 /// Ends its call on drop.
-pub(crate) struct Turn {
-    apart: &'static Apart,
-    is_brief: bool,
-}
+pub(crate) struct Turn(&'static AtomicU32);
 
 impl Apart {
     pub(super) const fn new() -> Self {
-        Self {
-            calls: Mutex::new(Calls { brief: 0, long: 0, waiting: 0, in_vain: 0 }),
-            changed: Condvar::new(),
-        }
+        let [brief, long, queued, in_vain] = [const { AtomicU32::new(0) }; 4];
+        Self { brief, long, queued, in_vain }
     }
 
     /// `own` of the long calls are this thread's, and it cannot wait for those.
-    pub(super) fn begin_brief(&'static self, own: usize) -> Option<Turn> {
-        lock(&self.calls).waiting += 1;
-        let (mut calls, is_free) = self.wait(|calls| calls.long > own && calls.in_vain < 2);
-        calls.in_vain += usize::from(!is_free && !state::has(Marks::RETRYING));
-        let is_free = calls.long <= own;
-        calls.waiting -= 1;
-        calls.brief += usize::from(is_free);
-        self.changed.notify_all();
-        is_free.then(|| Turn { apart: self, is_brief: true })
+    pub(super) fn begin_brief(&'static self, own: u32) -> Option<Turn> {
+        poll(MOMENT, || (self.queued.load(SeqCst) == 0).then_some(()));
+        let (turn, is_free) = (Turn::begin(&self.brief), || self.long.load(SeqCst) <= own);
+        let waits = self.in_vain.load(SeqCst) < 2 && !state::has(Marks::RETRYING);
+        if poll(if waits { PATIENCE } else { MOMENT }, || is_free().then_some(())).is_none() {
+            self.in_vain.fetch_add(waits.into(), SeqCst);
+            return None;
+        }
+        Some(turn)
     }
 
     pub(super) fn begin_long(&'static self) -> Option<Turn> {
-        let (mut calls, is_free) = self.wait(|calls| calls.brief + calls.waiting > 0);
-        calls.long += usize::from(is_free);
-        is_free.then(|| Turn { apart: self, is_brief: false })
+        let (_queued, is_free) = (Turn::begin(&self.queued), || self.brief.load(SeqCst) == 0);
+        let turn =
+            poll(PATIENCE, || is_free().then(|| Turn::begin(&self.long)).filter(|_| is_free()));
+        turn.inspect(|_| self.in_vain.store(0, SeqCst))
     }
 
     /// Ends a long call whose turn was forgotten.
     pub(super) fn end_long(&'static self) {
-        drop(Turn { apart: self, is_brief: false });
+        drop(Turn(&self.long));
     }
+}
 
-    fn wait(&self, is_busy: impl Fn(Calls) -> bool) -> (MutexGuard<'_, Calls>, bool) {
-        let patience = if state::has(Marks::RETRYING) { PATIENCE / 200 } else { PATIENCE };
-        let woken = self.changed.wait_timeout_while(lock(&self.calls), patience, |it| is_busy(*it));
-        let (calls, waited) = woken.unwrap_or_else(PoisonError::into_inner);
-        (calls, !waited.timed_out())
+impl Turn {
+    fn begin(calls: &'static AtomicU32) -> Self {
+        calls.fetch_add(1, SeqCst);
+        Self(calls)
     }
 }
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let calls = &mut *lock(&self.apart.calls);
-        *(if self.is_brief { &mut calls.brief } else { &mut calls.long }) -= 1;
-        calls.in_vain = if self.is_brief { calls.in_vain } else { 0 };
-        self.apart.changed.notify_all();
+        self.0.fetch_sub(1, SeqCst);
     }
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::Quirk;
-use super::apart::{Apart, Turn};
+use super::apart::Turn;
+use super::peers::{common, is_any_redefining};
 use crate::context::Permit;
 use crate::context::state::{self, Marks};
 use crate::error::fail;
@@ -14,9 +15,6 @@ use crate::java::{Class, Global};
 use crate::runtime::{lock, poll};
 use crate::{Live, Result, sys};
 
-/// A redefinition can free a method between HotSpot's looking it up and its changing a breakpoint
-/// (JDK-8359366). Redefining is the long kind of call.
-static REDEFINING: Apart = Apart::new();
 /// The classes whose saved class file may have been freed. They are kept loaded, because unloading
 /// one would free it again.
 static SPOILED: Mutex<Vec<Arc<Global<Class<'static>>>>> = Mutex::new(Vec::new());
@@ -29,7 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Hold the result while a breakpoint is set or cleared. A handler that a redefinition calls waits
 /// only for those of other threads.
 pub(crate) fn hold_off_redefining() -> Result<Turn> {
-    match REDEFINING.begin_brief(state::has(Marks::OWN_REDEFINITION).into()) {
+    match common().redefining.begin_brief(is_any_redefining().into()) {
         Some(turn) => Ok(turn),
         None => fail!(Refused, "cannot change a breakpoint: another thread is redefining classes"),
     }
@@ -69,7 +67,7 @@ pub(crate) fn redefine(
         fail!(Refused, "cannot redefine classes: another thread is slow to redefine one of them");
     }
     let _marked = state::mark(Marks::REDEFINING | Marks::OWN_REDEFINITION | Marks::UNDER_AUTHOR);
-    let result = REDEFINING.begin_long().map(|_turn| call());
+    let result = common().redefining.begin_long().map(|_turn| call());
     lock(&CLAIMED).retain(|hash| !hashes.contains(hash));
     let error = match result {
         Some(Ok(())) => return Ok(()),

@@ -1,41 +1,59 @@
-//! Asks the other copies of this library in the process what the current thread is doing.
+//! What the copies of this library in one process must know of each other.
 //!
-//! One agent's redefinition raises another's events, and a second redefinition there would wait for
-//! the first. Each copy puts a function in two reserved slots of the JVM's invocation table, and calls
-//! the one that it found there. Those slots and this function's type must never change.
+//! One agent's redefinition raises another's events and frees the methods that it sets breakpoints in,
+//! and one agent's stop arrives in another's handler. The three reserved slots of the JVM's invocation
+//! table hold a sign, the first copy's [`Common`], and the latest copy's question, which asks the one
+//! that it found there. Those slots and their types must never change.
 
-use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicUsize, Ordering::SeqCst};
 
 use jni_sys::{JNIInvokeInterface_, JavaVM};
 use once_cell::sync::OnceCell;
 
+use super::apart::Apart;
 use crate::context::state::{self, Marks};
 
-type Question = extern "C" fn() -> bool;
+#[repr(C)]
+struct Slots {
+    question: extern "C" fn() -> bool,
+    sign: usize,
+    common: &'static Common,
+}
 
-/// In the second slot, it says that the first has a `Question`.
-const SIGN: usize = 0x5afe_0001;
+const SIGN: usize = 0x5afe_0002;
+
+#[repr(C)]
+pub(crate) struct Common {
+    /// A redefinition can free a method between HotSpot's looking it up and its changing a breakpoint
+    /// (JDK-8359366). Redefining is the long kind of call.
+    pub(super) redefining: Apart,
+    /// The identity hashes of the exceptions that threads were last stopped with.
+    stops: [AtomicI32; 64],
+    stop_count: AtomicUsize,
+}
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(std::ptr::null_mut());
-static OLDER: OnceCell<Question> = OnceCell::new();
+static OLDER: OnceCell<&'static Slots> = OnceCell::new();
 
-fn question_in(table: &JNIInvokeInterface_) -> Option<Question> {
-    let slots = std::ptr::from_ref(table).cast::<usize>();
+fn slots_in(table: &'static JNIInvokeInterface_) -> Option<&'static Slots> {
+    let words = std::ptr::from_ref(table).cast::<usize>();
     // SAFETY: a table begins with three reserved words, and only `join` writes the sign.
-    unsafe { (slots.add(1).read() == SIGN).then(|| slots.cast::<Question>().read()) }
+    unsafe { (words.add(1).read() == SIGN).then(|| &*words.cast()) }
 }
 
 extern "C" fn answer() -> bool {
-    state::has(Marks::OWN_REDEFINITION) || OLDER.get().is_some_and(|ask| ask())
+    state::has(Marks::OWN_REDEFINITION) || OLDER.get().is_some_and(|older| (older.question)())
 }
 
 /// # Safety
 /// `vm` is the process's JVM, and `table` is a copy of its table that is about to replace it.
 pub(super) unsafe fn join(vm: *mut JavaVM, table: &mut JNIInvokeInterface_) {
-    let _ = question_in(table).map(|older| OLDER.set(older));
-    let slots = std::ptr::from_mut(table).cast::<usize>();
-    // SAFETY: the JVM uses neither word.
-    unsafe { (slots.cast::<Question>().write(answer), slots.add(1).write(SIGN)) };
+    // SAFETY: no table is ever freed, and the JVM uses none of the three words.
+    unsafe {
+        let _ = slots_in(&**vm).map(|older| OLDER.set(older));
+        let slots = Slots { question: answer, sign: SIGN, common: common() };
+        std::ptr::from_mut(table).cast::<Slots>().write(slots);
+    }
     VM.store(vm, SeqCst);
 }
 
@@ -43,5 +61,25 @@ pub(super) unsafe fn join(vm: *mut JavaVM, table: &mut JNIInvokeInterface_) {
 pub(crate) fn is_any_redefining() -> bool {
     // SAFETY: the JVM lasts as long as the process, and no table is ever freed.
     let table = unsafe { VM.load(SeqCst).as_ref().map(|vm| &**vm) };
-    table.and_then(question_in).is_some_and(|ask| ask())
+    table.and_then(slots_in).is_some_and(|slots| (slots.question)())
+}
+
+pub(crate) fn common() -> &'static Common {
+    static OWN: Common = Common {
+        redefining: Apart::new(),
+        stops: [const { AtomicI32::new(0) }; 64],
+        stop_count: AtomicUsize::new(0),
+    };
+    OLDER.get().map_or(&OWN, |older| older.common)
+}
+
+impl Common {
+    pub(crate) fn note_stop(&self, hash: i32) {
+        self.stops[self.stop_count.fetch_add(1, SeqCst) % self.stops.len()].store(hash, SeqCst);
+    }
+
+    /// No object has the hash 0.
+    pub(crate) fn is_stop(&self, hash: i32) -> bool {
+        self.stops.iter().any(|stop| stop.load(SeqCst) == hash)
+    }
 }

@@ -110,6 +110,8 @@ quirks! {
     WalksUnfinishedThreads [(22.., _)]
     /// `-Xcheck:jni` wants the question for an exception after a copy that cannot throw.
     InsistentChecks [(..9, _)]
+    /// It counts the local references of a callback against those that come inside its calls.
+    CountsOuterReferences [(..18, _)]
     /// The tools that attach send their options in the system's encoding.
     AttachInSystemEncoding [(..24, _)]
 }

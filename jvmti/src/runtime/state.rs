@@ -1,6 +1,5 @@
 //! The one static that `#[jvmti_agent]` emits.
 
-use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Condvar, Mutex};
@@ -119,8 +118,6 @@ pub(crate) struct Runtime {
     pub(crate) failures: Failures,
     pub(crate) suspended: Suspended,
     pub(crate) ends: Ends,
-    /// The exceptions that the agent has stopped threads with lately.
-    pub(crate) stops: Mutex<VecDeque<Arc<Weak>>>,
     pub(crate) switches: Switches,
     pub(crate) pauses: Pauses,
     /// What agent threads wait on outside the JVM, whose exit would wait for them.
@@ -159,7 +156,6 @@ impl Runtime {
             failures: Failures::new(),
             suspended: Suspended::new(),
             ends: Ends::new(),
-            stops: Mutex::new(VecDeque::new()),
             switches: Switches::new(),
             pauses: Pauses::new(),
             waits: Mutex::new(Vec::new()),

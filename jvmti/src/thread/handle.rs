@@ -9,7 +9,7 @@ use crate::ffi::memory::take_string;
 use crate::java::exception::THROWABLE;
 use crate::java::handle::{JdkClass, handle};
 use crate::java::{ClassLoader, Field, Object, TypedField};
-use crate::quirks::Quirk;
+use crate::quirks::{Quirk, peers};
 use crate::{Env, Live, Result, sys};
 
 handle! {
@@ -198,7 +198,7 @@ impl<'a> Thread<'a> {
                 "a thread cannot stop itself: the exception would be pending in the callback"
             );
         }
-        self.env().remember_stop(exception)?;
+        peers::common().note_stop(exception.identity_hash()?);
         // SAFETY: both references are live, and the second is a Throwable.
         unsafe { jvmti!(self, StopThread, self.as_raw(), exception.as_raw()) }
     }

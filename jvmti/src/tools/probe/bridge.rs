@@ -14,6 +14,7 @@ use crate::error::fail;
 use crate::ffi::call::{has, jni, length};
 use crate::java::{Class, ClassLoader};
 use crate::quirks::dialect;
+use crate::runtime::worker::Role;
 use crate::{Live, Result};
 
 /// The JDK's classes that the added code names, and that a class's own loader is therefore asked for.
@@ -55,8 +56,12 @@ pub(super) fn define(vm: &Live, engine: &Engine) -> Result<String> {
     // This prepares the class, which has `bind` called.
     vm.resolve(None, &format!("L{name};"), true)?;
     class.call_static::<i64>("now", "()J", &[])?;
-    for class in EARLY.iter().filter(|_| has!(IsVirtualThread)) {
-        let _ = vm.resolve(None, &format!("L{class};"), true);
+    if has!(IsVirtualThread) {
+        // An agent could stop this thread in an initialiser, which would spoil that class for good.
+        let worker = vm.runtime().worker(Role::Handlers);
+        let initialise = |vm: &Live, class| drop(vm.resolve(None, &format!("L{class};"), true));
+        worker.submit(Box::new(move |vm| EARLY.into_iter().for_each(|it| initialise(vm, it))));
+        worker.finish();
     }
     Ok(name)
 }

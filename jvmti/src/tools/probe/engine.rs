@@ -247,7 +247,6 @@ impl Engine {
     }
 
     fn stale(&self, vm: &Live, only: Option<&Class<'_>>) -> Result<Vec<Held>> {
-        // `-Xcheck:jni` counts this frame's local references against each hook that is called.
         let mut stale = Vec::new();
         for class in only.map_or_else(|| vm.classes(), |class| Ok(vec![class.clone()]))? {
             let status = class.status()?;

@@ -57,7 +57,10 @@ unsafe fn dispatch(
         (Runtime::of(Jvmti::from_raw(jvmti)), Caller::new(ContextKind::Live, jni, thread))
     };
     if let (Some(runtime), Some(_running)) = (runtime, Running::begin()) {
-        runtime.serve(caller, Culprit::Other("a probe"), |vm| body(Engine::of(vm)?, vm));
+        runtime.serve(caller, Culprit::Other("a probe"), |vm| {
+            vm.expect_outer_locals();
+            body(Engine::of(vm)?, vm)
+        });
     }
 }
 

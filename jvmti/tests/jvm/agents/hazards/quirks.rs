@@ -278,3 +278,37 @@ pub(crate) fn exiting_in_jdk(_: &mut Load<'_>) -> Result<Hooks> {
         ..Hooks::default()
     })
 }
+
+/// Retransforms a class while it holds a reference to every class.
+pub(crate) fn holding_many(load: &mut Load<'_>) -> Result<Hooks> {
+    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
+    Ok(Hooks {
+        class_file: Some(|_, file| {
+            let Some(class) = file.redefined() else { return Ok(()) };
+            show!("hook", class.class());
+            Ok(())
+        }),
+        call: Some(|vm, _, _| {
+            let (victim, _all) = (vm.find_class("Victim")?, vm.classes()?);
+            vm.retransform_classes(&[victim])
+        }),
+        ..Hooks::default()
+    })
+}
+
+/// The first agent is slow to retransform a class, and the `next` sets a breakpoint in it meanwhile.
+pub(crate) fn breaking_beside(load: &mut Load<'_>) -> Result<Hooks> {
+    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
+    if crate::word(load) == "next" {
+        let class_file: fn(&Env, &mut ClassFile<'_>) -> Result = |env, file| {
+            let Some(class) = file.redefined() else { return Ok(()) };
+            let (method, jvm) = (Global::new(&class.methods()?[0])?, env.vm_handle());
+            let set = move || jvm.attach(|vm| method.get(vm)?.location(0).set_breakpoint());
+            show!("breakpoint", std::thread::spawn(set).join().unwrap());
+            Ok(())
+        };
+        load.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?.keep();
+        return Ok(Hooks { class_file: Some(class_file), ..Hooks::default() });
+    }
+    Ok(Hooks::of_call(|vm, _, _| vm.retransform_classes(&[vm.find_class("Victim")?])))
+}

@@ -167,3 +167,18 @@ fn an_exit_does_not_run_under_a_lock_of_the_jdks() {
         assert_eq!(output.assert_exit(5).stdout().trim_end(), "System.exit: Refused");
     }
 }
+
+#[test]
+fn a_hook_draws_no_warning_for_the_references_of_its_caller() {
+    expect("holding_many", "once", &["hook: ok", "done"]);
+}
+
+#[test]
+fn no_breakpoint_is_set_during_another_agents_redefinition() {
+    let (second, _folder) = crate::exits::second_agent();
+    for jdk in jdks() {
+        let java = launch(jdk, "breaking_beside:next", "once");
+        let output = java.agent(&second, "breaking_beside").run();
+        assert_eq!(lines(&output), ["breakpoint: Refused", "done"]);
+    }
+}

@@ -64,8 +64,6 @@ impl Case {
         let copy = folder.path().join(library.file_name().unwrap());
         let without =
             std::env::var("JVMTI_TORTURE_WITHOUT").unwrap_or_else(|_| "nothing".to_owned());
-        // Outside the promise: one agent can take the other's stop for the application's exception.
-        let without = if self.agents > 1 { without + "+stop" } else { without };
         let timer = if self.seed % 3 == 1 { ",every=20ms" } else { "" };
         let agents =
             [library.clone(), copy.clone()].into_iter().zip(0..self.agents).map(|(path, index)| {
