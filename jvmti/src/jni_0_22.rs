@@ -35,6 +35,7 @@ use std::panic::{self, AssertUnwindSafe};
 use jni::AttachGuard;
 use jni::objects::JObject;
 
+use crate::context::Need;
 use crate::java::{Global, Object, Reference, Storable};
 use crate::{Error, Live, Result};
 
@@ -65,7 +66,9 @@ pub fn with_env<T, const N: usize>(
     body: impl for<'l> FnOnce(&mut jni::Env<'l>, [JObject<'l>; N]) -> jni::errors::Result<T> + Send,
 ) -> Result<T> {
     let mut panicked = None;
-    let outcome = vm.java(|jni| {
+    let permit = vm.admit(Need::Java)?;
+    let _pinned = permit.may_block();
+    let outcome = permit.run(|jni| {
         let in_frame = AssertUnwindSafe(|| {
             // SAFETY: the pointer is this thread's, and the guard stays on the stack. Its own
             // environment only opens the frame, so no reference gets its unbounded lifetime.

@@ -55,6 +55,12 @@ pub(crate) fn text(
     for pattern in &findings.unmatched {
         writeln!(out, "{}", one_line(&unmatched(pattern)))?;
     }
+    if let late @ 1.. = findings.late_classes {
+        writeln!(
+            out,
+            "Classes that were probed late, and whose first calls may be missing: {late}"
+        )?;
+    }
     let heading = ["calls", "thrown", "total", "median", "p99", "longest"].map(str::to_owned);
     let heading = called.first().map(|_| (heading, "method".to_owned()));
     let rows = called.iter().map(|(key, it)| {
@@ -83,7 +89,8 @@ pub(crate) fn text(
 }
 
 fn slow_call(out: &mut dyn Write, record: &Record) -> io::Result<()> {
-    let [class, name, thread] = [record.class, record.name, &record.thread].map(one_line);
+    let [class, name, thread] =
+        [&record.class, &record.name, &record.thread].map(|it| one_line(it));
     let arguments = Vec::from_iter(record.arguments.iter().map(ToString::to_string)).join(", ");
     writeln!(out, "\n{} on \"{thread}\": {class}::{name}({arguments})", time(record.elapsed_ns))?;
     match &record.ending {
@@ -114,6 +121,7 @@ struct Report<'a> {
     methods: Vec<Method<'a>>,
     skipped: Vec<Skipped<'a>>,
     unmatched: Vec<String>,
+    late_classes: u64,
     slow: Vec<&'a Record>,
     slow_dropped: u64,
 }
@@ -162,6 +170,7 @@ pub(crate) fn json(
             reason,
         })),
         unmatched: findings.unmatched.iter().map(ToString::to_string).collect(),
+        late_classes: findings.late_classes,
         slow: findings.slow.kept.iter().collect(),
         slow_dropped: findings.slow.dropped,
     };

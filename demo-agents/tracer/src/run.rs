@@ -1,6 +1,6 @@
 //! One run: its probe, and what that has found.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jvmti::prelude::*;
@@ -19,6 +19,7 @@ pub(crate) struct Findings {
     pub(crate) skipped: BTreeMap<Key, String>,
     /// Those of the latest run.
     pub(crate) unmatched: Vec<Methods>,
+    pub(crate) late_classes: u64,
     pub(crate) slow: Records,
 }
 
@@ -26,8 +27,6 @@ pub(crate) struct Run {
     probe: Probe,
     times: Arc<Table>,
     slow: Arc<SlowCalls>,
-    /// The counts at the last reset, by site.
-    baseline: HashMap<usize, u64>,
 }
 
 impl Run {
@@ -51,35 +50,34 @@ impl Run {
                 if limit.is_some_and(|limit| time >= limit) { log.record(vm, call) } else { Ok(()) }
             }),
         };
-        Ok(Self { probe: probe.install()?, times, slow, baseline: HashMap::new() })
+        let table = times.clone();
+        let probe = probe.on_unload(move |gone, rest| table.merge(gone.index(), rest.index()));
+        Ok(Self { probe: probe.install()?, times, slow })
     }
 
     pub(crate) fn reset(&mut self) {
-        self.baseline =
-            self.probe.counts().iter().map(|(site, calls)| (site.index(), *calls)).collect();
+        self.probe.reset_counts();
         self.times.clear();
         self.slow.clear();
     }
 
-    /// The callback is never dropped, so the records that it holds are given up here.
     pub(crate) fn end(self, findings: &mut Findings) {
         self.probe.set_paused(true);
         self.add_to(findings);
-        self.slow.clear();
     }
 
     pub(crate) fn add_to(&self, findings: &mut Findings) {
         let key = |names: [&str; 3]| names.map(str::to_owned);
-        let counts: HashMap<_, _> =
-            self.probe.counts().iter().map(|(site, calls)| (site.index(), *calls)).collect();
-        for site in self.probe.sites() {
+        let (still, counts) = (self.times.hold_still(), self.probe.counts());
+        let uncounted = || self.probe.sites().into_iter().map(|site| (site, 0)).collect();
+        for (site, calls) in if counts.is_empty() { uncounted() } else { counts } {
             let names = key([site.class(), site.name(), site.descriptor()]);
             let totals = findings.methods.entry(names).or_default();
-            let count =
-                |counts: &HashMap<usize, u64>| counts.get(&site.index()).copied().unwrap_or(0);
-            totals.calls += count(&counts).saturating_sub(count(&self.baseline));
+            totals.calls += calls;
             self.times.add_to(site.index(), totals);
         }
+        drop(still);
+        findings.late_classes += self.probe.late_classes();
         for it in self.probe.skipped() {
             let names = key([it.class(), it.name(), it.descriptor()]);
             findings.skipped.insert(names, it.reason().to_owned());

@@ -21,9 +21,9 @@ const MOST_KEPT: usize = 1000;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Record {
-    pub(crate) class: &'static str,
-    pub(crate) name: &'static str,
-    pub(crate) descriptor: &'static str,
+    pub(crate) class: String,
+    pub(crate) name: String,
+    pub(crate) descriptor: String,
     /// Since 1970.
     ended_ms: u64,
     pub(crate) elapsed_ns: u64,
@@ -49,7 +49,7 @@ pub(crate) struct Shown {
     kind: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<Json>,
-    /// How many characters a string had, if it was cut.
+    /// A string's `length()`, if it was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     length: Option<usize>,
 }
@@ -100,9 +100,8 @@ impl SlowCalls {
         if !self.admit() {
             return Ok(());
         }
-        let (stack, stack_truncated) = vm.with_stack(call.depth() + MOST_FRAMES, |stack| {
-            let frames = stack.frames().skip(call.depth());
-            let lines = frames.map(|at| Ok(self.names.location(&at)?.to_string()));
+        let (stack, stack_truncated) = vm.with_stack(MOST_FRAMES, |stack| {
+            let lines = stack.frames().map(|at| Ok(self.names.location(&at)?.to_string()));
             Ok((lines.collect::<Result<_>>()?, stack.is_truncated()))
         })?;
         let ending = match call.outcome() {
@@ -112,9 +111,9 @@ impl SlowCalls {
         };
         let site = call.site();
         let record = Record {
-            class: site.class(),
-            name: site.name(),
-            descriptor: site.descriptor(),
+            class: site.class().to_owned(),
+            name: site.name().to_owned(),
+            descriptor: site.descriptor().to_owned(),
             ended_ms: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
             elapsed_ns: call.elapsed()?.as_nanos() as u64,
             thread: vm.current_thread()?.name()?,
@@ -160,9 +159,9 @@ impl Shown {
     }
 
     fn object(object: &Object<'_>) -> Result<Self> {
-        let (kind, text) = (object.class()?.name()?, object.read_string().ok());
-        let length = text.as_ref().map(|it| it.chars().count()).filter(|&it| it > MOST_CHARACTERS);
-        let value = text.map(|it| it.chars().take(MOST_CHARACTERS).collect::<String>().into());
+        let (kind, length) = (object.class()?.name()?, object.string_length().ok());
+        let value = length.map(|_| object.read_string_start(MOST_CHARACTERS)).transpose()?;
+        let (value, length) = (value.map(Json::from), length.filter(|&it| it > MOST_CHARACTERS));
         Ok(Self { kind, value, length })
     }
 

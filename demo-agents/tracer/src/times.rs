@@ -1,9 +1,9 @@
 //! The times of each method's calls. Adding one takes no lock.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 /// A bucket is an eighth of a doubling, so its middle is within 6.25% of every time in it.
@@ -60,6 +60,10 @@ impl Stripe {
         let [total, longest, thrown] = Default::default();
         Box::new(Self { total, longest, thrown, buckets: [const { AtomicU64::new(0) }; BUCKETS] })
     }
+
+    fn sums(&self) -> impl Iterator<Item = &AtomicU64> {
+        [&self.total, &self.thrown].into_iter().chain(&self.buckets)
+    }
 }
 
 /// A stripe takes 3 KB, so a method has only the first until two threads collide there.
@@ -69,8 +73,11 @@ struct Times {
     stripes: [OnceLock<Box<Stripe>>; STRIPES],
 }
 
-/// By site. Row `n` has room for 2ⁿ of them.
-pub(crate) struct Table([OnceLock<Box<[Times]>>; usize::BITS as usize]);
+pub(crate) struct Table {
+    /// By site. Row `n` has room for 2ⁿ of them.
+    rows: [OnceLock<Box<[Times]>>; usize::BITS as usize],
+    merging: Mutex<()>,
+}
 
 fn place(site: usize) -> (usize, usize) {
     let row = (site + 1).ilog2() as usize;
@@ -87,14 +94,42 @@ fn own_stripe() -> usize {
 
 impl Table {
     pub(crate) fn new() -> Self {
-        Self([const { OnceLock::new() }; usize::BITS as usize])
+        Self { rows: [const { OnceLock::new() }; usize::BITS as usize], merging: Mutex::new(()) }
+    }
+
+    #[inline]
+    fn of(&self, site: usize) -> &Times {
+        let (row, column) = place(site);
+        &self.rows[row].get_or_init(|| (0..1 << row).map(|_| Times::default()).collect())[column]
+    }
+
+    /// The stripes that a site has used.
+    fn stripes(&self, site: usize) -> impl Iterator<Item = &Stripe> {
+        let (row, column) = place(site);
+        let stripes = self.rows[row].get().into_iter().flat_map(move |row| &row[column].stripes);
+        stripes.filter_map(|stripe| stripe.get().map(|it| &**it))
+    }
+
+    /// Keeps times from moving between sites until the result is dropped.
+    pub(crate) fn hold_still(&self) -> impl Sized {
+        self.merging.lock()
+    }
+
+    /// Moves the times of a site that gets no more calls to another.
+    pub(crate) fn merge(&self, from: usize, to: usize) {
+        let _still = self.hold_still();
+        for from in self.stripes(from) {
+            let to = self.of(to).stripes[0].get_or_init(Stripe::new);
+            to.longest.fetch_max(from.longest.swap(0, Relaxed), Relaxed);
+            for (from, to) in from.sums().zip(to.sums()).filter(|it| it.0.load(Relaxed) != 0) {
+                to.fetch_add(from.swap(0, Relaxed), Relaxed);
+            }
+        }
     }
 
     #[inline]
     pub(crate) fn add(&self, site: usize, time: Duration, is_thrown: bool) {
-        let ((row, column), nanos) = (place(site), time.as_nanos() as u64);
-        let times =
-            &self.0[row].get_or_init(|| (0..1 << row).map(|_| Times::default()).collect())[column];
+        let (times, nanos) = (self.of(site), time.as_nanos() as u64);
         let is_contended = times.is_contended.load(Relaxed);
         let stripe =
             times.stripes[if is_contended { own_stripe() } else { 0 }].get_or_init(Stripe::new);
@@ -112,9 +147,7 @@ impl Table {
     }
 
     pub(crate) fn add_to(&self, site: usize, totals: &mut Totals) {
-        let (row, column) = place(site);
-        let Some(row) = self.0[row].get() else { return };
-        for stripe in row[column].stripes.iter().filter_map(OnceLock::get) {
+        for stripe in self.stripes(site) {
             totals.thrown += stripe.thrown.load(Relaxed);
             totals.total += stripe.total.load(Relaxed);
             totals.longest = totals.longest.max(stripe.longest.load(Relaxed));
@@ -127,10 +160,9 @@ impl Table {
     }
 
     pub(crate) fn clear(&self) {
-        let all = self.0.iter().filter_map(OnceLock::get).flatten();
+        let all = self.rows.iter().filter_map(OnceLock::get).flatten();
         for stripe in all.flat_map(|times| &times.stripes).filter_map(OnceLock::get) {
-            let sums = [&stripe.total, &stripe.longest, &stripe.thrown];
-            sums.into_iter().chain(&stripe.buckets).for_each(|sum| sum.store(0, Relaxed));
+            stripe.sums().chain([&stripe.longest]).for_each(|sum| sum.store(0, Relaxed));
         }
     }
 }

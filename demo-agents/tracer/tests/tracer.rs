@@ -160,3 +160,30 @@ fn bad_options_name_their_cause() {
         assert!(output.assert_exit(1).stderr().contains(cause), "{}", output.stderr());
     }
 }
+
+fn scripts(jdk: &Jdk, options: &str, arguments: &[&str]) -> Value {
+    let java = jdk.java(&Program::file("tests/java/Scripts.java")).args(arguments);
+    parse(
+        java.agent(build_agent(), &format!("{options},file=r.json")).run().assert_clean(),
+        "r.json",
+    )
+}
+
+#[test]
+fn the_timings_of_unloaded_classes_are_merged_into_one_row() {
+    let report = scripts(jdks().last().unwrap(), "method=Scripts$Script*::*", &["10000"]);
+    let rows = report["methods"].as_array().unwrap();
+    let calls = |row: &Value| row["calls"].as_u64().unwrap();
+    assert_eq!(rows.iter().map(calls).sum::<u64>(), 20_000);
+    let (merged, own): (Vec<_>, Vec<_>) = rows.iter().partition(|it| it["class"] == "[unloaded]");
+    assert!(calls(merged[0]) > 5000 && own.into_iter().all(|row| calls(row) == 1));
+}
+
+#[test]
+fn a_long_string_is_cut_between_characters() {
+    for jdk in jdks() {
+        let report = scripts(jdk, "method=Scripts::parse,slower=0", &[]);
+        let cut = json!({"type": "java.lang.String", "value": "x".repeat(199), "length": 201 + (20 << 20)});
+        assert_eq!(report["slow"][0]["arguments"][0], cut);
+    }
+}

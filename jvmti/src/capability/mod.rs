@@ -8,6 +8,7 @@ pub use flags::Capabilities;
 
 use crate::error::fail;
 use crate::ffi::call::{get, jdk, jvmti};
+use crate::quirks::peers;
 use crate::runtime::ledger::Claim;
 use crate::{Env, Guard, Result};
 
@@ -46,6 +47,9 @@ impl Env {
                 | Capabilities::GENERATE_FIELD_MODIFICATION_EVENTS,
         ) {
             self.runtime().may_watch_fields.store(true, Relaxed);
+        }
+        if wanted.contains(Capabilities::GENERATE_BREAKPOINT_EVENTS) {
+            peers::common().has_breakpoints.store(true, Relaxed);
         }
         // `Frame::pop` borrows this one, which HotSpot offers later only if it was held at launch.
         if wanted.contains(Capabilities::POP_FRAME) {

@@ -7,6 +7,7 @@ use super::state::{self, Marks};
 use super::{ContextKind, Env, Live};
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
+use crate::quirks::carriers::Pinned;
 use crate::quirks::peers::is_any_redefining;
 use crate::quirks::{Quirk, classes};
 use crate::runtime::watchdog::Watched;
@@ -150,7 +151,13 @@ fn refusal(bars: Marks) -> Error {
     Error::new(kind, text)
 }
 
-impl Permit<'_> {
+impl<'a> Permit<'a> {
+    /// Hold the result while running Java that the author chose, which may block.
+    #[inline(always)]
+    pub(crate) fn may_block(self) -> Option<Pinned<'a>> {
+        self.vm.is_virtual.get().then(|| Pinned::begin(self.vm))
+    }
+
     /// Makes the call with this agent's events muted. It never leaves an exception pending.
     #[inline(always)]
     pub(crate) fn run<T>(self, call: impl FnOnce(Jni) -> T) -> Result<T> {

@@ -51,8 +51,20 @@ impl Runtime {
         // SAFETY: it is this thread's environment, and it works in these phases.
         let jni = jni.map(|jni| unsafe { Jni::from_raw(jni) });
         let locals = Locals { held: Cell::new(0), reserved: Cell::new(0) };
-        let [unmuted, is_admitted, unwinding] = [const { Cell::new(false) }; 3];
-        Env(Pause { runtime: self, jni, thread, kind, locals, unmuted, is_admitted, unwinding })
+        let [unmuted, is_admitted, is_virtual, unwinding] = [const { Cell::new(false) }; 4];
+        let (runtime, culprit) = (self, Cell::new(std::ptr::null()));
+        Env(Pause {
+            runtime,
+            jni,
+            thread,
+            kind,
+            locals,
+            unmuted,
+            is_admitted,
+            is_virtual,
+            culprit,
+            unwinding,
+        })
     }
 
     #[cold]
@@ -97,6 +109,7 @@ impl Runtime {
     ) {
         let env = self.context(caller);
         let Some(vm) = env.live() else { return };
+        vm.culprit.set((&raw const culprit).cast());
         self.run(culprit, || body(vm));
         vm.deliver_held_events();
         if vm.kind == ContextKind::Bytecode && vm.unwinding.get() {

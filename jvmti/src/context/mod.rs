@@ -17,7 +17,7 @@ use std::ptr::null_mut;
 
 use jni_sys::{JNIEnv, jobject};
 
-pub(crate) use gate::{Need, Permit};
+pub(crate) use gate::Need;
 pub use handle::VmHandle;
 pub use info::AgentInfo;
 pub(crate) use lend::Caller;
@@ -26,6 +26,7 @@ pub use load::{Delivery, Load};
 use crate::error::fail;
 use crate::ffi::call::{Jni, Jvmti};
 use crate::runtime::Runtime;
+use crate::runtime::contain::Culprit;
 use crate::{Result, sys};
 
 /// The context of an event that may come while the JVM is stopped: GC start and finish, and
@@ -70,6 +71,10 @@ pub struct Pause {
     pub(crate) unmuted: Cell<bool>,
     /// Set once the gate has let a call through, which may have loaded classes.
     pub(crate) is_admitted: Cell<bool>,
+    /// Set by then too, if a callback runs on a virtual thread.
+    pub(crate) is_virtual: Cell<bool>,
+    /// Null, or what the context was lent to, which outlives it.
+    pub(crate) culprit: Cell<*const Culprit<'static>>,
     /// Set once this callback has asked for its own top frame to be popped.
     pub(crate) unwinding: Cell<bool>,
 }

@@ -176,12 +176,14 @@ impl Call {
     #[inline(always)]
     pub(super) fn any_phase<A: Agent>(self, handler: impl FnOnce(&'static A, &Env) -> Result) {
         let Some((agent, runtime, _running)) = self.listener::<A>() else { return };
+        let culprit = Culprit::Handler(self.event);
         runtime.lend(self.caller(runtime), |env| {
+            env.culprit.set(&raw const culprit);
             // That one can come with an exception pending.
             if self.event != Event::ResourceExhausted {
                 env.expect_outer_locals();
             }
-            runtime.run(Culprit::Handler(self.event), || handler(agent, env));
+            runtime.run(culprit, || handler(agent, env));
             env.deliver_held_events();
         });
     }

@@ -33,6 +33,8 @@ mod sealed {
         /// `jni` is this thread's. The caller checks for an exception, here and below.
         unsafe fn allocate(jni: *mut jni_sys::JNIEnv, len: jint) -> jobject;
 
+        /// `None` if there is no memory for the copy.
+        ///
         /// # Safety
         /// As for `allocate`, and `array` has this element type and these elements.
         unsafe fn read(
@@ -40,7 +42,7 @@ mod sealed {
             array: jobject,
             start: jint,
             len: jint,
-        ) -> Vec<Self>;
+        ) -> Option<Vec<Self>>;
 
         /// # Safety
         /// As for `read`.
@@ -71,15 +73,16 @@ macro_rules! elements {
             }
 
             #[inline]
-            unsafe fn read(jni: *mut jni_sys::JNIEnv, array: jobject, start: jint, len: jint) -> Vec<Self> {
-                let mut items = Vec::<elements!(@raw $type $(, $raw)?)>::with_capacity(len as usize);
+            unsafe fn read(jni: *mut jni_sys::JNIEnv, array: jobject, start: jint, len: jint) -> Option<Vec<Self>> {
+                let mut items = Vec::<elements!(@raw $type $(, $raw)?)>::new();
+                items.try_reserve_exact(len as usize).ok()?;
                 // SAFETY: upheld by the caller; the JVM fills the buffer, whose elements have its size.
                 unsafe {
                     ((**jni).v1_6.$get)(jni, array, start, len, items.as_mut_ptr().cast());
                     items.set_len(len as usize);
                 }
                 $(let items = items.into_iter().map($convert).collect();)?
-                items
+                Some(items)
             }
 
             #[inline]
@@ -243,9 +246,10 @@ impl<'a> Array<'a> {
     fn read_region<P: Primitive>(&self, region: Option<(usize, usize)>) -> Result<Vec<P>> {
         P::check(self)?;
         // SAFETY: the element type was just checked, and `copy` checks the region.
-        self.copy(region, |jni, start, len| unsafe {
+        let items = self.copy(region, |jni, start, len| unsafe {
             P::read(jni.as_raw(), self.as_raw(), start, len)
-        })
+        });
+        items?.ok_or_else(|| crate::Error::other("no memory to copy that much of an array"))
     }
 
     /// Copies `items` into a primitive array, from `start` on.

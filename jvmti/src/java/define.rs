@@ -69,7 +69,7 @@ impl Live {
         let raw = raw.collect::<Result<Vec<_>>>()?;
         let classes = Vec::from_iter(definitions.iter().map(|&(class, _)| class));
         // SAFETY: the classes and bytes are borrowed, and the caller vouches for their content.
-        classes::redefine(self.admit(Need::Redefine)?, &classes, || unsafe {
+        classes::redefine(self, &classes, false, || unsafe {
             jvmti!(self, RedefineClasses, length(raw.len())?, raw.as_ptr())
         })
     }
@@ -81,15 +81,21 @@ impl Live {
     /// retransformation is calling.
     #[doc(alias = "RetransformClasses")]
     pub fn retransform_classes(&self, classes: &[Class<'_>]) -> Result {
-        self.retransform_in(self.jvmti(), &Vec::from_iter(classes))
+        self.retransform_in(None, &Vec::from_iter(classes))
     }
 
-    pub(crate) fn retransform_in(&self, jvmti: Jvmti, classes: &[&Class<'_>]) -> Result {
+    /// A `private` environment does it without ending the agent's breakpoints.
+    pub(crate) fn retransform_in(&self, private: Option<Jvmti>, classes: &[&Class<'_>]) -> Result {
         classes.iter().try_for_each(|class| class.refuse_anonymous("retransform"))?;
         let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
         // SAFETY: the classes are live.
-        classes::redefine(self.admit(Need::Redefine)?, classes, || unsafe {
-            jvmti!(jvmti, RetransformClasses, length(raw.len())?, raw.as_ptr())
+        classes::redefine(self, classes, private.is_some(), || unsafe {
+            jvmti!(
+                private.unwrap_or(self.jvmti()),
+                RetransformClasses,
+                length(raw.len())?,
+                raw.as_ptr()
+            )
         })
     }
 }

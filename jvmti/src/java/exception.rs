@@ -7,6 +7,9 @@ use crate::context::state::{self, Marks};
 use crate::ffi::call::{Jni, jni};
 use crate::{Env, Error, ErrorKind, Live, Result};
 
+/// How much of what an exception says of itself goes into an error.
+const LONGEST_MESSAGE: usize = 1 << 16;
+
 pub(crate) static THROWABLE: JdkClass = JdkClass::new("java.lang.Throwable");
 
 impl Env {
@@ -51,7 +54,8 @@ impl Env {
             jni!(jni, ExceptionClear);
             text.and_then(|text| self.own_nullable(text))
         };
-        text.and_then(|text| text.read_string().ok()).or_else(|| class.name().ok())
+        text.and_then(|text| text.read_string_start(LONGEST_MESSAGE).ok())
+            .or_else(|| class.name().ok())
     }
 }
 

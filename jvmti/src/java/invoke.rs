@@ -195,19 +195,19 @@ pub(super) unsafe fn call(
     arguments: &[jvalue],
 ) -> Result<jvalue> {
     let (arguments, nothing) = (arguments.as_ptr(), jvalue { j: 0 });
+    let permit = env.admit(Need::Java)?;
+    let _pinned = permit.may_block();
     // SAFETY: upheld by the caller.
     unsafe {
         let receiver = match target {
             Target::Static => None,
             Target::Virtual(object) => Some(object),
             Target::Constructor => {
-                let l = env
-                    .admit(Need::Java)?
-                    .make(|jni| jni!(jni, NewObjectA, class, id, arguments))?;
+                let l = permit.make(|jni| jni!(jni, NewObjectA, class, id, arguments))?;
                 return Ok(jvalue { l });
             }
         };
-        env.java(
+        permit.run(
             #[inline(always)]
             |jni| match (receiver, returns) {
                 (None, b'V') => (jni!(jni, CallStaticVoidMethodA, class, id, arguments), nothing).1,

@@ -1,17 +1,10 @@
-//! Places in bytecode, and breakpoints on them.
+//! Places in bytecode.
 
 use std::fmt;
 
-use jni_sys::jmethodID;
-
 use super::{Class, Method};
 use crate::classfile::bytecode;
-use crate::error::{Tolerate, fail};
-use crate::ffi::call::jvmti;
-use crate::quirks::classes;
-use crate::runtime::ledger::Claim;
-use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
-use crate::{Capabilities, Env, ErrorKind, Guard, Result};
+use crate::{Capabilities, Env, ErrorKind, Result};
 
 /// A place in a method's bytecode.
 #[derive(Clone, PartialEq, Eq)]
@@ -78,41 +71,6 @@ impl<'a> Location<'a> {
         let Some(index) = self.index() else { return Ok(None) };
         let lines = self.method.line_numbers()?;
         Ok(lines.iter().rfind(|entry| entry.start <= index).map(|entry| entry.line))
-    }
-
-    /// Calls [`Agent::breakpoint`](crate::Agent::breakpoint) whenever a thread gets here, until the
-    /// guard is dropped or the class is redefined. The class stays loaded while the guard lives.
-    /// Adds [`Capabilities::GENERATE_BREAKPOINT_EVENTS`].
-    ///
-    /// Fails with [`InvalidInput`](ErrorKind::InvalidInput) unless an instruction begins here, and
-    /// with [`WrongPhase`](ErrorKind::WrongPhase) before the JVM has started: catch up with the
-    /// earliest classes through [`Live::prepared_classes`](crate::Live::prepared_classes). Fails
-    /// with [`Refused`](ErrorKind::Refused) after waiting a second for another thread's redefinition.
-    #[doc(alias = "SetBreakpoint", alias = "ClearBreakpoint")]
-    pub fn set_breakpoint(&self) -> Result<Guard> {
-        let (env, method, index) = (self.method.env(), self.method.as_raw() as usize, self.index);
-        let _reading = env.add_capabilities(Capabilities::GET_BYTECODES)?;
-        let _apart = classes::hold_off_redefining()?;
-        let code = self.method.bytecode()?;
-        if !usize::try_from(index).is_ok_and(|index| bytecode::is_instruction_start(&code, index)) {
-            fail!(InvalidInput, "no instruction of {} begins at index {index}", self.method);
-        }
-        env.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?.claim(
-            env,
-            Claim::Breakpoint { method, index },
-            Some(&*self.method.class()?),
-            || {
-                // SAFETY: the class is loaded, and an instruction begins at the index.
-                unsafe { jvmti!(env, SetBreakpoint, method as jmethodID, index) }
-                    .tolerate(DUPLICATE)
-                    .map(drop)
-            },
-            move |env, _| {
-                let _apart = classes::hold_off_redefining()?;
-                // SAFETY: the ledger keeps the class loaded.
-                unsafe { jvmti!(env, ClearBreakpoint, method as jmethodID, index) }
-            },
-        )
     }
 }
 

@@ -7,6 +7,7 @@
 //! in class files (`(ILjava/lang/String;)V`; `javap -s` prints them).
 
 mod array;
+pub(crate) mod breakpoint;
 mod class;
 pub(crate) mod convert;
 mod define;

@@ -1,14 +1,18 @@
 //! Java strings.
 
+use std::ops::Range;
+
 use super::Object;
 use super::handle::JdkClass;
 use crate::context::Need;
 use crate::ffi::buffer::with_buffer;
 use crate::ffi::call::{jni, length};
-use crate::{Live, Result};
+use crate::{Error, Live, Result};
 
 /// Strings of up to this length pass through the stack.
 const SHORT: usize = 128;
+/// Those beyond this length are read in pieces.
+const PIECE: usize = 1 << 16;
 
 impl Live {
     /// Makes a `java.lang.String`. Calls do this themselves for a `&str` argument.
@@ -37,22 +41,82 @@ impl Object<'_> {
     /// The text of a `java.lang.String`, with U+FFFD for each lone surrogate. Runs no Java.
     ///
     /// Fails with [`TypeMismatch`](crate::ErrorKind::TypeMismatch) for any other object; to describe one,
-    /// [`call`](Self::call) its `toString`.
+    /// [`call`](Self::call) its `toString`. It fails too if the process has no memory for the copy.
     #[doc(alias = "GetStringChars", alias = "GetStringUTFChars")]
+    #[inline]
     pub fn read_string(&self) -> Result<String> {
+        self.read_string_start(usize::MAX)
+    }
+
+    /// Like [`read_string`](Self::read_string), for at most the first `max` of its
+    /// [`char`s](Self::string_length). It costs only what it reads, and splits no surrogate pair.
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// fn excerpt(text: &Object<'_>) -> Result<String> {
+    ///     Ok(text.read_string_start(80)? + if text.string_length()? > 80 { "…" } else { "" })
+    /// }
+    /// ```
+    #[doc(alias = "GetStringRegion")]
+    pub fn read_string_start(&self, max: usize) -> Result<String> {
+        let all = self.string_length()?;
+        match all.min(max) {
+            0 => Ok(String::new()),
+            // SAFETY: the object is a string of that length.
+            len @ ..=PIECE => Ok(unsafe { self.piece(0..len, all) }.0),
+            // SAFETY: the same.
+            len => unsafe { self.pieces(len, all) },
+        }
+    }
+
+    /// The length of a `java.lang.String` as Java counts it, in UTF-16 units. Fails with
+    /// [`TypeMismatch`](crate::ErrorKind::TypeMismatch) for any other object.
+    #[doc(alias = "GetStringLength")]
+    #[inline]
+    pub fn string_length(&self) -> Result<usize> {
         static STRING: JdkClass = JdkClass::new("java.lang.String");
         STRING.require(self)?;
         // SAFETY: the object is a string. One whose constructor has not run yet has length zero.
-        let len = unsafe { jni!(self.jni(), GetStringLength, self.as_raw()) };
-        if len == 0 {
-            return Ok(String::new());
-        }
-        with_buffer::<SHORT, u16, _>(len as usize, u16::default, |units| {
-            // SAFETY: the region is the whole string and fits the buffer, so nothing is thrown.
-            unsafe { jni!(self.jni(), GetStringRegion, self.as_raw(), 0, len, units.as_mut_ptr()) };
+        Ok(unsafe { jni!(self.jni(), GetStringLength, self.as_raw()) } as usize)
+    }
+
+    /// The text of these units and their number, without a last one that may begin a pair.
+    ///
+    /// # Safety
+    /// The object is a string of length `all`, and the range lies in it.
+    #[inline(always)]
+    unsafe fn piece(&self, range: Range<usize>, all: usize) -> (String, usize) {
+        let (start, len) = (range.start as i32, range.len() as i32);
+        with_buffer::<SHORT, u16, _>(range.len(), u16::default, |units| {
+            // SAFETY: the region is in the string and fits the buffer, so nothing is thrown.
+            unsafe {
+                jni!(self.jni(), GetStringRegion, self.as_raw(), start, len, units.as_mut_ptr())
+            };
             self.env().note_nothing_thrown(self.jni());
-            Ok(decode(units))
+            let is_split = range.end < all && matches!(units.last(), Some(0xd800..0xdc00));
+            let whole = units.len() - usize::from(is_split);
+            (decode(&units[..whole]), whole)
         })
+    }
+
+    /// # Safety
+    /// The object is a string of length `all`, which is at least `len`.
+    #[cold]
+    unsafe fn pieces(&self, len: usize, all: usize) -> Result<String> {
+        let no_room = |_| Error::other(format_args!("no memory to copy a string of length {len}"));
+        let (mut text, mut done) = (String::new(), 0);
+        text.try_reserve_exact(len).map_err(no_room)?;
+        loop {
+            let end = len.min(done + PIECE);
+            // SAFETY: upheld by the caller.
+            let (piece, units) = unsafe { self.piece(done..end, all) };
+            text.try_reserve(piece.len()).map_err(no_room)?;
+            text.push_str(&piece);
+            done += units;
+            if end == len {
+                return Ok(text);
+            }
+        }
     }
 }
 

@@ -1,19 +1,22 @@
 //! The guards around redefining classes.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::Quirk;
+use once_cell::race::OnceBool;
+
 use super::apart::Turn;
 use super::peers::{common, is_any_redefining};
-use crate::context::Permit;
+use super::{Quirk, flags};
+use crate::context::Need;
 use crate::context::state::{self, Marks};
 use crate::error::fail;
 use crate::java::exception::mark_caught;
-use crate::java::{Class, Global};
+use crate::java::{Class, Global, breakpoint};
 use crate::runtime::{lock, poll};
-use crate::{Live, Result, sys};
+use crate::{Capabilities, Live, Result, sys};
 
 /// The classes whose saved class file may have been freed. They are kept loaded, because unloading
 /// one would free it again.
@@ -37,6 +40,15 @@ pub(crate) fn is_being_redefined(class: &Class<'_>) -> Result<bool> {
     class.identity_hash().map(|hash| lock(&CLAIMED).contains(&hash))
 }
 
+/// Whether a class that is changed as it loads would be kept so for later launches. One that is
+/// retransformed is left out of the archive.
+pub(crate) fn archives_changes() -> bool {
+    static ARCHIVES: OnceBool = OnceBool::new();
+    let at_exit = || flags::word(c"ArchiveClassesAtExit").is_some_and(|path| path != 0);
+    let on_request = || flags::find(c"RecordDynamicDumpInfo").is_some_and(flags::Flag::is_on);
+    ARCHIVES.get_or_init(|| Quirk::ArchivesChangedClasses.applies() && (at_exit() || on_request()))
+}
+
 pub(crate) fn check_room(vm: &Live) -> Result {
     if Quirk::RedefinitionFreesClassFile.applies() && vm.is_heap_full() {
         fail!(Other, "cannot redefine classes: the JVM is out of memory");
@@ -46,10 +58,14 @@ pub(crate) fn check_room(vm: &Live) -> Result {
 
 /// Makes a call that redefines `classes`. It is not muted, because the agent's hook is to see them.
 pub(crate) fn redefine(
-    permit: Permit<'_>,
+    vm: &Live,
     classes: &[&Class<'_>],
+    keeps_breakpoints: bool,
     call: impl FnOnce() -> Result,
 ) -> Result {
+    let permit = vm.admit(Need::Redefine)?;
+    let borrow = || vm.add_capabilities(Capabilities::GET_BYTECODES);
+    let reading = common().has_breakpoints.load(SeqCst).then(borrow).transpose()?;
     let spoiled = lock(&SPOILED).clone();
     if let Some(class) = classes.iter().find(|class| spoiled.iter().any(|it| it.refers_to(class))) {
         fail!(
@@ -67,7 +83,10 @@ pub(crate) fn redefine(
         fail!(Refused, "cannot redefine classes: another thread is slow to redefine one of them");
     }
     let _marked = state::mark(Marks::REDEFINING | Marks::OWN_REDEFINITION | Marks::UNDER_AUTHOR);
-    let result = common().redefining.begin_long().map(|_turn| call());
+    let result = common().redefining.begin_long().map(|_turn| match reading {
+        Some(_) => breakpoint::through(vm, classes, keeps_breakpoints, call),
+        None => call(),
+    });
     lock(&CLAIMED).retain(|hash| !hashes.contains(hash));
     let error = match result {
         Some(Ok(())) => return Ok(()),

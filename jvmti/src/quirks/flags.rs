@@ -64,16 +64,28 @@ unsafe fn is_named(address: usize, name: &CStr) -> bool {
     unsafe { read::<*const c_char>(address).as_ref().is_some_and(|it| CStr::from_ptr(it) == name) }
 }
 
-/// The flag of this name, which must be a boolean one.
-pub(crate) fn find(name: &CStr) -> Option<Flag> {
+/// The address of a flag's value, and whether nobody has set it.
+fn entry(name: &CStr) -> Option<(usize, bool)> {
     let table = TABLE.get()?.as_ref()?;
     let mut entries = (0..table.count).map(|index| table.first + index * table.stride);
-    // SAFETY: these are entries of the table, and a flag's value is a static of the JVM's.
+    // SAFETY: these are entries of the table.
     unsafe {
         let entry = entries.find(|entry| is_named(entry + table.name, name))?;
-        let value = read::<*const AtomicU8>(entry + table.value).as_ref()?;
-        Some(Flag { value, is_default: read::<u32>(entry + table.origin) & ORIGIN == 0 })
+        Some((read(entry + table.value), read::<u32>(entry + table.origin) & ORIGIN == 0))
     }
+}
+
+/// The flag of this name, which must be a boolean one.
+pub(crate) fn find(name: &CStr) -> Option<Flag> {
+    let (value, is_default) = entry(name)?;
+    // SAFETY: a flag's value is a static of the JVM's.
+    Some(Flag { value: unsafe { (value as *const AtomicU8).as_ref() }?, is_default })
+}
+
+/// The value of the flag of this name, which must be a size, or a text's address.
+pub(crate) fn word(name: &CStr) -> Option<usize> {
+    // SAFETY: a flag's value is a static of the JVM's.
+    entry(name).and_then(|(value, _)| unsafe { (value as *const usize).as_ref() }.copied())
 }
 
 /// Looks for the table, and tells whether this JVM has one.

@@ -7,12 +7,14 @@ pub(crate) mod apart;
 pub(crate) mod arenas;
 pub(crate) mod attaching;
 pub(crate) mod callbacks;
+pub(crate) mod carriers;
 pub(crate) mod classes;
 pub(crate) mod collector;
 pub(crate) mod flags;
 pub(crate) mod frees;
 pub(crate) mod peers;
 mod table;
+pub(crate) mod versions;
 pub(crate) mod walks;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -1,17 +1,20 @@
 //! What the copies of this library in one process must know of each other.
 //!
-//! One agent's redefinition raises another's events and frees the methods that it sets breakpoints in,
-//! and one agent's stop arrives in another's handler. The three reserved slots of the JVM's invocation
+//! One agent's redefinition raises another's events and frees the methods that it sets breakpoints in.
+//! Its stops arrive in another's handlers, and its frames are in another's stacks.
+//!
+//! The three reserved slots of the JVM's invocation
 //! table hold a sign, the first copy's [`Common`], and the latest copy's question, which asks the one
 //! that it found there. Those slots and their types must never change.
 
-use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicUsize, Ordering::SeqCst};
 
 use jni_sys::{JNIInvokeInterface_, JavaVM};
 use once_cell::sync::OnceCell;
 
 use super::apart::Apart;
 use crate::context::state::{self, Marks};
+use crate::thread::hidden::Hidden;
 
 #[repr(C)]
 struct Slots {
@@ -30,6 +33,11 @@ pub(crate) struct Common {
     /// The identity hashes of the exceptions that threads were last stopped with.
     stops: [AtomicI32; 64],
     stop_count: AtomicUsize,
+    pub(crate) hidden: Hidden,
+    /// Whether any agent has asked for the capability of breakpoints, which is had only at launch.
+    pub(crate) has_breakpoints: AtomicBool,
+    /// By a class's identity hash. Classes that share a place are refused together.
+    spoiled: [AtomicBool; 1 << 18],
 }
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(std::ptr::null_mut());
@@ -64,16 +72,24 @@ pub(crate) fn is_any_redefining() -> bool {
     table.and_then(slots_in).is_some_and(|slots| (slots.question)())
 }
 
+#[inline]
 pub(crate) fn common() -> &'static Common {
     static OWN: Common = Common {
         redefining: Apart::new(),
         stops: [const { AtomicI32::new(0) }; 64],
         stop_count: AtomicUsize::new(0),
+        hidden: Hidden::new(),
+        has_breakpoints: AtomicBool::new(false),
+        spoiled: [const { AtomicBool::new(false) }; 1 << 18],
     };
     OLDER.get().map_or(&OWN, |older| older.common)
 }
 
 impl Common {
+    pub(super) fn spoiled_for_breakpoints(&self, hash: i32) -> &AtomicBool {
+        &self.spoiled[hash as usize % self.spoiled.len()]
+    }
+
     pub(crate) fn note_stop(&self, hash: i32) {
         self.stops[self.stop_count.fetch_add(1, SeqCst) % self.stops.len()].store(hash, SeqCst);
     }

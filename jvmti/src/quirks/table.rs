@@ -93,6 +93,12 @@ quirks! {
     RedefinitionFreesClassFile [(..9, _)]
     /// A retransformation loses the names of parameters.
     LostParameterNames [(..21, _)]
+    /// Once a hook has changed a class, a retransformation undoes each later redefinition. JDK-8228604.
+    StaleSavedBytes [(..20, _)]
+    /// A class that a hook changed as it loaded goes into a class archive, for later launches.
+    ArchivesChangedClasses [(13..25, _)]
+    /// Nobody has checked which of its own methods this JDK needs to run undisturbed.
+    Unexamined [(28.., _)]
     /// Code can be freed while its CompiledMethodLoad is queued. JDK-8173361 and JDK-8305165.
     FreedWhileQueued [(8, ..382) | (9..11 | 12..15, _) | (11, ..9)]
     /// The ID of an obsolete method outlives it. JDK-8313816.
@@ -191,6 +197,7 @@ mod tests {
         assert!(!has(Quirk::FreedWhileQueued, 11, "11.0.9.1-internal+0-adhoc..src", G1));
         assert!(has(Quirk::CollectorStopsEarly, 8, "25.472-b08", Shenandoah));
         assert!(!has(Quirk::CollectorStopsEarly, 25, "25.0.2", G1));
+        assert!(has(Quirk::Unexamined, 28, "28-ea+1", G1) && !has(Quirk::Unexamined, 27, "27", G1));
         assert!(has(Quirk::CallbacksHoldExit, 99, "99-ea+1", Other));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::backtrace::Backtrace;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -60,7 +61,19 @@ fn write_backtrace() {
 #[derive(Clone, Copy)]
 pub(crate) enum Culprit<'n> {
     Handler(Event),
+    /// One callback of something that has several.
+    Callback(&'n str, &'n (dyn fmt::Display + Sync)),
     Other(&'n str),
+}
+
+impl fmt::Display for Culprit<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Handler(event) => f.write_str(event.handler()),
+            Self::Callback(name, owner) => write!(f, "{name} of {owner}"),
+            Self::Other(name) => f.write_str(name),
+        }
+    }
 }
 
 /// A count for each event, so that one noisy handler does not hide another, and one for the rest.
@@ -84,10 +97,8 @@ impl Runtime {
     #[cold]
     #[inline(never)]
     fn report(&'static self, culprit: Culprit<'_>, error: Error) {
-        let (index, culprit) = match culprit {
-            Culprit::Handler(event) => (event as usize, event.handler()),
-            Culprit::Other(name) => (Event::ALL.len(), name),
-        };
+        let index =
+            if let Culprit::Handler(event) = culprit { event as usize } else { Event::ALL.len() };
         // A callback that overlaps the JVM's death fails through no fault of the agent.
         if error.kind() == ErrorKind::WrongPhase && self.stage() == super::Stage::Dead {
             return;

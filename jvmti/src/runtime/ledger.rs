@@ -24,10 +24,8 @@ pub(crate) enum Claim {
     Environment(usize),
     Event(u8),
     ExtensionEvent(usize),
-    Breakpoint {
-        method: usize,
-        index: i64,
-    },
+    /// By its serial number.
+    Breakpoint(u64),
     Watch {
         field: usize,
         writes: bool,
@@ -195,8 +193,7 @@ impl Guard {
         Self { runtime: env.runtime(), keys: Vec::new() }
     }
 
-    /// Adds a claim about `subject`, a thread or class. `switch_on` runs for every holder, because
-    /// the JVM drops breakpoints by itself when a class is redefined.
+    /// Adds a claim about `subject`, a thread or class. `switch_on` runs for every holder.
     pub(crate) fn claim(
         mut self,
         env: &Env,

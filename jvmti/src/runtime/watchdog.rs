@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
 use super::Runtime;
+use crate::quirks::carriers;
 
 /// After this many seconds, code counts as stuck.
 const PATIENCE: u32 = 5;
@@ -102,8 +103,8 @@ impl Runtime {
     /// The thread is never attached, so nothing that stops the JVM stops it.
     #[cold]
     #[inline(never)]
-    fn start_watchdog(&'static self) {
-        if self.watchdog.has_thread.swap(true, Relaxed) {
+    pub(crate) fn start_watchdog(&'static self) {
+        if self.watchdog.has_thread.load(Relaxed) || self.watchdog.has_thread.swap(true, Relaxed) {
             return;
         }
         let older = |state| (state >= INSIDE && state % INSIDE <= PATIENCE).then_some(state + 1);
@@ -111,6 +112,7 @@ impl Runtime {
             std::thread::Builder::new().name(format!("{} watchdog", self.name)).spawn(move || {
                 loop {
                     std::thread::sleep(Duration::from_secs(1));
+                    carriers::look(self);
                     for (state, (what, advice)) in self.watchdog.states.iter().zip(DESCRIPTIONS) {
                         let before = state.fetch_update(Relaxed, Relaxed, older);
                         if before.is_ok_and(|state| state % INSIDE == PATIENCE) {

@@ -4,6 +4,7 @@ use std::ptr::null_mut;
 
 use jni_sys::{jint, jobject};
 
+use super::stack::real_depth;
 use super::suspended::Ticket;
 use super::{Thread, ThreadState};
 use crate::context::state::{self, Marks};
@@ -30,7 +31,7 @@ impl Live {
     /// [`NotFound`](crate::ErrorKind::NotFound) beyond the last.
     pub fn frame(&self, depth: usize) -> Result<Frame<'_>> {
         // SAFETY: it is the current thread's.
-        unsafe { Frame::new(self, None, depth) }
+        unsafe { Frame::new(self, None, real_depth(self, null_mut(), depth)?) }
     }
 }
 

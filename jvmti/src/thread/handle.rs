@@ -81,7 +81,8 @@ impl Env {
     pub(crate) fn check_thread_finished(&self) -> Result {
         static THREAD: JdkClass = JdkClass::new("java.lang.Thread");
         let thread = self.current_thread()?;
-        if Quirk::UnfinishedThreads.applies() && !thread.is_virtual() {
+        self.is_virtual.set(thread.is_virtual());
+        if Quirk::UnfinishedThreads.applies() && !self.is_virtual.get() {
             THREAD.has_finished_instance(&thread, c"holder", c"Ljava/lang/Thread$FieldHolder;")?;
         }
         Ok(())

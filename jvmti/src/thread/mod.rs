@@ -7,6 +7,7 @@ mod frame;
 mod frame_pops;
 mod group;
 mod handle;
+pub(crate) mod hidden;
 mod locals;
 mod spawn;
 pub(crate) mod stack;

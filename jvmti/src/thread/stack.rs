@@ -6,12 +6,13 @@ use std::ptr::null_mut;
 
 use jni_sys::{jint, jmethodID};
 
-use super::{Thread, ThreadState};
+use super::{Thread, ThreadState, hidden};
 use crate::error::Tolerate;
 use crate::ffi::call::{get, length};
 use crate::ffi::memory::{JvmtiArray, slice};
 use crate::java::{Location, Method};
 use crate::quirks::Quirk;
+use crate::quirks::peers::common;
 use crate::sys::{self, jvmtiFrameInfo, jvmtiStackInfo};
 use crate::{Env, Live, Result};
 
@@ -39,9 +40,13 @@ impl<'a> Pins<'a> {
     ///
     /// # Safety
     /// The JVM has just reported these frames.
-    unsafe fn locate(&mut self, frames: &[jvmtiFrameInfo]) -> Result<Vec<Location<'a>>> {
+    unsafe fn locate(
+        &mut self,
+        frames: &[jvmtiFrameInfo],
+        max: usize,
+    ) -> Result<Vec<Location<'a>>> {
         let mut locations = Vec::with_capacity(frames.len());
-        for frame in frames {
+        for frame in shown(frames, max) {
             if !self.1.contains_key(&frame.method) {
                 Quirk::StaleMethodIds.mention(self.0);
                 // SAFETY: the method was on a stack a moment ago, and HotSpot answers for a stale ID.
@@ -53,6 +58,35 @@ impl<'a> Pins<'a> {
         }
         Ok(locations)
     }
+}
+
+fn shown(frames: &[jvmtiFrameInfo], max: usize) -> impl Iterator<Item = &jvmtiFrameInfo> {
+    frames.iter().filter(|frame| !common().hidden.has(frame)).take(max)
+}
+
+/// How many frames to ask the JVM for, so as to show `max`.
+fn asking(max: usize) -> usize {
+    if max == 0 { 0 } else { max.saturating_add(hidden::margin()) }
+}
+
+/// The JVM's number for the frame at `depth`. It counts the hidden ones too.
+///
+/// # Safety
+/// As for [`raw_stack`].
+pub(super) unsafe fn real_depth(
+    env: &Env,
+    thread: jni_sys::jobject,
+    depth: usize,
+) -> Result<usize> {
+    if hidden::margin() == 0 {
+        return Ok(depth);
+    }
+    // SAFETY: upheld by the caller.
+    let frames = unsafe { raw_stack(env, thread, asking(depth.saturating_add(1))) }?;
+    let hides = |depth: usize, (at, frame)| {
+        depth.saturating_add((at <= depth && common().hidden.has(frame)).into())
+    };
+    Ok(frames.iter().enumerate().fold(depth, hides))
 }
 
 /// Calls `capture` with growing limits until it says that nothing was cut short, or `max` is reached.
@@ -129,12 +163,14 @@ impl<'a> Thread<'a> {
         let _alive = self.keep_alive("GetStackTrace", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live. The frames of the current one stay until its callback returns.
         unsafe {
-            let frames = raw_stack(env, self.as_raw(), max)?;
+            let frames = raw_stack(env, self.as_raw(), asking(max))?;
             if !self.is_known_current() {
-                return Pins(env, HashMap::new()).locate(&frames);
+                return Pins(env, HashMap::new()).locate(&frames, max);
             }
             let method = |id| Method::lent(env, id);
-            Ok(frames.iter().map(|it| Location::new(method(it.method), it.location)).collect())
+            Ok(shown(&frames, max)
+                .map(|it| Location::new(method(it.method), it.location))
+                .collect())
         }
     }
 
@@ -146,7 +182,10 @@ impl<'a> Thread<'a> {
         }
         let _alive = self.keep_alive("GetFrameCount", Quirk::UnguardedFrameCount)?;
         // SAFETY: the thread is live.
-        unsafe { get!(self, GetFrameCount, self.as_raw()) }.map(|count| count as usize)
+        unsafe {
+            let count = get!(self, GetFrameCount, self.as_raw())? as usize;
+            Ok(count.saturating_sub(real_depth(self.env(), self.as_raw(), 0)?))
+        }
     }
 }
 
@@ -154,7 +193,7 @@ impl Live {
     /// The stacks of all platform threads at one instant, with up to `max` frames each.
     #[doc(alias = "GetAllStackTraces")]
     pub fn all_stacks(&self, max: usize) -> Result<Vec<ThreadStack<'_>>> {
-        grow_to(max, |limit| {
+        grow_to(asking(max), |limit| {
             let mut infos = null_mut();
             // SAFETY: the block is ours, and each thread in it is a new reference.
             unsafe {
@@ -163,7 +202,7 @@ impl Live {
                 self.expect_locals(infos.len());
                 let threads =
                     infos.iter().map(|info| self.own(info.thread)).collect::<Result<_>>()?;
-                let (mut stacks, is_full) = self.thread_stacks(threads, &infos, limit)?;
+                let (mut stacks, is_full) = self.thread_stacks(threads, &infos, limit, max)?;
                 stacks.retain(|stack| !self.runtime().is_worker(&stack.thread));
                 Ok((stacks, is_full))
             }
@@ -186,12 +225,12 @@ impl Live {
             _ => {}
         }
         let count = length(raw.len())?;
-        grow_to(max, |limit| {
+        grow_to(asking(max), |limit| {
             // SAFETY: the threads are live, and the block is ours, with an entry for each.
             unsafe {
                 let infos = get!(self, GetThreadListStackTraces, count, raw.as_ptr(), limit)?;
                 let infos = JvmtiArray::own(self.jvmti(), infos, count);
-                self.thread_stacks(threads.to_vec(), &infos, limit)
+                self.thread_stacks(threads.to_vec(), &infos, limit, max)
             }
         })
     }
@@ -205,11 +244,12 @@ impl Live {
         threads: Vec<Thread<'a>>,
         infos: &[jvmtiStackInfo],
         limit: jint,
+        max: usize,
     ) -> Result<(Vec<ThreadStack<'a>>, bool)> {
         let mut pins = Pins(self, HashMap::new());
         let stacks = threads.into_iter().zip(infos).map(|(thread, info)| {
             // SAFETY: upheld by the caller.
-            let frames = unsafe { pins.locate(slice(info.frame_buffer, info.frame_count)) }?;
+            let frames = unsafe { pins.locate(slice(info.frame_buffer, info.frame_count), max) }?;
             Ok(ThreadStack { thread, state: ThreadState::from_bits_retain(info.state), frames })
         });
         Ok((stacks.collect::<Result<_>>()?, infos.iter().any(|info| info.frame_count == limit)))

@@ -1,5 +1,6 @@
 //! Suspending threads.
 
+use super::stack::real_depth;
 use super::suspended::{Table, Ticket, with_table};
 use super::{Frame, Thread};
 use crate::context::state::{self, Marks};
@@ -212,7 +213,12 @@ impl Suspension {
             check(thread.jvmti(), "GetFrameLocation", sys::JVMTI_ERROR_NO_MORE_FRAMES)?;
         }
         // SAFETY: the ticket's suspension holds the thread.
-        unsafe { Frame::new(thread.env(), Some((thread, ticket)), depth) }
+        unsafe {
+            let depth = ticket
+                .keep_still()
+                .and_then(|_still| real_depth(thread.env(), thread.as_raw(), depth))?;
+            Frame::new(thread.env(), Some((thread, ticket)), depth)
+        }
     }
 
     /// Leaves the threads suspended until the JVM begins to exit.

@@ -14,6 +14,10 @@ use std::ffi::{c_char, c_void};
 
 use crate::{Agent, Env, Result};
 
+/// How the name begins of each class that probed methods call, whichever agent made it.
+#[allow(dead_code, reason = "only features ask")]
+const BRIDGE: &str = "java.lang.JvmtiProbes";
+
 /// `Agent_OnLoad` and `Agent_OnAttach`. `linked` is set for the entry points that carry the agent's
 /// name.
 ///

@@ -1,9 +1,11 @@
 //! Reads bytecode, for the checks that the JVM leaves to an agent.
 
 pub(crate) mod flow;
+mod follow;
 mod pool;
 mod uses;
 
+pub(crate) use follow::follow;
 pub(crate) use pool::Pool;
 pub(crate) use uses::Body;
 

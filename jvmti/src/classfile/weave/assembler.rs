@@ -12,11 +12,11 @@ pub(super) mod op {
     }
 
     opcodes! {
-        ACONST_NULL = 0x01, LCONST_0 = 0x09, SIPUSH = 0x11, LDC = 0x12, LDC_W = 0x13,
+        ACONST_NULL = 0x01, LCONST_0 = 0x09, BIPUSH = 0x10, SIPUSH = 0x11, LDC_W = 0x13,
         LALOAD = 0x2f, LASTORE = 0x50, AASTORE = 0x53, POP = 0x57, POP2 = 0x58, DUP = 0x59, DUP2 = 0x5c,
-        LADD = 0x61, LSUB = 0x65, LMUL = 0x69, IUSHR = 0x7c, IAND = 0x7e,
-        LAND = 0x7f, I2L = 0x85, LCMP = 0x94, IFEQ = 0x99, IFNE = 0x9a, IFLT = 0x9b, JSR = 0xa8,
-        TABLESWITCH = 0xaa, LOOKUPSWITCH = 0xab, IRETURN = 0xac, RETURN = 0xb1, GETSTATIC = 0xb2,
+        IADD = 0x60, LADD = 0x61, LSUB = 0x65, LMUL = 0x69, ISHL = 0x78, IUSHR = 0x7c, IAND = 0x7e,
+        LAND = 0x7f, I2L = 0x85, L2I = 0x88, LCMP = 0x94, IFEQ = 0x99, IFNE = 0x9a, IFLT = 0x9b, JSR = 0xa8,
+        TABLESWITCH = 0xaa, LOOKUPSWITCH = 0xab, IRETURN = 0xac, ARETURN = 0xb0, RETURN = 0xb1, GETSTATIC = 0xb2,
         PUTSTATIC = 0xb3, INVOKEVIRTUAL = 0xb6, INVOKESPECIAL = 0xb7, INVOKESTATIC = 0xb8,
         NEW = 0xbb, NEWARRAY = 0xbc, ANEWARRAY = 0xbd, ATHROW = 0xbf, IFNULL = 0xc6,
         IFNONNULL = 0xc7, GOTO_W = 0xc8, JSR_W = 0xc9,
@@ -67,14 +67,16 @@ impl<'p> Assembler<'p> {
         self
     }
 
+    /// It takes no constant: HotSpot merges the pools of a class's versions, and crashes once they
+    /// overflow (JDK-8311076).
     pub(super) fn int(&mut self, value: i32) -> &mut Self {
-        match i16::try_from(value) {
-            Ok(short) => self.with(op::SIPUSH, short as u16),
-            Err(_) => {
-                let index = self.constants.int(value);
-                self.with(op::LDC_W, index)
-            }
+        let low = value as i16;
+        let high = value.wrapping_sub(low.into()) >> 16;
+        if high == 0 {
+            return self.with(op::SIPUSH, low as u16);
         }
+        self.with(op::SIPUSH, high as u16).ops(&[op::BIPUSH, 16, op::ISHL]);
+        self.with(op::SIPUSH, low as u16).ops(&[op::IADD])
     }
 
     pub(super) fn long(&mut self, value: i64) -> &mut Self {

@@ -14,23 +14,25 @@
 //!
 //!     public static void count(int site) {
 //!         long id = Thread.currentThread().tid;
-//!         if (owners[id % LANES] == id) counter(site)[id % LANES]++;
+//!         if (OWNERS[id % LANES] == id) counter(site)[id % LANES]++;
 //!         else countApart(site);
 //!     }
 //!
 //!     private static void countApart(int site) {
 //!         long id = Thread.currentCarrierThread().tid;
 //!         if (owners[id % LANES] == FREE) claim(id);
-//!         if (owners[id % LANES] == id) counter(site)[id % LANES]++;
+//!         if (OWNERS[id % LANES] != id && owners[id % LANES] == id) OWNERS[id % LANES] = id;
+//!         if (OWNERS[id % LANES] == id) counter(site)[id % LANES]++;
 //!         else atomically: counter(site)[LANES + id % SHARED_LANES]++;
 //!     }
 //!
 //!     private static long counter(int site) {
-//!         if (KNOWN[site / PAGE] == 0) {
-//!             if (pages[site / PAGE] == 0) return nowhere;
-//!             KNOWN[site / PAGE] = pages[site / PAGE];
-//!         }
-//!         return KNOWN[site / PAGE] + 8 * (site % PAGE);
+//!         long page = KNOWN[site / PAGE];
+//!         return (page != 0 ? page : findPage(site / PAGE)) + 8 * (site % PAGE);
+//!     }
+//!
+//!     private static long findPage(int index) {
+//!         return pages[index] == 0 ? nowhere : (KNOWN[index] = pages[index]);
 //!     }
 //!
 //!     private static native void claim(long id);
@@ -41,8 +43,9 @@
 //! every index into it is masked, because any Java code can call `count`. It calls nothing that can
 //! be probed.
 //!
-//! The compiler takes `currentThread` and the elements of `KNOWN` for constants, so methods that are
-//! inlined together share most of the work. It cannot do so with the carrier or with native memory.
+//! The compiler takes `currentThread` and the elements of `KNOWN` for constants, and knows that a
+//! counter is not in `OWNERS`. So methods that are inlined together share most of the work. It cannot
+//! do so with the carrier or with native memory. No id is used twice, so `OWNERS` is never cleared.
 
 use super::assembler::{Assembler, Local, op};
 use super::calls::{OBJECT, OBJECTS, PRIMITIVES};
@@ -50,6 +53,7 @@ use super::constants::Constants;
 use super::reader::{Attribute, put, put_attributes, put_block};
 use super::splice::slots;
 use crate::classfile::Dialect;
+use crate::classfile::bytecode::flow::width;
 use crate::java::signature;
 
 pub(super) const SYSTEM: &str = "java/lang/System";
@@ -64,6 +68,8 @@ pub(crate) const PAGE: usize = 512;
 pub(crate) const PAGES: usize = 8192;
 pub(crate) const LANES: usize = 256;
 pub(crate) const SHARED_LANES: usize = 8;
+/// A site's number, modulo this, is its place in the pages.
+pub(crate) const SLOTS: i32 = (PAGE * PAGES) as i32;
 /// The owner of a lane that has none.
 pub(crate) const FREE: i64 = -1;
 
@@ -117,14 +123,17 @@ pub(crate) fn generate(name: &str, dialect: Dialect, counters: Counters) -> Vec<
     add(PUBLIC_STATIC, "count", "(I)V", &|out| writer.count(out));
     add(PRIVATE_STATIC, "countApart", "(I)V", &|out| writer.count_apart(out));
     add(PRIVATE_STATIC, "counter", "(I)J", &|out| writer.counter(out));
+    add(PRIVATE_STATIC, "findPage", "(I)J", &|out| writer.find_page(out));
     add(PRIVATE_STATIC, "<clinit>", "()V", &|out| writer.initialise(out));
 
     let mut body = Vec::new();
     let classes = [constants.class(name), constants.class("java/lang/Object")];
-    put(&mut body, &[0x0001 | FINAL, classes[0], classes[1], 0, 3]);
-    for (name, descriptor) in [("UNSAFE", dialect.unsafe_type), ("ID", "J"), ("KNOWN", "[J")] {
+    put(&mut body, &[0x0001 | FINAL, classes[0], classes[1], 0, 4]);
+    let fields = [("UNSAFE", dialect.unsafe_type), ("ID", "J"), ("KNOWN", "[J"), ("OWNERS", "[J")];
+    for (name, descriptor) in fields {
         put(&mut body, &[PRIVATE_STATIC | FINAL, constants.text(name), constants.text(descriptor)]);
-        put_attributes(&mut body, &[marks(&mut constants, &[writer.mark("Stable")])]);
+        let stable = Vec::from_iter((name == "KNOWN").then(|| writer.mark("Stable")));
+        put_attributes(&mut body, &[marks(&mut constants, &stable)]);
     }
     put(&mut body, &[methods.len() as u16]);
     body.extend(methods.concat());
@@ -152,14 +161,18 @@ impl Writer<'_> {
         put(&mut out, &[flags, constants.text(name), constants.text(descriptor)]);
         if !code.is_empty() {
             let mut body = Vec::new();
-            let size = if name == "exit" { 32 } else { 14 };
+            let parameters = signature::split_method(descriptor).unwrap_or_default().0;
+            let taken = parameters.iter().map(|it| width(signature::code(it)) as u16).sum();
+            // C1 adds an inlined method's stack to the frame of its caller.
+            let size = if name == "exit" { taken } else { 12 };
             put(&mut body, &[size, size]);
             put_block(&mut body, code);
             put(&mut body, &[0, 0]);
             attributes.push(Attribute { name: constants.text("Code"), body: body.into() });
         }
         let hidden = self.dialect.hidden.to_owned();
-        let inlining = self.mark(if name == "countApart" { "DontInline" } else { "ForceInline" });
+        let is_rare = matches!(name, "countApart" | "findPage");
+        let inlining = self.mark(if is_rare { "DontInline" } else { "ForceInline" });
         attributes.push(marks(constants, &[hidden, inlining]));
         put_attributes(&mut out, &attributes);
         out
@@ -203,7 +216,11 @@ impl Writer<'_> {
         });
         out.member(op::PUTSTATIC, self.name, "ID", "J");
         out.int(PAGES as i32).ops(&[op::NEWARRAY, op::OF_LONG]);
-        out.member(op::PUTSTATIC, self.name, "KNOWN", "[J").give(b'V');
+        out.member(op::PUTSTATIC, self.name, "KNOWN", "[J");
+        // Every thread that is attaching has the id 0 at first.
+        out.int(LANES as i32).ops(&[op::NEWARRAY, op::OF_LONG, op::DUP]);
+        out.int(0).long(FREE).ops(&[op::LASTORE]);
+        out.member(op::PUTSTATIC, self.name, "OWNERS", "[J").give(b'V');
     }
 
     fn exit_if_slow(&self, out: &mut Assembler<'_>, has_arguments: bool) {
@@ -229,17 +246,28 @@ impl Writer<'_> {
         out.load(SITE).int(PAGE.ilog2() as i32).ops(&[op::IUSHR]);
         out.int(PAGES as i32 - 1).ops(&[op::IAND]).store(index);
         out.member(op::GETSTATIC, self.name, "KNOWN", "[J").load(index).ops(&[op::LALOAD]);
-        out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-            self.read(out, |out| add_words(out.long(self.counters.pages as i64).load(index)));
-            // The page may still come, and an element of `KNOWN` must never change.
-            out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-                out.long(self.counters.nowhere as i64).give(b'J');
-            });
-            out.member(op::GETSTATIC, self.name, "KNOWN", "[J");
-            out.load(index).load(ADDRESS).ops(&[op::LASTORE]);
+        out.ops(&[op::DUP2]).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+            out.ops(&[op::POP2]).load(index).call(self.name, "findPage", "(I)J");
         });
-        add_words(out.load(ADDRESS).load(SITE).int(PAGE as i32 - 1).ops(&[op::IAND]));
+        add_words(out.load(SITE).int(PAGE as i32 - 1).ops(&[op::IAND]));
         out.give(b'J');
+    }
+
+    fn find_page(&self, out: &mut Assembler<'_>) {
+        let index = Local(b'I', 0);
+        self.read(out, |out| add_words(out.long(self.counters.pages as i64).load(index)));
+        // The page may still come, and an element of `KNOWN` must never change.
+        out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+            out.long(self.counters.nowhere as i64).give(b'J');
+        });
+        out.member(op::GETSTATIC, self.name, "KNOWN", "[J");
+        out.load(index).load(ADDRESS).ops(&[op::LASTORE]).load(ADDRESS).give(b'J');
+    }
+
+    /// Loads `OWNERS`, and the index of this thread's lane.
+    fn lane<'o, 'p>(&self, out: &'o mut Assembler<'p>) -> &'o mut Assembler<'p> {
+        out.member(op::GETSTATIC, self.name, "OWNERS", "[J").load(ID).ops(&[op::L2I]);
+        out.int(LANES as i32 - 1).ops(&[op::IAND])
     }
 
     /// Stores the id of the thread that this method of `Thread` gives.
@@ -253,7 +281,7 @@ impl Writer<'_> {
 
     /// Counts and returns, if the thread owns its lane.
     fn count_if_owner(&self, out: &mut Assembler<'_>) {
-        self.owner(out).load(ID).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+        self.lane(out).ops(&[op::LALOAD]).load(ID).ops(&[op::LCMP]).unless(op::IFNE, |out| {
             add_lane(out.load(SITE).call(self.name, "counter", "(I)J"), LANES, 8 * PAGE);
             self.unsafely(out.store(ADDRESS), ("putLong", "(Ljava/lang/Object;JJ)V"), |out| {
                 out.ops(&[op::ACONST_NULL]).load(ADDRESS);
@@ -267,6 +295,9 @@ impl Writer<'_> {
         self.identify(out, "currentThread");
         self.count_if_owner(out);
         out.load(SITE).call(self.name, "countApart", "(I)V").give(b'V');
+        // Inlined by C1, all this would double the caller's frame, and overflow recursions that fitted.
+        // C1 inlines no method that has a subroutine, even a dead one. C2 does.
+        out.with(op::JSR, 3).ops(&[op::POP]).give(b'V');
     }
 
     fn count_apart(&self, out: &mut Assembler<'_>) {
@@ -274,6 +305,11 @@ impl Writer<'_> {
         self.identify(out, self.dialect.current_carrier);
         self.owner(out).long(FREE).ops(&[op::LCMP]).unless(op::IFNE, |out| {
             out.load(ID).call(self.name, "claim", "(J)V");
+        });
+        self.lane(out).ops(&[op::LALOAD]).load(ID).ops(&[op::LCMP]).unless(op::IFEQ, |out| {
+            self.owner(out).load(ID).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+                self.lane(out).load(ID).ops(&[op::LASTORE]);
+            });
         });
         self.count_if_owner(out);
         self.unsafely(out, ("getAndAddLong", "(Ljava/lang/Object;JJ)J"), |out| {

@@ -15,6 +15,9 @@ use crate::java::signature::code;
 pub(crate) const OBJECTS: usize = 4;
 pub(crate) const PRIMITIVES: usize = 4;
 
+/// What the parameters of the plainest exit take.
+const EXIT_SLOTS: usize = 9;
+
 pub(super) const OBJECT: &str = "Ljava/lang/Object;";
 
 /// What a probe asks of each of its methods.
@@ -44,10 +47,18 @@ impl Plan {
         self.enters || self.exits
     }
 
-    /// The most that the added instructions put on the stack.
-    pub(super) fn stack(self) -> usize {
+    /// The most that a method's stack holds with the added instructions, if it held `own` without.
+    /// C1 makes room for that much in each frame.
+    pub(super) fn stack(self, own: usize, is_constructor: bool) -> usize {
         let arguments = usize::from(self.passes_arguments) * (OBJECTS + 2 + 2 * PRIMITIVES);
-        if self.calls_back() { 11 + arguments } else { 1 }
+        let threshold = 2 * usize::from(matches!(self.timing, Timing::SlowerThan(_)));
+        match (self.exits, self.enters) {
+            // A handler begins with its exception on the stack.
+            (true, _) => own.max(1) + EXIT_SLOTS + arguments + threshold,
+            (_, true) if is_constructor => own + 2 + arguments,
+            (_, true) => own.max(2 + arguments),
+            _ => own.max(2),
+        }
     }
 }
 
@@ -86,14 +97,14 @@ impl<'b> Calls<'b> {
         Ok(Local(letter, narrow(self.next_slot)?))
     }
 
-    pub(super) fn max_locals(&self) -> usize {
-        self.next_slot + if self.plan.exits { 2 } else { 0 }
+    pub(super) fn max_locals(&self, result: u8) -> usize {
+        self.next_slot + if self.plan.exits { width(result).max(1) } else { 0 }
     }
 
     /// What comes first: counting, and copying the arguments before the method can change them.
     pub(super) fn begin(&mut self, out: &mut Assembler<'_>, parameters: &[Local]) -> Result {
         if self.plan.counts {
-            out.int(self.site).call(self.bridge, "count", "(I)V");
+            out.int(self.site % bridge::SLOTS).call(self.bridge, "count", "(I)V");
         }
         if !self.plan.passes_arguments || !self.plan.calls_back() {
             return Ok(());
@@ -169,23 +180,19 @@ impl<'b> Calls<'b> {
     }
 }
 
-/// Whether the code makes one of these calls for `site` already.
-pub(super) fn are_in(code: &[u8], pool: &Pool<'_>, bridge: &str, site: i32) -> bool {
-    let int = |index: u16| match pool.entries().get(usize::from(index))? {
-        [3, bytes @ ..] => bytes.try_into().ok().map(i32::from_be_bytes),
-        _ => None,
-    };
+/// Whether the code makes these calls for `site` already.
+pub(super) fn are_in(code: &[u8], pool: &Pool<'_>, bridge: &str, site: i32, plan: Plan) -> bool {
+    let site = if plan.calls_back() { site } else { site % bridge::SLOTS };
     let takes_site = |index| {
         pool.link(index, 0).and_then(|class| pool.class(class)).is_some_and(|it| it == bridge)
             && pool.member(index).is_some_and(|(_, descriptor)| descriptor.starts_with("(I"))
     };
     // The site is the last `int` constant before each call.
-    let mut last = None;
+    let (mut high, mut last) = (0_i32, None);
     instruction_starts(code).any(|at| {
         match (code[at], u16_at(code, at + 1)) {
-            (op::SIPUSH, Some(value)) => last = Some(i32::from(value as i16)),
-            (op::LDC, Some(operands)) => last = int(operands >> 8),
-            (op::LDC_W, Some(index)) => last = int(index),
+            (op::SIPUSH, Some(value)) => high = last.replace(i32::from(value as i16)).unwrap_or(0),
+            (op::IADD, _) => last = last.map(|low| (high << 16).wrapping_add(low)),
             (op::INVOKESTATIC, Some(index)) if last == Some(site) || last == Some(!site) => {
                 return takes_site(index);
             }

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
+use super::assembler::Local;
+use super::code::Code;
 use super::constants::Constants;
 use super::reader::{Attribute, Reader, narrow, put, put_attributes};
 use super::splice::{self, Subject};
 use super::{MALFORMED, Plan, Result};
 use crate::classfile::bytecode::Pool;
-use crate::java::Modifiers;
+use crate::java::{Modifiers, signature};
 
 const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 const PARAMETERS: &str = "MethodParameters";
@@ -22,6 +24,7 @@ pub(crate) struct ClassFile<'c> {
     middle: &'c [u8],
     this: u16,
     superclass: u16,
+    interfaces: Vec<u16>,
     pub(crate) methods: Vec<MethodInfo<'c>>,
     tail: &'c [u8],
     is_changed: bool,
@@ -40,6 +43,11 @@ impl MethodInfo<'_> {
         Modifiers::from_raw(self.header[0].into())
     }
 
+    /// An old class file need not say so of its initialiser.
+    fn is_static(&self) -> bool {
+        self.modifiers().contains(Modifiers::STATIC) || self.name == "<clinit>"
+    }
+
     fn attribute(&self, pool: &Pool<'_>, name: &str) -> Option<usize> {
         self.attributes.iter().position(|it| pool.text(it.name).is_some_and(|it| it == name))
     }
@@ -56,7 +64,7 @@ impl<'c> ClassFile<'c> {
         }
         let mut reader = Reader(middle);
         let (_flags, this, superclass) = (reader.u16()?, reader.u16()?, reader.u16()?);
-        let _interfaces = reader.list(Reader::u16)?;
+        let interfaces = reader.list(Reader::u16)?;
         let _fields = reader.list(|field| field.bytes(6).and_then(|_| field.attributes()))?;
         let middle = &middle[..middle.len() - reader.0.len()];
         let methods = reader.list(|method| {
@@ -77,6 +85,7 @@ impl<'c> ClassFile<'c> {
             middle,
             this,
             superclass,
+            interfaces,
             methods,
             tail,
             is_changed: false,
@@ -104,10 +113,28 @@ impl<'c> ClassFile<'c> {
         method.attributes[at].body.windows(4).skip(2).any(|bytes| bytes == [high, low, 0, 0])
     }
 
-    /// Whether the JVM may verify it by inferring types. That loads the classes of any two that
-    /// meet in a variable, as they do at a handler which covers a whole method.
-    pub(crate) fn is_verified_by_inference(&self) -> bool {
-        self.version <= 50
+    /// The class and the interfaces that it names as its supertypes, with slashes.
+    pub(crate) fn supertypes(&self) -> impl Iterator<Item = Cow<'c, str>> {
+        self.interfaces.iter().chain([&self.superclass]).filter_map(|&it| self.pool.class(it))
+    }
+
+    fn code_of<'m>(&self, method: &'m MethodInfo<'_>) -> Option<Code<'m>> {
+        Code::parse(&method.attributes[method.attribute(&self.pool, "Code")?].body).ok()
+    }
+
+    /// Whether exits from these methods could make verification fail. The verifier of old code infers
+    /// types, and loads the classes of any two that meet in a variable, as they do at a new handler.
+    pub(crate) fn may_need_more_classes(&self, mut chosen: impl Iterator<Item = usize>) -> bool {
+        let lacks_frames = |it| self.code_of(it).is_some_and(|code| code.lacks_frames(&self.pool));
+        let mixes = |index: usize| {
+            let method = &self.methods[index];
+            let types = signature::split_method(&method.descriptor).unwrap_or_default().0;
+            let mut given = splice::slots(&types, method.is_static(), u16::MAX).unwrap_or_default();
+            given.extend((!method.is_static()).then_some(Local(b'L', 0)));
+            self.code_of(method).is_some_and(|code| code.mixes_references(&given))
+        };
+        (self.version < 50 || (self.version == 50 && self.methods.iter().any(lacks_frames)))
+            && chosen.any(mixes)
     }
 
     pub(crate) fn has_parameters(&self) -> bool {
@@ -143,8 +170,7 @@ impl<'c> ClassFile<'c> {
             has_frames: self.version >= 50,
             this: self.this,
             superclass: self.superclass,
-            // An old class file need not say so of its initialiser.
-            is_static: method.modifiers().contains(Modifiers::STATIC) || method.name == "<clinit>",
+            is_static: method.is_static(),
             name: &method.name,
             descriptor: &method.descriptor,
             code: &method.attributes[at].body,
@@ -158,9 +184,18 @@ impl<'c> ClassFile<'c> {
     /// A method's instructions.
     #[cfg(any(test, fuzzing))]
     pub(super) fn code(&self, index: usize) -> Option<&[u8]> {
-        let method = &self.methods[index];
-        let body = &method.attributes[method.attribute(&self.pool, "Code")?].body;
-        Reader(body.get(4..)?).block().ok()
+        self.code_of(&self.methods[index]).map(|it| it.code)
+    }
+
+    /// Where each of a method's lines begins.
+    #[cfg(test)]
+    pub(super) fn lines(&self, index: usize) -> Vec<usize> {
+        let attributes =
+            self.code_of(&self.methods[index]).into_iter().flat_map(|it| it.attributes);
+        let mut tables =
+            attributes.filter(|it| self.pool.text(it.name).unwrap() == "LineNumberTable");
+        let row = |row: &mut Reader<'_>| Ok((row.u16()?, row.u16()?).0.into());
+        tables.next().map_or(Vec::new(), |table| Reader(&table.body).list(row).unwrap())
     }
 
     /// The new class file, if anything was changed.

@@ -48,10 +48,6 @@ impl Constants {
         self.add(1, &[text.len() as u16], &text)
     }
 
-    pub(super) fn int(&mut self, value: i32) -> u16 {
-        self.add(3, &[], &value.to_be_bytes())
-    }
-
     pub(super) fn long(&mut self, value: i64) -> u16 {
         self.add(5, &[], &value.to_be_bytes())
     }

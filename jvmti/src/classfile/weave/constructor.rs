@@ -4,7 +4,8 @@
 //! probe enters there, and a constructor that throws sooner has neither an entry nor an exit.
 
 use super::assembler::op;
-use super::splice::{Handler, Subject};
+use super::code::Handler;
+use super::splice::Subject;
 use super::{MALFORMED, Reason, Result};
 use crate::classfile::bytecode::flow::{access, successors, u16_at};
 use crate::classfile::bytecode::instruction_starts;

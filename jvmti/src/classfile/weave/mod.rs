@@ -10,6 +10,7 @@ mod assembler;
 pub(crate) mod bridge;
 mod calls;
 mod class;
+mod code;
 mod constants;
 mod constructor;
 mod frames;

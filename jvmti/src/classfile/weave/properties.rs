@@ -23,8 +23,9 @@ pub fn check(bytes: &[u8]) -> usize {
         return 0;
     };
     assert!(class.to_bytes() == bytes, "a round trip changed the class");
-    let _ = (class.name(), class.has_lost_parameters());
     let methods = 0..class.methods.len();
+    let _ =
+        (class.name(), class.has_lost_parameters(), class.may_need_more_classes(methods.clone()));
     let probed = Vec::from_iter(methods.clone().map(|index| {
         class.is_marked(&class.methods[index], "Ljava/lang/Deprecated;");
         class.probe(index, "B", index as i32 * 9999, plan(bytes.len() + index)).is_ok()

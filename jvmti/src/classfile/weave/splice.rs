@@ -3,6 +3,7 @@
 
 use super::assembler::{Assembler, Local, op};
 use super::calls::{self, Calls};
+use super::code::{Code, Handler};
 use super::constants::Constants;
 use super::frames::{self, Kind, Table};
 use super::reader::{Attribute, Reader, narrow, put, put_attributes, put_block};
@@ -29,13 +30,6 @@ pub(super) struct Subject<'s> {
     pub(super) descriptor: &'s str,
     /// The body of the attribute.
     pub(super) code: &'s [u8],
-}
-
-pub(super) struct Handler {
-    pub(super) start: usize,
-    pub(super) end: usize,
-    pub(super) target: usize,
-    class: u16,
 }
 
 /// An operand to fill in, once the instruction that it leads to has its place.
@@ -66,14 +60,7 @@ pub(super) fn rewrite(
     site: i32,
     plan: Plan,
 ) -> Result<Vec<u8>> {
-    let mut reader = Reader(subject.code);
-    let (max_stack, max_locals, code) = (reader.u16()?, reader.u16()?, reader.block()?);
-    let handlers = reader.list(|it| {
-        let [start, end, target] = [it.u16()?, it.u16()?, it.u16()?].map(usize::from);
-        Ok(Handler { start, end, target, class: it.u16()? })
-    })?;
-    let attributes = reader.attributes()?;
-    reader.finish()?;
+    let Code { max_stack, max_locals, code, handlers, attributes } = Code::parse(subject.code)?;
     let (parameters, returns) =
         signature::split_method(subject.descriptor).map_err(|_| MALFORMED)?;
     // A lone surrogate in a class's name would not be written back as it was.
@@ -84,7 +71,7 @@ pub(super) fn rewrite(
         return Err(FINALIZER);
     }
     // Of two retransformations at once, the JVM may give one what the other has just made.
-    if calls::are_in(code, subject.pool, bridge, site) {
+    if calls::are_in(code, subject.pool, bridge, site, plan) {
         return Ok(subject.code.to_vec());
     }
     let is_constructor = subject.name == "<init>";
@@ -156,9 +143,11 @@ pub(super) fn rewrite(
     }
 
     let mut out = Vec::new();
-    // A handler holds an exception and its copy.
-    let max_stack = usize::from(max_stack.max(plan.exits.into())) + plan.stack();
-    put(&mut out, &[narrow(max_stack)?, narrow(splice.calls.max_locals())?]);
+    let max_stack = plan.stack(max_stack.into(), is_constructor);
+    put(
+        &mut out,
+        &[narrow(max_stack)?, narrow(splice.calls.max_locals(signature::code(returns)))?],
+    );
     put_block(&mut out, &splice.out.code);
     put(&mut out, &[narrow(handlers.len())?]);
     for Handler { start, end, target, class } in handlers {

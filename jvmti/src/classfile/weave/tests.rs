@@ -5,6 +5,7 @@ use super::constants::Constants;
 use super::properties::{check, plan};
 use super::reader::{put, put_block};
 use super::{ClassFile, MALFORMED, Result, TOO_LARGE, constructor};
+use crate::classfile::bytecode::follow;
 use crate::testing::{Jdk, Program, jdks};
 
 /// Several hundred classes of `java.util` and `java.lang`.
@@ -47,7 +48,7 @@ fn probe_one(name: &str, code: &[u8], constants: u16) -> Result {
     assert_eq!(pool.member("java/lang/Object", "<init>", "()V"), 6);
     let [this, name, descriptor, attribute] =
         [pool.class("A"), pool.text(name), pool.text("()V"), pool.text("Code")];
-    (pool.count..constants).for_each(|filler| _ = pool.int(filler.into()));
+    (pool.count..constants).for_each(|filler| _ = pool.text(&filler.to_string()));
     let (mut class, mut body) = (Vec::new(), Vec::new());
     put(&mut body, &[2, 1]);
     put_block(&mut body, code);
@@ -88,4 +89,32 @@ fn a_constructor_needs_one_path_through_its_call_of_super() {
     assert_eq!(probe_one("<init>", &endless, 0), Err(MALFORMED));
     let never = [0x01, 0xbf];
     assert_eq!(probe_one("<init>", &never, 0), Err(constructor::TANGLED));
+}
+
+#[test]
+fn the_start_of_each_line_is_followed_into_probed_code_and_back() {
+    let mut followed = 0;
+    for (number, bytes) in samples(jdks().last().unwrap()).iter().enumerate().step_by(4) {
+        let (old, mut new) = (ClassFile::parse(bytes).unwrap(), ClassFile::parse(bytes).unwrap());
+        for index in 0..old.methods.len() {
+            if new.probe(index, "B", 70_000, plan(number + index)).is_err() {
+                continue;
+            }
+            let (before, after) = (old.code(index).unwrap(), new.code(index).unwrap());
+            // The first line takes in the probe's entry, and one that begins with a return its exit.
+            let is_plain = |&(from, _): &(usize, usize)| from > 0 && before[from] < 0xac;
+            for (from, to) in old.lines(index).into_iter().zip(new.lines(index)).filter(is_plain) {
+                let found = [follow(before, from, after), follow(after, to, before)];
+                assert_eq!(
+                    found,
+                    [Some(to), Some(from)],
+                    "{} {}",
+                    old.name(),
+                    old.methods[index].name
+                );
+                followed += 1;
+            }
+        }
+    }
+    assert!(followed > 5000, "{followed}");
 }

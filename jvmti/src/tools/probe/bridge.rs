@@ -12,9 +12,11 @@ use crate::classfile::weave::bridge;
 use crate::context::{Need, state};
 use crate::error::fail;
 use crate::ffi::call::{has, jni, length};
-use crate::java::{Class, ClassLoader};
-use crate::quirks::dialect;
+use crate::java::{Class, ClassLoader, Global};
+use crate::quirks::{carriers, dialect};
 use crate::runtime::worker::Role;
+use crate::thread::hidden;
+use crate::tools::BRIDGE;
 use crate::{Live, Result};
 
 /// The JDK's classes that the added code names, and that a class's own loader is therefore asked for.
@@ -39,11 +41,17 @@ const MOST_NESTED_QUESTIONS: u8 = 4;
 
 /// How the names of this engine's bridges begin, with slashes.
 fn prefix(engine: &Engine) -> String {
-    format!("java/lang/JvmtiProbes{:x}_", std::ptr::from_ref(engine).addr())
+    format!("{}{:x}_", BRIDGE.replace('.', "/"), std::ptr::from_ref(engine).addr())
 }
 
-/// Defines a bridge, and gives its name with slashes. Threads that race define one each.
-pub(super) fn define(vm: &Live, engine: &Engine) -> Result<String> {
+pub(super) struct Bridge {
+    /// With slashes.
+    pub(super) name: String,
+    pub(super) class: Global<Class<'static>>,
+}
+
+/// Threads that race define one each.
+pub(super) fn define(vm: &Live, engine: &Engine) -> Result<Bridge> {
     static DEFINED: AtomicUsize = AtomicUsize::new(0);
     let name = format!("{}{}", prefix(engine), DEFINED.fetch_add(1, Relaxed));
     let bytes = bridge::generate(&name, dialect(), counts::addresses());
@@ -56,14 +64,19 @@ pub(super) fn define(vm: &Live, engine: &Engine) -> Result<String> {
     // This prepares the class, which has `bind` called.
     vm.resolve(None, &format!("L{name};"), true)?;
     class.call_static::<i64>("now", "()J", &[])?;
+    class.methods()?.iter().for_each(hidden::hide);
     if has!(IsVirtualThread) {
         // An agent could stop this thread in an initialiser, which would spoil that class for good.
         let worker = vm.runtime().worker(Role::Handlers);
         let initialise = |vm: &Live, class| drop(vm.resolve(None, &format!("L{class};"), true));
-        worker.submit(Box::new(move |vm| EARLY.into_iter().for_each(|it| initialise(vm, it))));
+        worker.submit(Box::new(move |vm| {
+            EARLY.into_iter().for_each(|class| initialise(vm, class));
+            // Without it the watchdog still names a callback that blocks.
+            let _ = carriers::prepare(vm);
+        }));
         worker.finish();
     }
-    Ok(name)
+    Ok(Bridge { name, class: Global::new(&class)? })
 }
 
 /// Binds the natives if `class`, which is being prepared, is a bridge of this engine. The JVM prints
@@ -98,7 +111,7 @@ pub(super) fn show(vm: &Live, engine: &Engine, loader: Option<&ClassLoader<'_>>)
         fail!(Other, "the loader was itself being asked");
     }
     let others = ALSO_NAMED.iter().map(|name| format!("java/lang/{name}"));
-    let mut names = [bridge.clone()].into_iter().chain(others);
+    let mut names = [bridge.name.clone()].into_iter().chain(others);
     let found = QUESTIONS.with(|questions| {
         let _nested = state::with(questions, questions.get() + 1);
         names.try_for_each(|name| vm.resolve(Some(loader), &format!("L{name};"), false).map(drop))

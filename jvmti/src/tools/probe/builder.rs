@@ -3,9 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::handle::Shared;
-use super::natives::{self, OnEnter, OnExit};
-use super::{Call, Engine, Exit, Methods, Probe, clock, counts};
+use super::shared::{Callbacks, Shared};
+use super::{Call, Engine, Exit, Methods, Probe, Site, clock, counts, natives, readers};
 use crate::classfile::weave::{Plan, Timing};
 use crate::error::fail;
 use crate::quirks::flags;
@@ -17,8 +16,7 @@ pub struct Builder<'a> {
     vm: &'a Live,
     patterns: Vec<Methods>,
     plan: Plan,
-    on_enter: Option<OnEnter>,
-    on_exit: Option<OnExit>,
+    callbacks: Callbacks,
 }
 
 impl Live {
@@ -36,7 +34,7 @@ impl Live {
     /// ```
     pub fn probe(&self, methods: Methods) -> Builder<'_> {
         let (patterns, plan) = (vec![methods], Plan::default());
-        Builder { vm: self, patterns, plan, on_enter: None, on_exit: None }
+        Builder { vm: self, patterns, plan, callbacks: Callbacks::default() }
     }
 }
 
@@ -78,13 +76,13 @@ impl Builder<'_> {
     /// [token](Exit::token). If it fails, that call gets no exit callback.
     ///
     /// A callback runs on the application's thread, and does not hear of the calls that the agent's
-    /// own Java makes. It is never dropped, so what it captures lives as long as the JVM.
+    /// own Java makes. It is dropped after the probe, perhaps on a thread of the library's.
     pub fn on_enter(
         mut self,
         callback: impl Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
     ) -> Self {
         self.plan.enters = true;
-        self.on_enter = Some(natives::on_enter(callback));
+        self.callbacks.on_enter = Some(natives::on_enter(callback));
         self
     }
 
@@ -98,23 +96,37 @@ impl Builder<'_> {
         callback: impl Fn(&Live, &Exit<'_>) -> Result + Send + Sync + 'static,
     ) -> Self {
         self.plan.exits = true;
-        self.on_exit = Some(natives::on_exit(callback));
+        self.callbacks.on_exit = Some(natives::on_exit(callback));
         self
     }
 
-    /// Rewrites the methods. Calls that are already running report nothing.
+    /// Runs `callback` with a site whose classes have all been unloaded, and with the site
+    /// `[unloaded]::*`, which stands for it from then on. Move what a table has under the first
+    /// [index](Site::index) to the second, because a new site will get the first. Without this
+    /// callback no index is used twice.
+    ///
+    /// The library looks for such sites after every 8,192 new ones, or more, on a thread of its own.
+    pub fn on_unload(mut self, callback: impl Fn(&Site, &Site) + Send + Sync + 'static) -> Self {
+        self.callbacks.on_unload = Some(Box::new(callback));
+        self
+    }
+
+    /// Rewrites the methods. When it returns `Ok`, each selected method of a prepared class is probed
+    /// or [skipped](Probe::skipped). Calls that are already running report nothing.
     ///
     /// This retransforms classes, so the agent's [class file
-    /// hook](crate::Agent::class_file_load_hook) may run meanwhile, and so may the callbacks. Where
-    /// the thread cannot retransform, as in a handler that a redefinition is calling, that follows
-    /// shortly on another. A class that another thread is retransforming for a probe is waited for.
-    /// After two seconds this returns, and leaves the class to that thread.
+    /// hook](crate::Agent::class_file_load_hook) may run meanwhile, and so may the callbacks.
+    ///
+    /// Fails with [`Refused`](crate::ErrorKind::Refused), and leaves no probe, if a loaded class needs
+    /// it and cannot have it: where this thread cannot retransform, as in the class file hook or while
+    /// it has others suspended; if another thread has been retransforming the class for five seconds;
+    /// and if `-XX:MaxMetaspaceSize` leaves too little room.
     ///
     /// Methods that cannot be probed are no error: see [`Probe::skipped`]. Fails with
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the probe would do nothing, or is timed
     /// and has no exit callback.
     pub fn install(self) -> Result<Probe> {
-        let Self { vm, patterns, mut plan, on_enter, on_exit } = self;
+        let Self { vm, patterns, mut plan, callbacks } = self;
         if !plan.counts && !plan.calls_back() {
             fail!(
                 InvalidInput,
@@ -127,14 +139,17 @@ impl Builder<'_> {
         if plan.timing == Timing::Timed {
             clock::prepare();
         }
+        if plan.calls_back() {
+            readers::prepare();
+        }
         let engine = Engine::of(vm)?;
         engine.open(vm).map_err(|error| error.context("cannot prepare the JVM for probes"))?;
         if plan.counts {
-            counts::claim_early(vm);
+            counts::claim_early(vm, engine);
         }
         plan.compiles_huge =
             flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
-        Probe::install(vm, engine, Shared::leak(vm, patterns, plan, on_enter, on_exit))
+        Probe::install(vm, Shared::new(vm, engine, patterns, plan, callbacks))
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use jni_sys::jobject;
 
 use super::Site;
+use super::table::Entry;
 use crate::classfile::weave::{OBJECTS, PRIMITIVES, Timing};
 use crate::error::fail;
 use crate::java::{Array, FromJava, Object, Value};
@@ -19,10 +20,9 @@ pub(super) type Arguments = ([jobject; OBJECTS + 2], [i64; PRIMITIVES]);
 /// A call of a probed method, on the current thread.
 pub struct Call<'a> {
     vm: &'a Live,
-    site: &'static Site,
+    entry: &'a Entry,
     this: jobject,
     arguments: Option<&'a Arguments>,
-    depth: usize,
 }
 
 /// A call that is ending. It derefs to its [`Call`].
@@ -57,25 +57,24 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub(super) unsafe fn new(
         vm: &'a Live,
-        site: &'static Site,
+        entry: &'a Entry,
         this: jobject,
         arguments: Option<&'a Arguments>,
     ) -> Self {
-        Self { vm, site, this, arguments, depth: 1 }
+        Self { vm, entry, this, arguments }
     }
 
     /// # Safety
     /// As for [`new`](Self::new).
     #[inline(always)]
     pub(super) unsafe fn ending(self, end: &'a End) -> Exit<'a> {
-        let has_threshold = matches!(self.site.probe.plan.timing, Timing::SlowerThan(_));
-        Exit { call: Self { depth: 1 + usize::from(has_threshold), ..self }, end }
+        Exit { call: self, end }
     }
 
     /// The method.
     #[inline]
-    pub fn site(&self) -> &'static Site {
-        self.site
+    pub fn site(&self) -> &'a Site {
+        &self.entry.site
     }
 
     /// The receiver, or `None` in a static method. A constructor's is not finished yet.
@@ -96,8 +95,8 @@ impl<'a> Call<'a> {
         let Some((objects, primitives)) = self.arguments else {
             fail!(InvalidInput, "the probe has no arguments; install it `with_arguments()`");
         };
-        let Some(&(letter, place)) = self.site.parameters.get(index) else {
-            fail!(NotFound, "{} has no argument {index}", self.site);
+        let Some(&(letter, place)) = self.entry.parameters.get(index) else {
+            fail!(NotFound, "{} has no argument {index}", self.site());
         };
         // SAFETY: promised to `new`.
         let object = |place: usize| unsafe { self.value(b'L', objects[place], 0) };
@@ -113,11 +112,11 @@ impl<'a> Call<'a> {
 
     /// All the arguments. Needs [`with_arguments`](super::Builder::with_arguments).
     pub fn arguments(&self) -> Result<Vec<Value<'a>>> {
-        (0..self.site.parameters.len()).map(|index| self.argument(index)).collect()
+        (0..self.entry.parameters.len()).map(|index| self.argument(index)).collect()
     }
 
-    /// The depth of the method's frame in this thread's stack. The frames above it are the probe's,
-    /// and its caller is at `depth() + 1`.
+    /// The depth of the method's frame in this thread's stack, where its caller is at `depth() + 1`.
+    /// No stack shows the probe's own frames, so it is 0.
     ///
     /// Each probed call is heard, even inside another. To leave out those that a method of the
     /// same name passes on:
@@ -135,7 +134,7 @@ impl<'a> Call<'a> {
     /// }
     /// ```
     pub fn depth(&self) -> usize {
-        self.depth
+        0
     }
 
     /// # Safety
@@ -171,7 +170,7 @@ impl<'a> Exit<'a> {
     pub fn outcome(&self) -> Outcome<'a> {
         let End { is_thrown, object, bits, .. } = *self.end;
         // SAFETY: promised to `ending`.
-        match unsafe { self.value(if is_thrown { b'L' } else { self.site.returns }, object, bits) }
+        match unsafe { self.value(if is_thrown { b'L' } else { self.entry.returns }, object, bits) }
         {
             Value::Object(exception) if is_thrown => Outcome::Threw(exception),
             result => Outcome::Returned(result),
@@ -183,7 +182,7 @@ impl<'a> Exit<'a> {
     /// Needs [`timed`](super::Builder::timed) or [`slower_than`](super::Builder::slower_than).
     #[inline]
     pub fn elapsed(&self) -> Result<Duration> {
-        if self.site.probe.plan.timing == Timing::Untimed {
+        if self.entry.probe.plan.timing == Timing::Untimed {
             fail!(InvalidInput, "the probe has no clock; install it `timed()`");
         }
         Ok(Duration::from_nanos(self.end.nanos))
@@ -210,13 +209,13 @@ impl<'a> Deref for Exit<'a> {
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("site", self.site).finish_non_exhaustive()
+        f.debug_struct("Call").field("site", self.site()).finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for Exit<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Exit");
-        fields.field("site", self.site).field("outcome", &self.outcome()).finish_non_exhaustive()
+        fields.field("site", self.site()).field("outcome", &self.outcome()).finish_non_exhaustive()
     }
 }

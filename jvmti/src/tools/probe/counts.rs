@@ -10,8 +10,10 @@ use std::ptr::with_exposed_provenance;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 
+use super::Engine;
+use super::table::NO_SITE;
 use crate::Live;
-use crate::classfile::weave::bridge::{Counters, FREE, LANES, PAGE, PAGES, SHARED_LANES};
+use crate::classfile::weave::bridge::{Counters, FREE, LANES, PAGE, PAGES, SHARED_LANES, SLOTS};
 
 type Page = [[AtomicU64; PAGE]; LANES + SHARED_LANES];
 
@@ -31,8 +33,8 @@ pub(super) fn addresses() -> Counters {
 }
 
 /// Gives a site its counters.
-pub(super) fn provide(number: usize) {
-    let (entry, layout) = (&TABLE[number / PAGE], Layout::new::<Page>());
+pub(super) fn provide(number: i32) {
+    let (entry, layout) = (&TABLE[(number % SLOTS) as usize / PAGE], Layout::new::<Page>());
     if entry.load(SeqCst) != 0 {
         return;
     }
@@ -45,7 +47,8 @@ pub(super) fn provide(number: usize) {
     let _ = entry.compare_exchange(0, page as u64, SeqCst, SeqCst);
 }
 
-pub(super) fn read(number: usize) -> u64 {
+pub(super) fn read(number: i32) -> u64 {
+    let number = (number % SLOTS) as usize;
     let page = with_exposed_provenance::<Page>(TABLE[number / PAGE].load(SeqCst) as usize);
     // SAFETY: an entry is 0, or a page that is never freed. Zeros are valid counters.
     let Some(page) = (unsafe { page.as_ref() }) else { return 0 };
@@ -89,10 +92,10 @@ pub(super) fn claim(id: i64) {
 
 /// Claims the current thread's lane before it counts. As long as no thread has had to ask for one,
 /// the compiler leaves that call out, and can then optimise across the counts.
-pub(super) fn claim_early(vm: &Live) {
-    // One whose id cannot be read now will ask later.
-    let thread = vm.current_thread().ok().filter(|thread| !thread.is_virtual());
-    if let Some(id) = thread.and_then(|thread| thread.id().ok()) {
-        claim(id as i64);
-    }
+pub(super) fn claim_early(vm: &Live, engine: &Engine) {
+    let count = |bridge: &super::bridge::Bridge| {
+        bridge.class.get(vm)?.call_static::<()>("countApart", "(I)V", &[&NO_SITE])
+    };
+    // One that cannot run Java now will ask later.
+    let _ = engine.bridge.get().map(count);
 }

@@ -5,95 +5,54 @@
 //! [`rewrite`](super::rewrite) then applies them all to its original bytes. So installing, removing and catching up with a new
 //! class are one operation.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use once_cell::race::OnceBox;
 
-use super::bridge;
-use super::handle::{Declared, Shared};
-use super::hook;
+use super::backlog::Backlog;
+use super::bridge::{self, Bridge};
+use super::first_loads::FirstLoads;
+use super::fixes::Fixes;
+use super::interest::{BUSY, Choice, Interest, UNKNOWN, fingerprint, refused};
 use super::refusals::{HIDDEN, UNSEEING};
-use super::rewrite::FirstLoads;
+use super::shared::{Declared, Shared, names};
+use super::{hook, metaspace, unloading};
 use crate::context::Need;
 use crate::context::state::{self, Marks};
+use crate::error::fail;
 use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::java::{Class, ClassStatus, Global, Method, Object};
+use crate::quirks::Quirk;
 use crate::quirks::peers::is_any_redefining;
 use crate::runtime::contain::Culprit;
-use crate::runtime::worker::Role;
 use crate::runtime::{Runtime, lock, poll};
 use crate::system::exit::Progress;
 use crate::{Capabilities, Env, Error, Live, Result, sys};
 
-/// The tag of a class that a thread is retransforming. That thread looks at it again afterwards.
-pub(super) const BUSY: i64 = -1;
-/// The tag of a class that another agent began to redefine before it was prepared.
-pub(super) const CONTESTED: i64 = -2;
-/// The tag of a class that is due a retransformation, whatever is in it. Fingerprints are odd.
-pub(super) const UNKNOWN: i64 = 2;
 /// The JVM stops for the whole of a batch.
 const BATCH: usize = 256;
 /// How long an installation waits for another thread, which may need a lock that this one holds.
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// How often the probes have changed, and those that there are, in the order of their installation.
+pub(super) type Probes = (u64, Arc<Vec<Arc<Shared>>>);
 
 pub(crate) struct Engine {
     pub(super) runtime: &'static Runtime,
     pub(super) jvmti: Jvmti,
-    /// The bridge's name, with slashes.
-    pub(super) bridge: OnceBox<String>,
+    pub(super) bridge: OnceBox<Bridge>,
+    /// Only on a JDK that needs them.
+    pub(super) fixes: OnceBox<Fixes>,
     pub(super) first_loads: FirstLoads,
-    /// In the order of their installation.
-    probes: Mutex<Arc<Vec<&'static Shared>>>,
+    pub(super) backlog: Backlog,
+    pub(super) until_sweep: AtomicIsize,
+    probes: Mutex<Probes>,
 }
 
-/// A probe, and the indices of the methods that it wants in some class.
-pub(super) type Choice = (&'static Shared, Vec<usize>);
-
-/// A tag for a set of probes: 0 for none, and else above 0.
-pub(super) fn fingerprint(choices: &[Choice]) -> i64 {
-    let mut hasher = DefaultHasher::new();
-    choices.iter().for_each(|(probe, _)| probe.id.hash(&mut hasher));
-    if choices.is_empty() { 0 } else { (hasher.finish() >> 1 | 1) as i64 }
-}
-
-/// The tag of a class that the JVM would not take with these probes in it. It is below the others.
-pub(super) fn refused(choices: &[Choice]) -> i64 {
-    CONTESTED - 1 - fingerprint(choices) / 2
-}
-
-/// The probes that may want something of a class.
-pub(super) struct Interest {
-    pub(super) probes: Vec<&'static Shared>,
-    pub(super) class: String,
-    supertypes: Vec<String>,
-}
-
-impl Interest {
-    pub(super) fn choose(&self, methods: &[Declared]) -> Vec<Choice> {
-        let choose = |&probe: &&'static Shared| {
-            let chosen = probe.select(&self.class, &self.supertypes, methods);
-            (!chosen.is_empty()).then_some((probe, chosen))
-        };
-        self.probes.iter().filter_map(choose).collect()
-    }
-
-    /// Whether a class with this tag has all that these probes can want, whatever its methods are.
-    fn is_met_by(&self, tag: i64) -> bool {
-        let all = Vec::from_iter(self.probes.iter().map(|&probe| (probe, Vec::new())));
-        tag == fingerprint(&all) && !self.probes.iter().any(|probe| probe.needs_supertypes())
-    }
-
-    pub(super) fn skip(&self, choices: &[Choice], methods: &[Declared], reason: &str) {
-        for (probe, chosen) in choices {
-            chosen.iter().for_each(|&index| probe.skip(&self.class, &methods[index], reason));
-        }
-    }
-}
-
-type Held = Global<Class<'static>>;
+pub(super) type Held = Arc<Global<Class<'static>>>;
 
 /// What a loaded class should have.
 struct Wanted {
@@ -115,61 +74,90 @@ impl Engine {
         runtime.part::<OnceBox<Self>>().get_or_try_init(|| {
             let needs = Capabilities::RETRANSFORM_CLASSES | Capabilities::TAG_OBJECTS;
             let (jvmti, bridge) = (env.private_environment(needs)?, OnceBox::new());
-            let (first_loads, probes) = Default::default();
-            Ok(Box::new(Self { runtime, jvmti, bridge, first_loads, probes }))
+            let (fixes, first_loads, backlog, probes) = Default::default();
+            let until_sweep = unloading::WINDOW.into();
+            Ok(Box::new(Self {
+                runtime,
+                jvmti,
+                bridge,
+                fixes,
+                first_loads,
+                backlog,
+                until_sweep,
+                probes,
+            }))
         })
     }
 
     /// Enables the events, for good, and defines the bridge.
     pub(super) fn open(&'static self, vm: &Live) -> Result {
         let open = || {
+            metaspace::prepare(vm);
             hook::listen(vm, self)?;
+            if Quirk::StaleSavedBytes.applies() {
+                self.fixes.get_or_try_init(|| Fixes::open(vm).map(Box::new))?;
+            }
             bridge::define(vm, self).map(Box::new)
         };
         self.bridge.get_or_try_init(open).map(drop)
     }
 
-    /// Puts a probe in the loaded classes: now if possible, and else soon.
-    pub(super) fn add(&'static self, vm: &Live, probe: &'static Shared) -> Result {
-        Arc::make_mut(&mut lock(&self.probes)).push(probe);
-        let mut awaited = Vec::new();
-        for class in self.update(vm, None)? {
-            let loaded = class.get(vm)?;
-            let wanting = self.interest(loaded.name()?, Some(&loaded))?.probes;
-            awaited.extend(wanting.iter().any(|it| ptr::eq(*it, probe)).then_some(class));
+    pub(super) fn probes(&self) -> Probes {
+        lock(&self.probes).clone()
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut Vec<Arc<Shared>>)) {
+        let (version, probes) = &mut *lock(&self.probes);
+        change(Arc::make_mut(probes));
+        *version += 1;
+    }
+
+    /// Puts a probe in the prepared classes, or says why not.
+    pub(super) fn add(&'static self, vm: &Live, probe: &Arc<Shared>) -> Result {
+        self.edit(|probes| probes.push(probe.clone()));
+        let mut wanted = Vec::new();
+        for class in self.stale(vm)? {
+            let wanting = self.interest(&class.get(vm)?)?.probes;
+            wanted.extend(wanting.iter().any(|it| Arc::ptr_eq(it, probe)).then_some(class));
         }
-        let look = || match self.catch_up(vm, std::mem::take(&mut awaited)) {
-            Ok(left) if !left.is_empty() => {
-                awaited = left;
-                None
+        if !wanted.is_empty() && !self.can_retransform(vm) {
+            fail!(
+                Refused,
+                "cannot install a probe here: this thread is redefining classes, has others \
+                 suspended or cannot run Java; install it from another thread"
+            );
+        }
+        // Removing it takes as much again.
+        let what = format!("cannot probe {} classes", wanted.len());
+        metaspace::check(vm, wanted.iter().map(|it| &**it), 2)
+            .map_err(|error| error.context(what))?;
+        for class in self.catch_up(vm, wanted)? {
+            let class = class.get(vm)?;
+            let look = || self.lack(&class).map(|lack| lack.is_none().then_some(())).transpose();
+            if poll(PATIENCE, look).transpose()?.is_none() {
+                fail!(
+                    Refused,
+                    "cannot probe {}: another thread is slow to retransform it",
+                    class.name()?
+                );
             }
-            ended => Some(ended.map(drop)),
-        };
-        poll(PATIENCE, look).unwrap_or(Ok(()))
+        }
+        Ok(())
     }
 
+    /// The caller still has the probe, so none of its callbacks is dropped under the lock.
     pub(super) fn remove(&self, probe: &Shared) {
-        Arc::make_mut(&mut lock(&self.probes)).retain(|it| !ptr::eq(*it, probe));
+        self.edit(|probes| probes.retain(|it| !ptr::eq(&**it, probe)));
     }
 
-    pub(super) fn is_counting(&self) -> bool {
-        lock(&self.probes).iter().any(|probe| probe.plan.counts)
-    }
-
-    /// The probes that cannot tell from a class's name whether they want it.
-    pub(super) fn of_subtypes(&self) -> Vec<&'static Shared> {
-        lock(&self.probes).iter().copied().filter(|probe| probe.needs_supertypes()).collect()
-    }
-
-    /// `loaded` gives the supertypes, which a class has only once it is prepared.
-    pub(super) fn interest(&self, class: String, loaded: Option<&Class<'_>>) -> Result<Interest> {
-        let all = lock(&self.probes).clone();
-        let supertypes = match loaded.filter(|_| all.iter().any(|probe| probe.needs_supertypes())) {
-            Some(class) => class.supertypes()?.iter().map(Class::name).collect::<Result<_>>()?,
-            None => Vec::new(),
+    /// The class must be prepared.
+    pub(super) fn interest(&self, class: &Class<'_>) -> Result<Interest> {
+        let (_, all) = self.probes();
+        let supertypes = match all.iter().any(|probe| probe.needs_supertypes()) {
+            true => class.supertypes()?.iter().map(Class::name).collect::<Result<_>>()?,
+            false => Vec::new(),
         };
-        let probes = all.iter().copied().filter(|it| it.takes_class(&class, &supertypes)).collect();
-        Ok(Interest { probes, class, supertypes })
+        Ok(Interest::new(&all, class.name()?, supertypes))
     }
 
     pub(super) fn tag(&self, object: &Object<'_>) -> Result<i64> {
@@ -184,7 +172,7 @@ impl Engine {
 
     /// `None` if the class has what it should.
     fn lack(&self, class: &Class<'_>) -> Result<Option<Wanted>> {
-        let interest = self.interest(class.name()?, Some(class))?;
+        let interest = self.interest(class)?;
         // Listing methods gives each an ID. On JDK 8, each ID takes longer to make than the one before.
         if interest.is_met_by(self.tag(class)?) {
             return Ok(None);
@@ -210,49 +198,50 @@ impl Engine {
         // The author's hook does not see what its own Java leads to, so its changes would be undone.
         let is_hooking = state::current().hooking.get() & self.runtime.connection().bit != 0;
         !(is_hooking
-            || state::has(Marks::REDEFINING | Marks::WORKER)
+            || state::has(Marks::REDEFINING)
             || is_any_redefining()
             || self.runtime.suspended.is_by_this_thread())
             && vm.admit(Need::Java).is_ok()
     }
 
-    /// Brings one prepared class up to date, or all of them: now if possible, and else soon. Gives
-    /// those that it found in another thread's hands.
-    pub(super) fn update(&'static self, env: &Env, only: Option<&Class<'_>>) -> Result<Vec<Held>> {
-        if only.map(|class| self.lack(class)).transpose()?.is_some_and(|lack| lack.is_none()) {
-            return Ok(Vec::new());
-        }
-        if let Some(vm) = env.live().filter(|vm| self.can_retransform(vm)) {
-            return self.catch_up(vm, self.stale(vm, only)?);
-        }
-        self.update_later(only.map(Global::new).transpose()?);
-        Ok(Vec::new())
-    }
-
-    pub(super) fn update_later(&'static self, only: Option<Held>) {
-        self.runtime.worker(Role::Handlers).submit(Box::new(move |vm| {
-            self.runtime.run(Culprit::Other("a probe"), || {
-                let only = only.map(|it| it.get(vm)).transpose()?;
-                self.catch_up(vm, self.stale(vm, only.as_ref())?).map(drop)
-            });
-        }));
+    /// Brings a class that has just been prepared up to date: now if possible, and else soon.
+    pub(super) fn update(&'static self, vm: &Live, class: &Class<'_>) -> Result {
+        let Some(wanted) = self.lack(class)? else { return Ok(()) };
+        let held = Arc::new(Global::new(class)?);
+        let is_late = if self.can_retransform(vm) && self.backlog.has_time() {
+            !self.backlog.charged(|| self.catch_up(vm, vec![held]))?.is_empty()
+        } else {
+            self.update_later(Some(held));
+            true
+        };
+        wanted
+            .choices
+            .iter()
+            .for_each(|(probe, _)| _ = probe.late.fetch_add(is_late.into(), Relaxed));
+        Ok(())
     }
 
     /// Follows a removal. A JVM that is exiting would gain nothing.
     pub(super) fn restore(&'static self, env: &Env) {
-        if !self.runtime.exit.has_reached(Progress::Hooks) {
-            self.runtime
-                .run(Culprit::Other("removing a probe"), || self.update(env, None).map(drop));
+        match env.live().filter(|vm| self.can_retransform(vm)) {
+            _ if self.runtime.exit.has_reached(Progress::Hooks) => {}
+            Some(vm) => self.runtime.run(Culprit::Other("removing a probe"), || {
+                self.catch_up(vm, self.stale(vm)?).map(drop)
+            }),
+            None => self.update_later(None),
         }
     }
 
-    fn stale(&self, vm: &Live, only: Option<&Class<'_>>) -> Result<Vec<Held>> {
+    /// The prepared classes that are not as they should be.
+    pub(super) fn stale(&self, vm: &Live) -> Result<Vec<Held>> {
         let mut stale = Vec::new();
-        for class in only.map_or_else(|| vm.classes(), |class| Ok(vec![class.clone()]))? {
+        for class in vm.classes()? {
             let status = class.status()?;
             if status.contains(ClassStatus::PREPARED) {
-                stale.extend(self.lack(&class)?.map(|_| Global::new(&class)).transpose()?);
-            } else if status.is_empty() && self.may_be_wanted(&class)? {
+                stale.extend(
+                    self.lack(&class)?.map(|_| Global::new(&class).map(Arc::new)).transpose()?,
+                );
+            } else if status.is_empty() && self.may_be_wanted(&class.name()?) {
                 // It might not link, and so fail its batch. It waits for ClassPrepare.
                 let _ = bridge::show(vm, self, class.loader()?.as_ref());
             }
@@ -260,8 +249,8 @@ impl Engine {
         Ok(stale)
     }
 
-    /// Retransforms the classes, except those that another thread is seeing to, which it gives back.
-    fn catch_up(&'static self, vm: &Live, mut stale: Vec<Held>) -> Result<Vec<Held>> {
+    /// Retransforms the classes, and gives back those that another thread is seeing to.
+    pub(super) fn catch_up(&'static self, vm: &Live, mut stale: Vec<Held>) -> Result<Vec<Held>> {
         let mut left = Vec::new();
         while !stale.is_empty() {
             let (batch, mut claimed) = (stale.split_off(stale.len().saturating_sub(BATCH)), vec![]);
@@ -274,15 +263,17 @@ impl Engine {
                 Ok(())
             });
             // The probes may change meanwhile, so each class is looked at again.
-            self.retransform(vm, claimed, &mut stale);
+            self.retransform(vm, claimed, &mut stale, &mut left);
             claiming?;
         }
         Ok(left)
     }
 
-    fn may_be_wanted(&self, unprepared: &Class<'_>) -> Result<bool> {
-        let by_name = self.interest(unprepared.name()?, None)?.probes;
-        Ok(!by_name.is_empty() || !self.of_subtypes().is_empty())
+    fn may_be_wanted(&self, class: &str) -> bool {
+        self.probes()
+            .1
+            .iter()
+            .any(|probe| probe.needs_supertypes() || probe.takes_class(class, &[]))
     }
 
     /// A thread that prepares a class holds its lock, and must not wait for another's retransformation.
@@ -301,19 +292,30 @@ impl Engine {
     }
 
     /// A batch fails as a whole, so it is halved until the class that is to blame stands alone.
-    fn retransform(&'static self, vm: &Live, mut batch: Vec<(Held, Wanted)>, done: &mut Vec<Held>) {
+    fn retransform(
+        &'static self,
+        vm: &Live,
+        mut batch: Vec<(Held, Wanted)>,
+        done: &mut Vec<Held>,
+        left: &mut Vec<Held>,
+    ) {
         // SAFETY: these are references to classes, and the batch outlives the handles.
         let classes =
             batch.iter().filter_map(|(class, _)| unsafe { vm.lent_nullable(class.as_raw()) });
         let classes: Vec<Class<'_>> = classes.collect();
-        let call = || vm.retransform_in(self.jvmti, &Vec::from_iter(&classes));
+        let call = || {
+            metaspace::check(vm, batch.iter().map(|it| &*it.0), 1)?;
+            vm.retransform_in(Some(self.jvmti), &Vec::from_iter(&classes))
+        };
         let failure = (!batch.is_empty()).then(call).and_then(Result::err);
         drop(classes);
         // With the heap full each half would fail too, after a full collection.
         let may_be_one_class = |error: &Error| error.code() != Some(sys::JVMTI_ERROR_OUT_OF_MEMORY);
         if failure.as_ref().is_some_and(may_be_one_class) && batch.len() > 1 {
             let half = batch.split_off(batch.len() / 2);
-            return [batch, half].into_iter().for_each(|half| self.retransform(vm, half, done));
+            return [batch, half]
+                .into_iter()
+                .for_each(|half| self.retransform(vm, half, done, left));
         }
         for (held, Wanted { interest, methods, choices }) in batch {
             let Ok(class) = held.get(vm) else { continue };
@@ -324,7 +326,8 @@ impl Engine {
             });
             for (probe, chosen) in &choices {
                 let settle = |&index: &usize| {
-                    probe.settle(&interest.class, &methods[index], reason.as_deref())
+                    lock(&probe.roster)
+                        .settle(names(&interest.class, &methods[index]), reason.as_deref())
                 };
                 chosen.iter().for_each(settle);
             }
@@ -339,7 +342,10 @@ impl Engine {
             let is_tagged = self.set_tag(&class, tag).is_ok();
             drop(class);
             match (is_tagged, tries_again) {
-                (true, true) => self.update_later(Some(held)),
+                (true, true) => {
+                    self.update_later(Some(held.clone()));
+                    left.push(held);
+                }
                 (true, false) => done.push(held),
                 (false, _) => {}
             }

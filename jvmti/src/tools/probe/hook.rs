@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 
 use jni_sys::{JNIEnv, jint, jobject};
 
-use super::engine::CONTESTED;
+use super::interest::CONTESTED;
 use super::rewrite::rewrite;
 use super::{Engine, bridge, counts};
 use crate::context::state::{self, Marks};
@@ -66,8 +66,8 @@ unsafe fn dispatch(
 
 unsafe extern "system" fn on_thread(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
     let started = |engine: &Engine, vm: &Live| {
-        if engine.is_counting() {
-            counts::claim_early(vm);
+        if engine.probes().1.iter().any(|probe| probe.plan.counts) {
+            counts::claim_early(vm, engine);
         }
         Ok(())
     };
@@ -85,10 +85,15 @@ unsafe extern "system" fn on_prepare(
         // SAFETY: it is a class that is loaded.
         let class: Class<'_> = unsafe { vm.lent(class) }?;
         bridge::bind(engine, &class)?;
-        let noted = engine.first_loads.take(&class)?;
-        let tag = engine.tag(&class)?;
-        if (tag == 0 && noted.is_some()) || tag == CONTESTED {
-            engine.set_tag(&class, noted.filter(|_| tag == 0).unwrap_or(0))?;
+        let (note, tag) = (engine.first_loads.get(&class, true)?, engine.tag(&class)?);
+        if let (Some(fixes), Some(digest)) = (engine.fixes.get(), note.saved) {
+            fixes.note_change(&class, digest)?;
+        }
+        if (tag == 0 && note.tag != 0) || tag == CONTESTED {
+            engine.set_tag(&class, if tag == 0 { note.tag } else { 0 })?;
+        }
+        if tag == 0 && note.complete_for == Some(engine.probes().0) {
+            return Ok(());
         }
         // The thread holds the class's lock, so it may not ask a loader. One that is attaching has no
         // `Thread` yet, and may not run Java.
@@ -96,7 +101,7 @@ unsafe extern "system" fn on_prepare(
         let must_wait = tag == CONTESTED || IS_CONTESTED.get() || is_unasked || thread.is_null();
         IS_CONTESTED.set(IS_CONTESTED.get() && tag != CONTESTED);
         let _elsewhere = must_wait.then(|| state::mark(Marks::REDEFINING));
-        engine.update(vm, Some(&class)).map(drop)
+        engine.update(vm, &class)
     };
     // SAFETY: these are the event's own arguments.
     unsafe { dispatch((jvmti, jni, thread), prepared) }

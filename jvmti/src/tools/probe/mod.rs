@@ -35,20 +35,31 @@
 //! A probe only observes: it cannot change an argument or a result, and a callback's error or panic
 //! is reported and never reaches Java. The manual's page on probes has the costs and the limits.
 
+mod backlog;
 mod bridge;
 mod builder;
 mod call;
 mod clock;
 mod counts;
 mod engine;
+mod first_loads;
+mod fixes;
 mod handle;
 mod hook;
+mod interest;
+mod metaspace;
 mod methods;
 mod natives;
 mod parameters;
+mod readers;
 mod refusals;
 mod rewrite;
+mod roster;
+mod shared;
 mod site;
+mod supertypes;
+mod table;
+mod unloading;
 
 pub use builder::Builder;
 pub use call::{Call, Exit, Outcome};

@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use jni_sys::{JNIEnv, jobject};
 
 use super::call::{Arguments, Call, End, Exit};
-use super::handle::{NO_ENTRIES, NO_EXITS};
-use super::{Site, clock, counts};
+use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS};
+use super::table::{Entry, with_entry};
+use super::{clock, counts};
 use crate::classfile::weave::{Timing, bridge};
 use crate::context::{Caller, ContextKind};
 use crate::java::Class;
@@ -47,19 +48,19 @@ extern "system" fn claim(_: *mut JNIEnv, _: jobject, id: i64) {
 ///
 /// Only the native methods here call one, with what they were given.
 pub(super) type OnEnter =
-    Box<dyn Fn(NonNull<JNIEnv>, &'static Site, jobject, Option<&Arguments>) -> u64 + Send + Sync>;
+    Box<dyn Fn(NonNull<JNIEnv>, &Entry, jobject, Option<&Arguments>) -> u64 + Send + Sync>;
 pub(super) type OnExit =
-    Box<dyn Fn(NonNull<JNIEnv>, &'static Site, jobject, Option<&Arguments>, &End) + Send + Sync>;
+    Box<dyn Fn(NonNull<JNIEnv>, &Entry, jobject, Option<&Arguments>, &End) + Send + Sync>;
 
 pub(super) fn on_enter(
     callback: impl Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
 ) -> OnEnter {
-    Box::new(move |jni, site, this, arguments| {
+    Box::new(move |jni, entry, this, arguments| {
         let mut token = UNSEEN;
         // SAFETY: these are the arguments of the native method that is running.
         unsafe {
-            deliver("on_enter", jni, site, |vm| {
-                callback(vm, &Call::new(vm, site, this, arguments)).map(|given| token = given)
+            deliver("on_enter", jni, entry, |vm| {
+                callback(vm, &Call::new(vm, entry, this, arguments)).map(|given| token = given)
             });
         }
         token
@@ -70,9 +71,9 @@ pub(super) fn on_exit(
     callback: impl Fn(&Live, &Exit<'_>) -> Result + Send + Sync + 'static,
 ) -> OnExit {
     // SAFETY: these are the arguments of the native method that is running.
-    Box::new(move |jni, site, this, arguments, end| unsafe {
-        deliver("on_exit", jni, site, |vm| {
-            callback(vm, &Call::new(vm, site, this, arguments).ending(end))
+    Box::new(move |jni, entry, this, arguments, end| unsafe {
+        deliver("on_exit", jni, entry, |vm| {
+            callback(vm, &Call::new(vm, entry, this, arguments).ending(end))
         });
     })
 }
@@ -83,21 +84,19 @@ pub(super) fn on_exit(
 unsafe fn deliver(
     name: &str,
     jni: NonNull<JNIEnv>,
-    site: &Site,
+    entry: &Entry,
     callback: impl FnOnce(&Live) -> Result,
 ) {
     // SAFETY: a probe is installed in a live JVM, and a native method begins on a Java thread with
     // no exception pending.
     let caller = unsafe { Caller::new(ContextKind::Woven, jni.as_ptr(), null_mut()) };
-    site.probe.runtime.serve(caller, Culprit::Other(name), callback);
+    entry.probe.runtime.serve(caller, Culprit::Callback(name, entry), callback);
 }
 
-/// The site, unless its probe is silent in one of these ways or the agent's own Java led here.
+/// Unless its probe is paused in this way, or the agent's own Java led here.
 #[inline(always)]
-fn listening(number: i32, silences: u8) -> Option<&'static Site> {
-    let site = Site::find(number)?;
-    let is_silent = site.probe.silence.load(Relaxed) & silences != 0;
-    (!is_silent && !site.probe.runtime.is_muted()).then_some(site)
+fn is_listening(entry: &Entry, paused: u8) -> bool {
+    entry.probe.silence.load(Relaxed) & paused == 0 && !entry.probe.runtime.is_muted()
 }
 
 macro_rules! natives {
@@ -106,9 +105,12 @@ macro_rules! natives {
             jni: NonNull<JNIEnv>, _: jobject, number: i32, this: jobject,
             $($object: jobject,)* $($bits: i64,)*
         ) -> u64 {
-            let Some(site) = listening(number, NO_ENTRIES) else { return UNSEEN };
-            let Some(callback) = &site.probe.on_enter else { return UNSEEN };
-            callback(jni, site, this, $arguments)
+            let call = |entry: &Entry| {
+                let callback = entry.probe.callbacks.on_enter.as_ref()?;
+                is_listening(entry, PAUSED_ENTRIES).then(|| callback(jni, entry, this, $arguments))
+            };
+            // SAFETY: the JVM gives a native method its thread's environment.
+            unsafe { with_entry(jni, number, call) }.unwrap_or(UNSEEN)
         }
 
         unsafe extern "system" fn $exit(
@@ -117,14 +119,16 @@ macro_rules! natives {
             $($object: jobject,)* $($bits: i64,)*
         ) {
             let is_thrown = number < 0;
-            let number = if is_thrown { !number } else { number };
-            let Some(site) = listening(number, NO_EXITS) else { return };
-            let Some(callback) = site.probe.on_exit.as_ref().filter(|_| token != UNSEEN) else {
-                return;
+            let call = |entry: &Entry| {
+                let is_heard = token != UNSEEN && is_listening(entry, PAUSED_EXITS);
+                let callback = entry.probe.callbacks.on_exit.as_ref().filter(|_| is_heard)?;
+                let is_reading = entry.probe.plan.timing == Timing::Timed;
+                let nanos = if is_reading { clock::since(time) } else { time as u64 };
+                callback(jni, entry, this, $arguments, &End { is_thrown, object, bits, token, nanos });
+                Some(())
             };
-            let is_reading = site.probe.plan.timing == Timing::Timed;
-            let nanos = if is_reading { clock::since(time) } else { time as u64 };
-            callback(jni, site, this, $arguments, &End { is_thrown, object, bits, token, nanos });
+            // SAFETY: the JVM gives a native method its thread's environment.
+            unsafe { with_entry(jni, if is_thrown { !number } else { number }, call) };
         }
     };
 }

@@ -2,7 +2,7 @@
 
 use super::methods::fits;
 use crate::Env;
-use crate::classfile::weave::Reason;
+use crate::classfile::weave::{Plan, Reason};
 use crate::ffi::call::has;
 use crate::java::Modifiers;
 use crate::quirks::Quirk;
@@ -14,7 +14,9 @@ pub(super) const INTRINSIC: Reason =
 pub(super) const BRIDGE: Reason =
     "it is a bridge that the compiler made, so each call would be seen twice";
 pub(super) const UNSEEING: Reason = "its loader does not find the class that probes call";
-pub(super) const PINNED: Reason = "under -Djdk.tracePinnedThreads the JDK's code runs where a \
+const UNEXAMINED: Reason = "this JDK is newer than the library, which cannot tell which of its methods \
+    must run undisturbed";
+const PINNED: Reason = "under -Djdk.tracePinnedThreads the JDK's code runs where a \
                                    callback would deadlock; only counting is possible";
 const VITAL: Reason = "the JVM, or probes themselves, depend on its running undisturbed";
 
@@ -75,9 +77,11 @@ fn is_listed(list: List, class: &str, name: &str) -> bool {
     list.iter().any(|(classes, names)| has(classes, class) && has(names, name))
 }
 
-/// Whether the JDK prints a stack in the middle of unmounting a virtual thread.
-pub(super) fn traces_pinned_threads(env: &Env) -> bool {
-    Quirk::PinnedTraces.applies() && matches!(env.property("jdk.tracePinnedThreads"), Ok(Some(_)))
+/// Why a probe must stay out of all the JDK's classes, if it must.
+pub(super) fn of_whole_jdk(env: &Env, plan: Plan) -> Option<Reason> {
+    let is_traced = || matches!(env.property("jdk.tracePinnedThreads"), Ok(Some(_)));
+    let is_pinned = plan.calls_back() && Quirk::PinnedTraces.applies() && is_traced();
+    Quirk::Unexamined.applies().then_some(UNEXAMINED).or(is_pinned.then_some(PINNED))
 }
 
 pub(super) fn is_of_jdk(class: &str) -> bool {

@@ -1,47 +1,29 @@
 //! Decides what becomes of one class file.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
-use super::engine::{BUSY, Choice, Interest, UNKNOWN, fingerprint, refused};
-use super::handle::Declared;
+use super::first_loads::{Note, key};
+use super::interest::{BUSY, Choice, Interest, UNKNOWN, fingerprint, refused};
 use super::refusals::{HIDDEN, INTRINSIC, INTRINSIC_MARKS, UNSEEING};
-use super::site::{OFFERED, WOVEN};
-use super::{Engine, bridge, parameters};
+use super::roster::State;
+use super::shared::{Declared, Shared, names};
+use super::{Engine, bridge, fixes, parameters, supertypes};
 use crate::classfile::weave;
 use crate::event::ClassFile;
-use crate::java::{Class, ClassLoader, Modifiers};
+use crate::java::{Class, Modifiers};
 use crate::quirks::Quirk;
 use crate::quirks::arenas::IS_JDK_WOVEN;
+use crate::quirks::classes::archives_changes;
 use crate::runtime::lock;
 use crate::{Live, Result};
 
-/// A class that is loaded and never prepared leaves its note behind.
-const MOST_NOTES: usize = 1 << 16;
-
-/// The tags of classes that were probed before they could be tagged, by their loader's hash
-/// and their name. A note that is lost costs a retransformation.
-#[derive(Default)]
-pub(super) struct FirstLoads(Mutex<HashMap<(i32, String), i64>>);
-
-fn key(loader: Option<ClassLoader<'_>>, name: String) -> Result<(i32, String)> {
-    Ok((loader.map_or(Ok(0), |loader| loader.identity_hash())?, name))
-}
-
-impl FirstLoads {
-    fn note(&self, key: (i32, String), tag: i64) {
-        let notes = &mut lock(&self.0);
-        if notes.len() == MOST_NOTES {
-            notes.clear();
-        }
-        notes.insert(key, tag);
-    }
-
-    pub(super) fn take(&self, class: &Class<'_>) -> Result<Option<i64>> {
-        let key = key(class.loader()?, class.name()?)?;
-        Ok(lock(&self.0).remove(&key))
-    }
+/// The class in the hook, and the bytes that it has without probes.
+struct Subject<'s> {
+    vm: &'s Live,
+    engine: &'s Engine,
+    file: &'s ClassFile<'s>,
+    bytes: &'s [u8],
 }
 
 /// The class file with every probe that wants it, or `None` to leave it. `prepared` is the class that
@@ -52,75 +34,141 @@ pub(super) fn rewrite(
     file: &ClassFile<'_>,
     prepared: Option<Class<'_>>,
 ) -> Result<Option<Vec<u8>>> {
-    let parse = || weave::ClassFile::parse(file.bytes());
-    let (Some(bridge), Some(name)) =
-        (engine.bridge.get(), file.name().or_else(|| Some(parse().ok()?.name())))
-    else {
-        return Ok(None);
+    let (Some(class), fixes) = (file.redefined(), engine.fixes.get()) else {
+        return Subject { vm, engine, file, bytes: file.bytes() }.at_first_load();
     };
-    let interest = engine.interest(name, prepared.as_ref())?;
-    let tag = prepared.as_ref().map_or(Ok(0), |class| engine.tag(class))?;
-    let undecided = if prepared.is_none() { engine.of_subtypes() } else { Vec::new() };
-    if interest.probes.is_empty() && undecided.is_empty() && tag == 0 {
-        return Ok(None);
+    if let (Some(fixes), None) = (fixes, &prepared) {
+        let saved = engine.first_loads.get(&class, false)?.saved;
+        saved.map(|digest| fixes.note_change(&class, digest)).transpose()?;
     }
-    let mut class = match parse() {
-        Ok(class) => class,
-        Err(reason) => {
-            let whole = ("*".to_owned(), String::new(), Modifiers::empty());
+    let fixed = fixes.map(|it| it.instead_of(&class, file.bytes())).transpose()?.flatten();
+    let subject = Subject { vm, engine, file, bytes: fixed.as_deref().unwrap_or(file.bytes()) };
+    // One that is not prepared is looked at when it is.
+    let woven = prepared.map(|class| subject.when_prepared(&class)).transpose()?.flatten();
+    if let (Some(fixes), Some(_)) = (fixes, &woven) {
+        fixes.note_change(&class, fixes::digest(file.bytes()))?;
+    }
+    Ok(woven.or_else(|| fixed.map(|bytes| bytes.to_vec())))
+}
+
+impl<'s> Subject<'s> {
+    /// `None` if it is malformed, which the interested probes are told.
+    fn parse(&self, interest: &Interest) -> Option<(weave::ClassFile<'s>, Vec<Declared>)> {
+        let whole = ("*".to_owned(), String::new(), Modifiers::empty());
+        let tell = |reason: &weave::Reason| {
             interest.probes.iter().for_each(|probe| probe.skip(&interest.class, &whole, reason));
+        };
+        let class = weave::ClassFile::parse(self.bytes).inspect_err(tell).ok()?;
+        let declare = |it: &weave::MethodInfo<'_>| {
+            (it.name.to_string(), it.descriptor.to_string(), it.modifiers())
+        };
+        let methods = class.methods.iter().map(declare).collect();
+        Some((class, methods))
+    }
+
+    /// Whatever is left undone here is done when the class is prepared.
+    fn at_first_load(&self) -> Result<Option<Vec<u8>>> {
+        let Self { vm, engine, file, bytes } = *self;
+        let name = || file.name().or_else(|| Some(weave::ClassFile::parse(bytes).ok()?.name()));
+        let (version, all) = engine.probes();
+        let Some(name) = (!all.is_empty()).then(name).flatten() else { return Ok(None) };
+        let mut interest = Interest::new(&all, name, Vec::new());
+        let is_parsed = !interest.probes.is_empty() || all.iter().any(|it| it.needs_supertypes());
+        let Some(Some((class, methods))) = is_parsed.then(|| self.parse(&interest)) else {
+            return Ok(None);
+        };
+        // JDK 8 shows the hook the classes behind lambdas, and crashes if they are retransformed.
+        if Quirk::FragileAnonymousClasses.applies() && interest.class.contains("$$Lambda$") {
+            interest.skip(&interest.choose(&methods), &methods, HIDDEN);
             return Ok(None);
         }
-    };
-    let declare = |it: &weave::MethodInfo<'_>| {
-        (it.name.to_string(), it.descriptor.to_string(), it.modifiers())
-    };
-    let methods = Vec::from_iter(class.methods.iter().map(declare));
-    let choices = interest.choose(&methods);
-    // JDK 8 shows the hook the classes behind lambdas, and crashes if they are retransformed.
-    if Quirk::FragileAnonymousClasses.applies() && interest.class.contains("$$Lambda$") {
-        interest.skip(&choices, &methods, HIDDEN);
-        return Ok(None);
+        let may_want = |probe: &Arc<Shared>| methods.iter().any(|it| probe.may_want(&it.0));
+        let mut is_undecided = all.iter().any(may_want);
+        // Java could spoil the JDK's linking while the boot loader loads a class.
+        if let Some(found) =
+            file.loader().filter(|_| is_undecided).and_then(|it| supertypes::of(vm, &it, &class))
+        {
+            (interest, is_undecided) = (Interest::new(&all, interest.class, found), false);
+        }
+        let choices = interest.choose(&methods);
+        // If the probes make it fail verification, a retransformation fails, and not the application.
+        let with_exits =
+            choices.iter().filter(|it| it.0.plan.exits).flat_map(|it| it.1.iter().copied());
+        let waits = archives_changes() || class.may_need_more_classes(with_exits);
+        let is_wanted = !choices.is_empty() || is_undecided;
+        let is_seen =
+            is_wanted && matches!(bridge::show(vm, engine, file.loader().as_ref()), Ok(true));
+        let weaves = is_seen && !waits && !choices.is_empty();
+        let is_complete = !is_undecided && (weaves || choices.is_empty());
+        // Given a copy, the JVM keeps the original for a retransformation, with the parameters' names.
+        let is_to_keep = !is_complete
+            && !archives_changes()
+            && Quirk::LostParameterNames.applies()
+            && class.has_parameters();
+        let note = Note {
+            // A fingerprint names probes, and would hide that one wants more once it knows the supertypes.
+            tag: match (weaves, is_undecided) {
+                (false, _) => 0,
+                (true, true) => UNKNOWN,
+                (true, false) => fingerprint(&choices),
+            },
+            complete_for: is_complete.then_some(version),
+            saved: engine
+                .fixes
+                .get()
+                .filter(|_| weaves || is_to_keep)
+                .map(|_| fixes::digest(bytes)),
+        };
+        engine.first_loads.put(key(file.loader(), interest.class.clone())?, note);
+        let plain = is_to_keep.then(|| bytes.to_vec());
+        Ok(if weaves {
+            self.weave(plain, &interest, &choices, &methods, State::Woven)
+        } else {
+            plain
+        })
     }
-    // If the probes make it fail verification, a retransformation fails, and not the application.
-    let has_exits = choices.iter().any(|(probe, _)| probe.plan.exits);
-    let waits = prepared.is_none() && has_exits && class.is_verified_by_inference();
-    let may_come_back =
-        waits || undecided.iter().any(|probe| methods.iter().any(|it| probe.may_want(&it.0)));
 
-    if let Some(loaded) = prepared.as_ref().filter(|_| tag != 0 && class.has_lost_parameters()) {
-        parameters::put_back(loaded, &mut class)?;
-    }
-    // Given a copy, the JVM keeps the original for a retransformation, with the parameters' names.
-    let is_to_keep = may_come_back && Quirk::LostParameterNames.applies() && class.has_parameters();
-    let plain = class.finish().or_else(|| is_to_keep.then(|| file.bytes().to_vec()));
-    if (choices.is_empty() && !may_come_back) || tag == refused(&choices) {
-        return Ok(plain);
-    }
-    match bridge::show(vm, engine, file.loader().as_ref()) {
-        Ok(true) if !waits && !choices.is_empty() => {}
-        // A new class is looked at again when it is prepared.
-        _ if prepared.is_none() => return Ok(plain),
-        seen => {
-            let cause = seen.err().map_or(String::new(), |error| format!(": {error}"));
-            interest.skip(&choices, &methods, &format!("{UNSEEING}{cause}"));
+    fn when_prepared(&self, loaded: &Class<'_>) -> Result<Option<Vec<u8>>> {
+        let (interest, tag) = (self.engine.interest(loaded)?, self.engine.tag(loaded)?);
+        let is_parsed = !interest.probes.is_empty() || tag != 0;
+        let Some(Some((mut class, methods))) = is_parsed.then(|| self.parse(&interest)) else {
+            return Ok(None);
+        };
+        if tag != 0 && class.has_lost_parameters() {
+            parameters::put_back(loaded, &mut class)?;
+        }
+        let (plain, choices) = (class.finish(), interest.choose(&methods));
+        if choices.is_empty() || tag == refused(&choices) {
             return Ok(plain);
         }
+        match bridge::show(self.vm, self.engine, self.file.loader().as_ref()) {
+            Ok(true) => {}
+            seen => {
+                let cause = seen.err().map_or(String::new(), |error| format!(": {error}"));
+                interest.skip(&choices, &methods, &format!("{UNSEEING}{cause}"));
+                return Ok(plain);
+            }
+        }
+        let state = if tag == BUSY { State::Offered } else { State::Woven };
+        Ok(self.weave(plain, &interest, &choices, &methods, state))
     }
-    if file.redefined().is_none() {
-        // A fingerprint names probes, and would hide that one wants more once it knows the supertypes.
-        let may_want_more = |(probe, chosen): &Choice| {
-            (0..methods.len()).any(|at| probe.may_want(&methods[at].0) && !chosen.contains(&at))
-        };
-        let tag = if choices.iter().any(may_want_more) { UNKNOWN } else { fingerprint(&choices) };
-        engine.first_loads.note(key(file.loader(), interest.class.clone())?, tag);
+
+    /// `plain` is what the class is to have without probes, if not its own bytes.
+    fn weave(
+        &self,
+        plain: Option<Vec<u8>>,
+        interest: &Interest,
+        choices: &[Choice],
+        methods: &[Declared],
+        state: State,
+    ) -> Option<Vec<u8>> {
+        let bridge = &self.engine.bridge.get()?.name;
+        IS_JDK_WOVEN.fetch_or(self.file.loader().is_none(), SeqCst);
+        choices.iter().fold(plain, |bytes, choice| {
+            let so_far = bytes.as_deref().unwrap_or(self.bytes);
+            apply(so_far, bridge, interest, choice, methods, state).or(bytes)
+        })
     }
-    IS_JDK_WOVEN.fetch_or(file.loader().is_none(), SeqCst);
-    let state = if tag == BUSY { OFFERED } else { WOVEN };
-    Ok(choices.iter().fold(plain, |bytes, choice| {
-        let so_far = bytes.as_deref().unwrap_or(file.bytes());
-        apply(so_far, bridge, &interest, choice, &methods, state).or(bytes)
-    }))
 }
 
 /// Adds one probe. A later one goes around an earlier one, as if that were the method's own code.
@@ -130,19 +178,21 @@ fn apply(
     interest: &Interest,
     (probe, chosen): &Choice,
     methods: &[Declared],
-    state: u8,
+    state: State,
 ) -> Option<Vec<u8>> {
     let mut class = weave::ClassFile::parse(bytes).ok()?;
     for &index in chosen {
+        let names = names(&interest.class, &methods[index]);
         let mut weave = || {
             if INTRINSIC_MARKS.iter().any(|mark| class.is_marked(&class.methods[index], mark)) {
                 return Err(INTRINSIC);
             }
-            let site = probe.site(&interest.class, &methods[index])?;
-            class.probe(index, bridge, site.number as i32, probe.plan).map(|()| site)
+            let number = lock(&probe.roster).number(probe, &names)?;
+            probe.engine.note_growth();
+            class.probe(index, bridge, number, probe.plan)
         };
         match weave() {
-            Ok(site) => _ = site.state.fetch_max(state, Relaxed),
+            Ok(()) => lock(&probe.roster).advance(&names, state),
             Err(reason) => probe.skip(&interest.class, &methods[index], reason),
         }
     }

@@ -1,96 +1,52 @@
 //! The methods that a probe has met: those that it is in, and those that it skipped.
 
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicUsize};
-
-use once_cell::race::{OnceBox, OnceRef};
-
-use super::counts;
-use super::handle::Shared;
-use crate::classfile::weave::bridge::{PAGE, PAGES};
-use crate::classfile::weave::{MALFORMED, Reason};
-use crate::java::signature;
-
-/// Every site of this library, by the number that its method passes. A frame that began before a
-/// probe was dropped still passes it afterwards, so no site is ever freed or reused.
-static SITES: [OnceBox<[OnceRef<'static, Site>; PAGE]>; PAGES] = [const { OnceBox::new() }; PAGES];
-static COUNT: AtomicUsize = AtomicUsize::new(0);
-
-/// No code calls the site; the JVM has been offered code that does; or it has taken such code.
-pub(super) const UNUSED: u8 = 0;
-pub(super) const OFFERED: u8 = 1;
-pub(super) const WOVEN: u8 = 2;
+use std::sync::Arc;
 
 /// A class's name, a method's name and its descriptor.
 pub(super) type Names = [String; 3];
 
-/// A method that a probe is in. Classes of one name in several loaders share their sites.
-///
-/// It displays as `java.util.HashMap::put(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;`.
-pub struct Site {
-    pub(super) probe: &'static Shared,
-    pub(super) number: usize,
-    index: usize,
-    names: Names,
-    /// Each parameter's descriptor letter, and its place among the references or the primitives.
-    pub(super) parameters: Box<[(u8, usize)]>,
-    pub(super) returns: u8,
-    /// [`UNUSED`], [`OFFERED`] or [`WOVEN`].
-    pub(super) state: AtomicU8,
+/// What stands for the methods of classes that have been unloaded.
+pub(super) fn merged_names() -> Names {
+    ["[unloaded]", "*", ""].map(str::to_owned)
 }
 
+/// A method that a probe is in. Classes of one name in several loaders share their sites. A clone is
+/// cheap.
+///
+/// It displays as `java.util.HashMap::put(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;`.
+/// The site `[unloaded]::*` stands for those whose [classes are gone](super::Builder::on_unload).
+#[derive(Clone)]
+pub struct Site(Arc<(usize, Names)>);
+
 impl Site {
-    pub(super) fn new(
-        probe: &'static Shared,
-        index: usize,
-        names: Names,
-    ) -> Result<&'static Self, Reason> {
-        let (parameters, returns) = signature::split_method(&names[2]).map_err(|_| MALFORMED)?;
-        let mut next = [0, 0];
-        let place = |descriptor: &&str| {
-            let letter = signature::code(descriptor);
-            let next = &mut next[usize::from(letter == b'L')];
-            (letter, std::mem::replace(next, *next + 1))
-        };
-        let (parameters, returns) =
-            (parameters.iter().map(place).collect(), signature::code(returns));
-        let number = COUNT.fetch_add(1, Relaxed);
-        let page = SITES.get(number / PAGE).ok_or("this agent has made its 4,194,304 sites")?;
-        if probe.plan.counts {
-            counts::provide(number);
-        }
-        let site = Self { probe, number, index, names, parameters, returns, state: UNUSED.into() };
-        let page = page.get_or_init(|| Box::new([const { OnceRef::new() }; PAGE]));
-        Ok(page[number % PAGE].get_or_init(|| Box::leak(Box::new(site))))
+    pub(super) fn new(index: usize, names: Names) -> Self {
+        Self(Arc::new((index, names)))
     }
 
-    /// Any Java code can call the bridge, with any number.
-    #[inline(always)]
-    pub(super) fn find(number: i32) -> Option<&'static Self> {
-        let number = number as u32 as usize;
-        SITES.get(number / PAGE)?.get()?[number % PAGE].get()
+    pub(super) fn names(&self) -> &Names {
+        &self.0.1
     }
 
     /// A number for the author's own tables. Each probe counts its sites from 0.
     #[inline]
     pub fn index(&self) -> usize {
-        self.index
+        self.0.0
     }
 
     /// The declaring class, as in `java.util.Map$Entry`.
     pub fn class(&self) -> &str {
-        &self.names[0]
+        &self.names()[0]
     }
 
     /// The method's name. A constructor's is `<init>`.
     pub fn name(&self) -> &str {
-        &self.names[1]
+        &self.names()[1]
     }
 
     /// The method's descriptor, as in `(I)Ljava/lang/String;`.
     pub fn descriptor(&self) -> &str {
-        &self.names[2]
+        &self.names()[2]
     }
 }
 

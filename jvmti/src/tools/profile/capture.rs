@@ -3,11 +3,11 @@
 use std::fmt;
 use std::mem::MaybeUninit;
 
-use crate::ffi::memory::slice;
 #[cfg(feature = "hotspot")]
 use crate::hotspot::walk::current::frames as fill;
 use crate::java::{Location, Method};
 use crate::sys::jvmtiFrameInfo;
+use crate::thread::hidden;
 #[cfg(not(feature = "hotspot"))]
 use crate::thread::stack::ask_for_frames as fill;
 use crate::thread::stack::grow_to;
@@ -60,16 +60,19 @@ impl Live {
     ) -> Result<T> {
         // One frame more than `max` tells whether the stack goes on.
         let mut buffer = [const { MaybeUninit::uninit() }; INLINE_FRAMES + 1];
-        let count = fill(self, &mut buffer[..=max.min(INLINE_FRAMES)])?;
+        let asked = max.saturating_add(hidden::margin());
+        let count = fill(self, &mut buffer[..=asked.min(INLINE_FRAMES)])?;
         // SAFETY: that many have been written.
-        let mut frames = unsafe { slice(buffer.as_ptr().cast(), count as i32) };
-        let deep;
-        if frames.len() > INLINE_FRAMES && max > INLINE_FRAMES {
-            deep = self.deep_stack(max.saturating_add(1))?;
-            frames = &deep;
+        let mut frames =
+            unsafe { std::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), count) };
+        let mut deep;
+        if frames.len() > INLINE_FRAMES && asked > INLINE_FRAMES {
+            deep = self.deep_stack(asked.saturating_add(1))?;
+            frames = &mut deep;
         }
-        let kept = &frames[..frames.len().min(max)];
-        body(&Stack { frames: Frames::Current(self, kept), truncated: frames.len() > max })
+        let shown = hidden::remove(frames);
+        let truncated = shown > max || frames.len() > asked;
+        body(&Stack { frames: Frames::Current(self, &frames[..shown.min(max)]), truncated })
     }
 
     #[cold]

@@ -20,6 +20,8 @@ struct Settings {
     at_start: Option<jvmti::probe::Methods>,
     /// Then fails to start.
     fail: bool,
+    /// Can set breakpoints.
+    breakpoints: bool,
 }
 
 struct Probes {
@@ -28,6 +30,34 @@ struct Probes {
     log: Mutex<Vec<String>>,
     /// Entries, exits, and exits whose token was not their own entry's.
     tally: [AtomicU64; 3],
+    breakpoints: Mutex<Vec<Guard>>,
+}
+
+/// How many entry callbacks have not been dropped.
+static ALIVE: AtomicU64 = AtomicU64::new(0);
+
+struct Alive;
+
+impl Drop for Alive {
+    fn drop(&mut self) {
+        ALIVE.fetch_sub(1, Relaxed);
+    }
+}
+
+/// The two innermost frames, as each way to take a stack gives them, and the number of all.
+fn stacks(vm: &Live) -> Result<String> {
+    let name = |at: &Location<'_>| at.method().name().unwrap_or_default();
+    let thread = vm.current_thread()?;
+    let all = vm.all_stacks(2)?.into_iter().find(|it| it.thread == thread);
+    let ways = [
+        vm.with_stack(2, |stack| {
+            Ok(stack.frames().collect::<Vec<_>>().iter().map(name).collect())
+        })?,
+        thread.stack(2)?.iter().map(name).collect(),
+        all.iter().flat_map(|it| &it.frames).map(name).collect(),
+        vec![name(vm.frame(0)?.location()), name(vm.frame(1)?.location())],
+    ];
+    Ok(format!("{} {}", ways.map(|it: Vec<_>| it.join("<")).join(" "), thread.frame_count()?))
 }
 
 /// Objects are shown by class, since their hashes differ from run to run.
@@ -63,7 +93,9 @@ impl Probes {
                 true => call.argument::<i64>(0).map(|it| it as u64),
                 false => Ok(call.site().index() as u64 + 1),
             };
+        let (alive, shows_stacks) = ((Alive, ALIVE.fetch_add(1, Relaxed)), has("stacks"));
         let enter = move |vm: &Live, call: &Call<'_>| {
+            let _captured = &alive;
             assert!(!fail, "on entry");
             if inspect {
                 let top = vm.frame(call.depth())?.location().method().name()?;
@@ -87,6 +119,8 @@ impl Probes {
         let exit = move |vm: &Live, call: &Exit<'_>| {
             if fail {
                 return Err(Error::other("on exit"));
+            } else if shows_stacks {
+                return self.note(stacks(vm)?);
             }
             self.tally[2].fetch_add(u64::from(enters && call.token() != token(call)?), Relaxed);
             if tally {
@@ -141,6 +175,7 @@ impl Probes {
             "skipped" => Vec::from_iter(probe.skipped().iter().map(ToString::to_string)),
             "unmatched" => probe.unmatched().iter().map(ToString::to_string).collect(),
             "sites" => vec![probe.sites().len().to_string()],
+            "late" => vec![probe.late_classes().to_string()],
             _ => probe.counts().iter().map(|(site, n)| format!("{} {n}", site.name())).collect(),
         };
         self.with(number, |probe| probe.iter().flat_map(lines).collect::<Vec<_>>().join("\n"))
@@ -158,6 +193,26 @@ impl Probes {
         let method = class.methods()?.into_iter().find(|it| it.name().is_ok_and(|it| it == name));
         let code = method.ok_or(Error::other("no such method"))?.bytecode()?;
         Ok(code.into_iter().map(|byte| byte as i8).collect())
+    }
+
+    fn alive(&self, _: &Live) -> Result<i32> {
+        Ok(ALIVE.load(Relaxed) as i32)
+    }
+
+    fn redefine(&self, vm: &Live, class: Class<'_>, bytes: Vec<u8>) -> Result {
+        vm.redefine_classes(&[(&class, &bytes)])
+    }
+
+    /// In the caller's own frame if `line` is 0. It clears them all if `line` is negative.
+    fn set_breakpoint(&self, vm: &Live, class: Class<'_>, line: i32) -> Result {
+        let place = match line {
+            ..0 => return self.breakpoints.lock().map(|mut all| all.clear()).map_err(Error::from),
+            0 => vm.frame(1)?.location().clone(),
+            _ => class.locations_of_line(line as u32)?.remove(0),
+        };
+        let guard = place.set_breakpoint()?;
+        self.breakpoints.lock()?.push(guard);
+        Ok(())
     }
 
     fn retransform(&self, vm: &Live, class: Class<'_>) -> Result {
@@ -184,13 +239,19 @@ impl Probes {
 impl Agent for Probes {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let settings: Settings = load.options()?;
-        let needs = Capabilities::GET_BYTECODES | Capabilities::RETRANSFORM_CLASSES;
+        let needs = Capabilities::GET_BYTECODES
+            | Capabilities::GET_LINE_NUMBERS
+            | Capabilities::REDEFINE_CLASSES
+            | Capabilities::RETRANSFORM_CLASSES;
         load.add_capabilities(needs)?.keep();
         if !settings.edit {
             load.set_delivery(Event::ClassFileLoadHook, Delivery::Omitted);
         }
-        let (probes, log, tally) = Default::default();
-        Ok(Self { settings, probes, log, tally })
+        if !settings.breakpoints {
+            load.set_delivery(Event::Breakpoint, Delivery::Omitted);
+        }
+        let (probes, log, tally, breakpoints) = Default::default();
+        Ok(Self { settings, probes, log, tally, breakpoints })
     }
 
     fn start(&'static self, vm: &Live) -> Result {
@@ -218,7 +279,14 @@ impl Agent for Probes {
         class.bind_native("bytecode", Self::bytecode)?;
         class.bind_native("retransform", Self::retransform)?;
         class.bind_native("attachThreads", Self::attach_threads)?;
+        class.bind_native("alive", Self::alive)?;
+        class.bind_native("redefine", Self::redefine)?;
+        class.bind_native("setBreakpoint", Self::set_breakpoint)?;
         class.bind_native("bridge", Self::bridge)
+    }
+
+    fn breakpoint(&self, _: &Live, at: &Location<'_>) -> Result {
+        self.note(format!("line {}", at.line()?.unwrap_or(0)))
     }
 
     fn class_file_load_hook(&self, _: &Env, file: &mut ClassFile<'_>) -> Result {

@@ -82,6 +82,10 @@ impl Namer {
                 break;
             }
         }
+        // What a probe counts with is part of counting. What its callback calls is the agent's.
+        let counting = |frame: &NamedFrame| is_of_bridge(frame) && frame.name().contains(".count");
+        frames.drain(..frames.iter().rposition(counting).unwrap_or(0));
+        frames.retain(|frame| !is_of_bridge(frame));
         if frames.len() > MOST_FRAMES {
             frames.truncate(MOST_FRAMES);
             quality = Quality::TooDeep;
@@ -186,6 +190,10 @@ impl Namer {
         self.inlined.extend(learnt.into_iter().map(|(method, name)| ((id, method), name)));
         Some(frames)
     }
+}
+
+fn is_of_bridge(frame: &NamedFrame) -> bool {
+    frame.name().starts_with(crate::tools::BRIDGE)
 }
 
 fn method_name(

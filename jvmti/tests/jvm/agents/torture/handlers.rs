@@ -127,13 +127,19 @@ impl Torture {
             let _ = self.has(place).then(|| vm.subscribe_extension(&id).map(Guard::keep));
         }
         if self.has("probe") {
-            let probe = vm.probe("Torture::*".parse()?).also("java.lang.Thread::*".parse()?);
             let act = move |vm: &Live, call: &Call<'_>| {
                 let this = call.this();
                 self.act("probe", vm, About { object: this.as_ref(), ..About::default() })
             };
-            let probe = probe.on_enter(move |vm, call| act(vm, call).map(|()| 0));
-            probe.on_exit(move |vm, call| act(vm, call)).install()?.keep();
+            let install = || {
+                let probe = vm.probe("Torture::*".parse()?).also("java.lang.Thread::*".parse()?);
+                let probe = probe.on_enter(move |vm, call| act(vm, call).map(|()| 0));
+                probe.on_exit(move |vm, call| act(vm, call)).install()
+            };
+            // A guard refuses while another agent's actions keep a thread from going on.
+            let is_refused = |error: &Error| error.kind() == ErrorKind::Refused;
+            let mut tries = std::iter::repeat_with(install).take(10);
+            tries.find(|it| !it.as_ref().is_err_and(is_refused)).unwrap_or_else(install)?.keep();
         }
         Ok(())
     }

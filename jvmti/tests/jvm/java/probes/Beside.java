@@ -79,7 +79,7 @@ class Beside extends Probes {
         Thread other = new Thread(() -> install("Beside$Held::other", "count"));
         other.start();
         Held.begun.await();
-        install("Beside$Held::early Beside$Held::late", "enter");
+        attempt(() -> install("Beside$Held::early Beside$Held::late", "enter"));
         Held.early();
         Held.released.countDown();
         other.join();

@@ -15,6 +15,21 @@ public class Probes {
     static native void retransform(Class<?> subject);
     static native void attachThreads(int count);
     static native Class<?> bridge();
+    static native int alive();
+    static native void redefine(Class<?> subject, byte[] bytes);
+    static native void setBreakpoint(Class<?> owner, int line);
+
+    interface Work { void run() throws Exception; }
+
+    /** Says how the agent's error begins, if there is one. */
+    static void attempt(Work work) throws Exception {
+        try { work.run(); } catch (RuntimeException e) { say(e.getMessage().split("[:;,]")[0]); }
+    }
+
+    /** A class file with one text in place of another that is as long. */
+    static byte[] edit(byte[] bytes, String old, String text) throws Exception {
+        return new String(bytes, "ISO-8859-1").replace(old, text).getBytes("ISO-8859-1");
+    }
 
     static void say(Object line) {
         if (!"".equals(line)) System.out.println(line);

@@ -25,11 +25,11 @@ fn a_class_that_is_prepared_inside_a_retransformation_is_probed_afterwards() {
 }
 
 #[test]
-fn an_installation_waits_for_another_threads_but_not_for_ever() {
+fn an_installation_waits_for_another_threads_and_then_fails() {
     for jdk in jdks() {
         let run = |name| without_agent(jdk, name).agent(build_example("probes"), "edit").run();
         assert_eq!(lines(&run("Beside.heldBriefly")), ["0 > early()", "0 > late()"]);
-        assert_eq!(lines(&run("Beside.heldUntilInstalled")), ["0 > late()"]);
+        assert_eq!(lines(&run("Beside.heldUntilInstalled")), ["cannot probe Beside$Held"]);
     }
 }
 

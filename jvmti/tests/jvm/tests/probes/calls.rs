@@ -89,8 +89,8 @@ fn a_callback_neither_recurses_nor_fails_the_application() {
             "only `on_exit` is told the time, and the probe has none",
         ];
         assert_eq!(Vec::from_iter(output.assert_clean().stdout().lines()), expected);
-        assert!(output.stderr().contains("on_enter: panicked: on entry"));
-        assert!(output.stderr().contains("on_exit: on exit"));
+        assert!(output.stderr().contains("on_enter of the probe Calls$Small::twice, in Calls$Small::twice(I)I: panicked: on entry"));
+        assert!(output.stderr().contains("in Calls$Small::twice(I)I: on exit"));
     }
 }
 

@@ -8,8 +8,13 @@ use crate::collectors;
 use crate::evidence::{Evidence, TIME_LIMIT};
 
 /// What the library may say in a run that went well.
-const EXPECTED_LINES: [&str; 4] =
-    ["resumed the threads", "slow: ", "dropped a class event", "the run ends as it begins"];
+const EXPECTED_LINES: [&str; 5] = [
+    "resumed the threads",
+    "slow: ",
+    "dropped a class event",
+    "the run ends as it begins",
+    "a probe has ended a breakpoint",
+];
 
 pub(crate) struct Case {
     seed: u64,

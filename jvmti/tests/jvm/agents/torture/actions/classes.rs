@@ -112,7 +112,10 @@ fn define_class(scene: &Scene<'_>) -> Result {
     let loader =
         scene.get::<Object>("plugin")?.class()?.loader()?.ok_or(Error::other("no loader"))?;
     let loader: ClassLoader = loader.class()?.new_object("()V", &[])?.cast()?;
-    let class = loader.define_class(&scene.get::<Vec<u8>>("PLUGIN")?)?;
+    let mut bytes: Vec<u8> = scene.get("PLUGIN")?;
+    // The older formats have another verifier.
+    bytes[7] = scene.pick([49, 50, bytes[7]])?;
+    let class = loader.define_class(&bytes)?;
     // It has no such method, but is linked to find that out.
     let _ = (scene.below(2) == 0).then(|| class.bind_native("poke", Torture::poke));
     class.new_object("()V", &[]).map(drop)

@@ -28,6 +28,7 @@ actions!(
 /// Asks an object what can be asked of its kind.
 pub(super) fn describe(object: &Object<'_>) -> Result {
     let _ = (format!("{object:?}"), object.read_string(), object.is_instance_of(&object.class()?));
+    let _ = (object.string_length(), object.read_string_start(2));
     let _ = object.clone().cast().map(|class| super::classes::describe(&class));
     let _ = object.clone().cast().map(|thread| super::threads::describe(&thread));
     let _ =

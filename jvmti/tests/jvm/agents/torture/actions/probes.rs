@@ -7,7 +7,7 @@ use jvmti::probe::{Call, Exit, Methods};
 
 use crate::scene::Scene;
 
-actions!(probe_methods);
+actions!(probe_methods, cycle_probes);
 
 /// An error is an answer too, and a callback would have it reported.
 fn look(call: &Call<'_>) -> u64 {
@@ -34,20 +34,37 @@ fn probe_methods(scene: &Scene<'_>) -> Result {
     ])?;
     let mut probe = vm.probe(any).also(some).on_exit(look_at_exit);
     for _ in 0..3 {
-        probe = match scene.below(5) {
+        probe = match scene.below(6) {
             0 => probe.on_enter(|_, call| Ok(look(call))),
             1 => probe.with_arguments(),
             2 => probe.timed(),
             3 => probe.slower_than(Duration::from_micros(50)),
+            4 => probe.on_unload(|gone, rest| assert_ne!(gone.index(), rest.index())),
             _ => probe.counted(),
         };
     }
     let probe = probe.install()?;
     probe.set_paused(scene.below(4) == 0);
-    drop((probe.sites(), probe.counts(), probe.unmatched()));
+    drop((probe.sites(), probe.counts(), probe.unmatched(), probe.late_classes()));
+    probe.reset_counts();
     probe.skipped().iter().for_each(|it| assert!(!it.reason().contains("malformed"), "{it}"));
     if scene.below(4) != 0 {
         scene.props().leave(probe);
+    }
+    Ok(())
+}
+
+/// Stops and starts while the methods run, so that callbacks are freed and their numbers used again.
+fn cycle_probes(scene: &Scene<'_>) -> Result {
+    let classes = scene.pick(["Torture$Subject", "Torture$Plugin"])?;
+    for round in 0..3 {
+        let (probe, own) =
+            (scene.vm()?.probe(Methods::named("*").in_classes(classes)), Box::new(round));
+        let probe = probe.counted().on_enter(move |_, _| Ok(round)).on_exit(move |_, call| {
+            assert!(call.token() == *own && call.site().class() == classes);
+            Ok(())
+        });
+        drop(probe.install()?);
     }
     Ok(())
 }

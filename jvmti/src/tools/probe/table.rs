@@ -1,0 +1,158 @@
+//! The table that leads from the number which a method passes to its site and its probe.
+//!
+//! A number is a slot and a generation. A call that began under a probe goes on in that code after the
+//! probe is dropped, and its old generation silences it. Counting knows no generations, so a slot
+//! goes to another method only when no class of its own method's name is left.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
+
+use jni_sys::JNIEnv;
+use once_cell::race::OnceBox;
+
+use super::shared::Shared;
+use super::site::Names;
+use super::{Site, readers};
+use crate::classfile::weave::bridge::{PAGE, PAGES, SLOTS};
+use crate::classfile::weave::{MALFORMED, Reason};
+use crate::java::signature;
+use crate::runtime::contain::Culprit;
+use crate::runtime::worker::Role;
+use crate::runtime::{Runtime, lock};
+
+/// The slot of no site.
+pub(super) const NO_SITE: i32 = SLOTS - 1;
+
+static ENTRIES: [OnceBox<[AtomicPtr<Entry>; PAGE]>; PAGES] = [const { OnceBox::new() }; PAGES];
+static NUMBERS: Mutex<Numbers> =
+    Mutex::new(Numbers { next: 0, spare: BTreeSet::new(), free: Vec::new() });
+static WITHDRAWN: Mutex<Vec<Withdrawn>> = Mutex::new(Vec::new());
+
+struct Numbers {
+    next: i32,
+    /// Those that wait for their method's next probe, after the hashes of its class and of itself.
+    spare: BTreeSet<(u64, u64, i32)>,
+    free: Vec<i32>,
+}
+
+/// What a callback needs of its site.
+pub(super) struct Entry {
+    number: i32,
+    pub(super) site: Site,
+    pub(super) probe: Arc<Shared>,
+    /// Each parameter's descriptor letter, and its place among the references or the primitives.
+    pub(super) parameters: Box<[(u8, usize)]>,
+    pub(super) returns: u8,
+}
+
+/// An entry that a callback may still be reading.
+struct Withdrawn(NonNull<Entry>);
+
+// SAFETY: it owns the entry, which is `Send`.
+unsafe impl Send for Withdrawn where Entry: Send {}
+
+pub(super) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn place(number: i32) -> &'static AtomicPtr<Entry> {
+    let slot = (number % SLOTS) as usize;
+    let blank = || Box::new([const { AtomicPtr::new(null_mut()) }; PAGE]);
+    &ENTRIES[slot / PAGE].get_or_init(blank)[slot % PAGE]
+}
+
+fn take_number(names: &Names) -> Result<i32, Reason> {
+    let (numbers, class, method) = (&mut *lock(&NUMBERS), hash(&names[0]), hash(names));
+    let own = numbers.spare.range((class, method, 0)..=(class, method, i32::MAX)).next().copied();
+    match own
+        .filter(|key| numbers.spare.remove(key))
+        .map(|key| key.2)
+        .or_else(|| numbers.free.pop())
+    {
+        Some(number) => Ok(number),
+        None if numbers.next == NO_SITE => Err("this agent has 4,194,303 sites already"),
+        None => Ok((numbers.next, numbers.next += 1).0),
+    }
+}
+
+/// Gives a site its number.
+pub(super) fn publish(probe: &Arc<Shared>, site: &Site) -> Result<i32, Reason> {
+    let (parameters, returns) =
+        signature::split_method(site.descriptor()).map_err(|_| MALFORMED)?;
+    let mut next = [0, 0];
+    let locate = |descriptor: &&str| {
+        let letter = signature::code(descriptor);
+        let next = &mut next[usize::from(letter == b'L')];
+        (letter, mem::replace(next, *next + 1))
+    };
+    let (parameters, returns) = (parameters.iter().map(locate).collect(), signature::code(returns));
+    let number = take_number(site.names())?;
+    let entry = Entry { number, site: site.clone(), probe: probe.clone(), parameters, returns };
+    place(number).store(Box::into_raw(Box::new(entry)), SeqCst);
+    Ok(number)
+}
+
+/// Takes back a number that [`publish`] gave. A slot that has had its last generation stays empty.
+pub(super) fn withdraw(number: i32, site: &Site) {
+    lock(&WITHDRAWN).extend(NonNull::new(place(number).swap(null_mut(), SeqCst)).map(Withdrawn));
+    let next = number.checked_add(SLOTS).map(|next| (hash(site.class()), hash(site.names()), next));
+    lock(&NUMBERS).spare.extend(next);
+}
+
+/// Lets any method have the spare slots of the classes whose name has no hash that `is_loaded`.
+pub(super) fn release_slots(is_loaded: impl Fn(u64) -> bool) {
+    let Numbers { spare, free, .. } = &mut *lock(&NUMBERS);
+    spare.retain(|&(class, _, number)| is_loaded(class) || (free.push(number), false).1);
+}
+
+/// Frees what has been withdrawn, soon, and with a probe's last entry its callbacks. While a callback
+/// blocks, that is left for the next time.
+pub(super) fn free_later(runtime: &'static Runtime) {
+    let free = || {
+        let withdrawn = mem::take(&mut *lock(&WITHDRAWN));
+        if withdrawn.is_empty() || readers::outlast() {
+            // SAFETY: each is a box that has left the table, and whoever found it there has finished.
+            withdrawn.into_iter().for_each(|it| drop(unsafe { Box::from_raw(it.0.as_ptr()) }));
+        } else {
+            lock(&WITHDRAWN).extend(withdrawn);
+        }
+        Ok(())
+    };
+    let job = move |_: &_| runtime.run(Culprit::Other("dropping a probe's callbacks"), free);
+    runtime.worker(Role::Handlers).submit(Box::new(job));
+}
+
+/// Lends `body`, which does not unwind, the entry of this number. Any Java can pass any number.
+///
+/// # Safety
+/// `jni` is the current thread's.
+#[inline(always)]
+pub(super) unsafe fn with_entry<T>(
+    jni: NonNull<JNIEnv>,
+    number: i32,
+    body: impl FnOnce(&Entry) -> Option<T>,
+) -> Option<T> {
+    let slot = number as usize % SLOTS as usize;
+    let place = &ENTRIES[slot / PAGE].get()?[slot % PAGE];
+    // SAFETY: upheld by the caller. An entry is freed only once no reader can have it.
+    unsafe {
+        readers::reading(
+            jni,
+            #[inline(always)]
+            || body(place.load(SeqCst).as_ref().filter(|entry| entry.number == number)?),
+        )
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let patterns = Vec::from_iter(self.probe.patterns().map(ToString::to_string));
+        write!(f, "the probe {}, in {}", patterns.join(" and "), self.site)
+    }
+}
