@@ -25,7 +25,7 @@ struct SlowSql {
 impl SlowSql {
     fn log(&self, vm: &Live, call: &Exit<'_>) -> Result {
         // A driver or a pool may pass the call on to another `execute`, so only the outermost counts.
-        let caller = vm.frame(call.depth() + 1)?.location().method().clone();
+        let caller = vm.frame(1)?.location().method().clone();
         let statement = vm.find_class("java.sql.Statement")?;
         if caller.name()?.starts_with("execute") && caller.class()?.is_subtype_of(&statement) {
             return Ok(());

@@ -6,7 +6,7 @@
 //! either one if its Java does not return.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use once_cell::race::OnceBox;
@@ -23,10 +23,17 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// The JDK's `Blocker.begin` and `Blocker.end`.
 static BLOCKER: OnceBox<[Global<Method<'static>>; 2]> = OnceBox::new();
 
-/// The calls that are running, by the address of their context: since when, and the address of their
-/// culprit. Beside them, whether one has been named since there last was none that was late.
 #[derive(Default)]
-struct Calls(Mutex<(BTreeMap<usize, (Instant, usize)>, bool)>);
+struct Calls {
+    /// By the address of their context: since when, and the address of their culprit.
+    running: BTreeMap<usize, (Instant, usize)>,
+    /// Whether one was late at the last look, and so has been named.
+    was_late: bool,
+}
+
+fn calls(runtime: &'static Runtime) -> MutexGuard<'static, Calls> {
+    lock(runtime.part::<Mutex<Calls>>())
+}
 
 /// Ends the call on drop.
 pub(crate) struct Pinned<'a> {
@@ -55,7 +62,7 @@ impl<'a> Pinned<'a> {
     pub(crate) fn begin(vm: &'a Live) -> Self {
         vm.runtime().start_watchdog();
         let call = (Instant::now(), vm.culprit.get().expose_provenance());
-        lock(&vm.runtime().part::<Calls>().0).0.insert(std::ptr::from_ref(vm).addr(), call);
+        calls(vm.runtime()).running.insert(std::ptr::from_ref(vm).addr(), call);
         Self { vm, loan: (vm.kind() == ContextKind::Woven).then(|| tell(vm, None)).flatten() }
     }
 }
@@ -65,7 +72,7 @@ impl Drop for Pinned<'_> {
     #[inline(never)]
     fn drop(&mut self) {
         self.loan.as_ref().map(|loan| tell(self.vm, Some(loan)));
-        lock(&self.vm.runtime().part::<Calls>().0).0.remove(&std::ptr::from_ref(self.vm).addr());
+        calls(self.vm.runtime()).running.remove(&std::ptr::from_ref(self.vm).addr());
     }
 }
 
@@ -81,14 +88,14 @@ fn tell<'a>(vm: &'a Live, loan: Option<&Value<'_>>) -> Option<Value<'a>> {
 
 /// The watchdog calls this each second.
 pub(crate) fn look(runtime: &'static Runtime) {
-    let mut calls = lock(&runtime.part::<Calls>().0);
-    let late = calls.0.values().find(|(since, _)| since.elapsed() > PATIENCE);
+    let mut calls = calls(runtime);
+    let late = calls.running.values().find(|(since, _)| since.elapsed() > PATIENCE);
     let name = late.map(|&(_, culprit)| {
         // SAFETY: it is null, or lives as long as its call is listed. A culprit is `Sync`.
         let culprit = unsafe { std::ptr::with_exposed_provenance::<Culprit<'_>>(culprit).as_ref() };
         culprit.map_or("a callback".to_owned(), ToString::to_string)
     });
-    let was_named = std::mem::replace(&mut calls.1, name.is_some());
+    let was_named = std::mem::replace(&mut calls.was_late, name.is_some());
     drop(calls);
     if let Some(name) = name.filter(|_| !was_named) {
         runtime.say(format!(

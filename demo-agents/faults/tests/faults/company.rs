@@ -1,6 +1,6 @@
 //! Agents share a JVM with themselves, with each other and with the JDK's own tools.
 
-use jvmti::testing::{Finished, jdks};
+use jvmti::testing::{Finished, Program, build_package, jdks};
 
 use crate::agents::{Agent, agents, with_all, with_each};
 use crate::reports::Reports;
@@ -57,5 +57,24 @@ fn all_run_beside_jdwp_and_jfr() {
         assert_eq!((own_lines(&output), output.stderr()), (vec!["app: done"], ""));
         Reports::read_all(jdk, output.dir()).assert_sampled("Work.beSampled");
         assert!(std::fs::read(output.dir().join("flight.jfr")).unwrap().starts_with(b"FLR\0"));
+    }
+}
+
+#[test]
+fn a_profile_has_no_frame_of_another_agents_probes() {
+    for (jdk, (event, mode)) in jdks().flat_map(|it| [(it, ("cpu", ",count")), (it, ("wall", ""))])
+    {
+        if jdk.version() > 25 && event == "cpu" {
+            jdk.skip("the sampler does not know its frames");
+            continue;
+        }
+        let java =
+            jdk.java(&Program::file("tests/java/Busy.java")).jvm_arg("-XX:TieredStopAtLevel=1");
+        let java =
+            java.agent(build_package("tracer"), &format!("method=Busy::step,file=t.txt{mode}"));
+        let output =
+            java.agent(build_package("profiler"), &format!("event={event},file=p.collapsed")).run();
+        let profile = output.assert_clean().read("p.collapsed");
+        assert!(profile.contains("Busy.step") && !profile.contains("JvmtiProbes"), "{profile}");
     }
 }

@@ -29,6 +29,7 @@ pub struct Call<'a> {
 pub struct Exit<'a> {
     call: Call<'a>,
     end: &'a End,
+    nanos: u64,
 }
 
 /// What the bridge passes at an exit alone.
@@ -37,7 +38,8 @@ pub(super) struct End {
     pub(super) object: jobject,
     pub(super) bits: i64,
     pub(super) token: u64,
-    pub(super) nanos: u64,
+    /// The clock at the entry, or under a threshold the nanoseconds since.
+    pub(super) time: i64,
 }
 
 /// How a call ended.
@@ -67,8 +69,8 @@ impl<'a> Call<'a> {
     /// # Safety
     /// As for [`new`](Self::new).
     #[inline(always)]
-    pub(super) unsafe fn ending(self, end: &'a End) -> Exit<'a> {
-        Exit { call: self, end }
+    pub(super) unsafe fn ending(self, end: &'a End, nanos: u64) -> Exit<'a> {
+        Exit { call: self, end, nanos }
     }
 
     /// The method.
@@ -185,7 +187,7 @@ impl<'a> Exit<'a> {
         if self.entry.probe.plan.timing == Timing::Untimed {
             fail!(InvalidInput, "the probe has no clock; install it `timed()`");
         }
-        Ok(Duration::from_nanos(self.end.nanos))
+        Ok(Duration::from_nanos(self.nanos))
     }
 
     /// What [`on_enter`](super::Builder::on_enter) returned for this call, or 0 if there is none.

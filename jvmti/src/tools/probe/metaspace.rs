@@ -45,7 +45,8 @@ fn find_pool(vm: &Live) -> Result<Global> {
     // It loads the native library. Asking it for the pools would load some hundred classes more.
     vm.resolve(None, "Ljava/lang/management/ManagementFactory;", true)?;
     let helper = vm.resolve(None, "Lsun/management/ManagementFactoryHelper;", true)?;
-    let pools: Object<'_> = helper.call_static("getMemoryPools", "()Ljava/util/List;", &[])?;
+    let pools: Object<'_> =
+        helper.call_static("getMemoryPoolMXBeans", "()Ljava/util/List;", &[])?;
     for index in 0..pools.call::<i32>("size", "()I", &[])? {
         let pool: Object<'_> = pools.call("get", "(I)Ljava/lang/Object;", &[&index])?;
         if pool.call::<String>("getName", "()Ljava/lang/String;", &[])? == "Metaspace" {

@@ -1,14 +1,17 @@
 //! The bridge's native methods. Any Java code can call them, so they trust no argument.
 
+use std::any::{Any, TypeId};
 use std::ffi::c_void;
+use std::mem::transmute;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::Relaxed;
 
 use jni_sys::{JNIEnv, jobject};
 
 use super::call::{Arguments, Call, End, Exit};
+use super::readers::Reading;
 use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS};
-use super::table::{Entry, with_entry};
+use super::table::{Entry, Slot};
 use super::{clock, counts};
 use crate::classfile::weave::{Timing, bridge};
 use crate::context::{Caller, ContextKind};
@@ -43,39 +46,99 @@ extern "system" fn claim(_: *mut JNIEnv, _: jobject, id: i64) {
     counts::claim(id);
 }
 
-/// The author's closure inside the code that builds its context, so that the two are compiled
-/// together, and what the closure does not use is never built. The parameters stay in registers.
-///
-/// Only the native methods here call one, with what they were given.
-pub(super) type OnEnter =
-    Box<dyn Fn(NonNull<JNIEnv>, &Entry, jobject, Option<&Arguments>) -> u64 + Send + Sync>;
-pub(super) type OnExit =
-    Box<dyn Fn(NonNull<JNIEnv>, &Entry, jobject, Option<&Arguments>, &End) + Send + Sync>;
-
-pub(super) fn on_enter(
-    callback: impl Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
-) -> OnEnter {
-    Box::new(move |jni, entry, this, arguments| {
-        let mut token = UNSEEN;
-        // SAFETY: these are the arguments of the native method that is running.
-        unsafe {
-            deliver("on_enter", jni, entry, |vm| {
-                callback(vm, &Call::new(vm, entry, this, arguments)).map(|given| token = given)
-            });
-        }
-        token
-    })
+/// The author's closure, and the function that builds its context. The two are compiled together, so
+/// what the closure does not use is never built.
+pub(super) struct Callback<Code> {
+    pub(super) code: Code,
+    closure: Box<dyn Any + Send + Sync>,
+    kind: TypeId,
 }
 
-pub(super) fn on_exit(
-    callback: impl Fn(&Live, &Exit<'_>) -> Result + Send + Sync + 'static,
-) -> OnExit {
-    // SAFETY: these are the arguments of the native method that is running.
-    Box::new(move |jni, entry, this, arguments, end| unsafe {
-        deliver("on_exit", jni, entry, |vm| {
-            callback(vm, &Call::new(vm, entry, this, arguments).ending(end))
+/// Only the native methods here call one, with what they were given. The parameters stay in registers.
+type Enter = unsafe fn(NonNull<JNIEnv>, &Slot, i32, jobject, Option<&Arguments>) -> u64;
+type Leave = unsafe fn(NonNull<JNIEnv>, &Slot, i32, jobject, Option<&Arguments>, &End);
+pub(super) type OnEnter = Callback<Enter>;
+pub(super) type OnExit = Callback<Leave>;
+
+impl<Code> Callback<Code> {
+    fn new<F: Any + Send + Sync>(code: Code, closure: F) -> Self {
+        Self { code, closure: Box::new(closure), kind: TypeId::of::<F>() }
+    }
+
+    /// A slot's code and its entry are read one after the other, so they may not belong together.
+    #[inline(always)]
+    fn closure<F: Any>(&self) -> Option<&F> {
+        // SAFETY: `new` took that from the closure.
+        (self.kind == TypeId::of::<F>()).then(|| unsafe { &*(&raw const *self.closure).cast() })
+    }
+}
+
+pub(super) fn on_enter<F>(closure: F) -> OnEnter
+where
+    F: Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
+{
+    Callback::new(enter::<F, true>, closure)
+}
+
+pub(super) fn on_exit<F>(closure: F) -> OnExit
+where
+    F: Fn(&Live, &Exit<'_>) -> Result + Send + Sync + 'static,
+{
+    Callback::new(leave::<F, true>, closure)
+}
+
+/// # Safety
+/// These were given to one of the bridge's native methods, which is running.
+#[inline(never)]
+unsafe fn enter<F: Fn(&Live, &Call<'_>) -> Result<u64> + 'static, const AS_OWNER: bool>(
+    jni: NonNull<JNIEnv>,
+    slot: &Slot,
+    number: i32,
+    this: jobject,
+    arguments: Option<&Arguments>,
+) -> u64 {
+    // SAFETY: upheld by the caller.
+    unsafe {
+        let Some(reading) = Reading::<AS_OWNER>::begin(jni) else {
+            return enter::<F, false>(jni, slot, number, this, arguments);
+        };
+        let entry = slot.entry(number, &reading).filter(|it| is_listening(it, PAUSED_ENTRIES));
+        let closure = entry.and_then(|it| it.probe.callbacks.on_enter.as_ref()?.closure::<F>());
+        let (Some(entry), Some(closure), mut token) = (entry, closure, UNSEEN) else {
+            return UNSEEN;
+        };
+        deliver("on_enter", jni, entry, |vm| {
+            closure(vm, &Call::new(vm, entry, this, arguments)).map(|given| token = given)
         });
-    })
+        token
+    }
+}
+
+/// # Safety
+/// As for [`enter`].
+#[inline(never)]
+unsafe fn leave<F: Fn(&Live, &Exit<'_>) -> Result + 'static, const AS_OWNER: bool>(
+    jni: NonNull<JNIEnv>,
+    slot: &Slot,
+    number: i32,
+    this: jobject,
+    arguments: Option<&Arguments>,
+    end: &End,
+) {
+    // SAFETY: upheld by the caller.
+    unsafe {
+        let Some(reading) = Reading::<AS_OWNER>::begin(jni) else {
+            return leave::<F, false>(jni, slot, number, this, arguments, end);
+        };
+        let entry = slot.entry(number, &reading).filter(|it| is_listening(it, PAUSED_EXITS));
+        let closure = entry.and_then(|it| it.probe.callbacks.on_exit.as_ref()?.closure::<F>());
+        let (Some(entry), Some(closure)) = (entry, closure) else { return };
+        let is_reading = entry.probe.plan.timing == Timing::Timed;
+        let nanos = if is_reading { clock::since(end.time) } else { end.time as u64 };
+        deliver("on_exit", jni, entry, |vm| {
+            closure(vm, &Call::new(vm, entry, this, arguments).ending(end, nanos))
+        });
+    }
 }
 
 /// # Safety
@@ -105,12 +168,12 @@ macro_rules! natives {
             jni: NonNull<JNIEnv>, _: jobject, number: i32, this: jobject,
             $($object: jobject,)* $($bits: i64,)*
         ) -> u64 {
-            let call = |entry: &Entry| {
-                let callback = entry.probe.callbacks.on_enter.as_ref()?;
-                is_listening(entry, PAUSED_ENTRIES).then(|| callback(jni, entry, this, $arguments))
-            };
-            // SAFETY: the JVM gives a native method its thread's environment.
-            unsafe { with_entry(jni, number, call) }.unwrap_or(UNSEEN)
+            let Some(slot) = Slot::of(number) else { return UNSEEN };
+            // SAFETY: it is null or such a function, and these are a native method's arguments.
+            unsafe {
+                let code = transmute::<*mut (), Option<Enter>>(slot.enter.load(Relaxed));
+                code.map_or(UNSEEN, |code| code(jni, slot, number, this, $arguments))
+            }
         }
 
         unsafe extern "system" fn $exit(
@@ -119,16 +182,14 @@ macro_rules! natives {
             $($object: jobject,)* $($bits: i64,)*
         ) {
             let is_thrown = number < 0;
-            let call = |entry: &Entry| {
-                let is_heard = token != UNSEEN && is_listening(entry, PAUSED_EXITS);
-                let callback = entry.probe.callbacks.on_exit.as_ref().filter(|_| is_heard)?;
-                let is_reading = entry.probe.plan.timing == Timing::Timed;
-                let nanos = if is_reading { clock::since(time) } else { time as u64 };
-                callback(jni, entry, this, $arguments, &End { is_thrown, object, bits, token, nanos });
-                Some(())
-            };
-            // SAFETY: the JVM gives a native method its thread's environment.
-            unsafe { with_entry(jni, if is_thrown { !number } else { number }, call) };
+            let number = if is_thrown { !number } else { number };
+            let Some(slot) = Slot::of(number).filter(|_| token != UNSEEN) else { return };
+            // SAFETY: it is null or such a function, and these are a native method's arguments.
+            unsafe {
+                if let Some(code) = transmute::<*mut (), Option<Leave>>(slot.exit.load(Relaxed)) {
+                    code(jni, slot, number, this, $arguments, &End { is_thrown, object, bits, token, time });
+                }
+            }
         }
     };
 }

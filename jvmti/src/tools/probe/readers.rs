@@ -56,37 +56,45 @@ pub(super) fn prepare() {
     }
 }
 
-/// Runs `body`, which does not unwind, and has [`outlast`] wait for it.
-///
-/// # Safety
-/// `jni` is the current thread's.
-#[inline(always)]
-pub(super) unsafe fn reading<T>(jni: NonNull<JNIEnv>, body: impl FnOnce() -> T) -> T {
-    let key = jni.addr().get();
-    let lane = &LANES[((key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BITS)) as usize];
-    if lane.owner.load(Relaxed) != key || lane.is_owner_inside.load(Relaxed) {
-        return as_other(lane, key, body);
+/// Has [`outlast`] wait until it is dropped.
+pub(super) struct Reading<const AS_OWNER: bool>(&'static Lane);
+
+impl<const AS_OWNER: bool> Reading<AS_OWNER> {
+    /// It fails only for the way of an owner.
+    ///
+    /// # Safety
+    /// `jni` is the current thread's.
+    #[inline(always)]
+    pub(super) unsafe fn begin(jni: NonNull<JNIEnv>) -> Option<Self> {
+        let key = jni.addr().get();
+        let lane =
+            &LANES[((key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BITS)) as usize];
+        if !AS_OWNER {
+            if lane.owner.load(Relaxed) == 0 && HAS_BARRIER.load(SeqCst) {
+                let _ = lane.owner.compare_exchange(0, key, SeqCst, Relaxed);
+            }
+            lane.others_inside.fetch_add(1, SeqCst);
+        } else if lane.owner.load(Relaxed) == key && !lane.is_owner_inside.load(Relaxed) {
+            lane.is_owner_inside.store(true, Relaxed);
+            compiler_fence(SeqCst);
+        } else {
+            return None;
+        }
+        Some(Self(lane))
     }
-    lane.is_owner_inside.store(true, Relaxed);
-    compiler_fence(SeqCst);
-    let result = body();
-    lane.is_owner_inside.store(false, Release);
-    result
 }
 
-#[cold]
-#[inline(never)]
-fn as_other<T>(lane: &Lane, key: usize, body: impl FnOnce() -> T) -> T {
-    if lane.owner.load(Relaxed) == 0 && HAS_BARRIER.load(SeqCst) {
-        let _ = lane.owner.compare_exchange(0, key, SeqCst, Relaxed);
+impl<const AS_OWNER: bool> Drop for Reading<AS_OWNER> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        match AS_OWNER {
+            true => self.0.is_owner_inside.store(false, Release),
+            false => _ = self.0.others_inside.fetch_sub(1, Release),
+        }
     }
-    lane.others_inside.fetch_add(1, SeqCst);
-    let result = body();
-    lane.others_inside.fetch_sub(1, Release);
-    result
 }
 
-/// Waits for every [`reading`] that has begun so far, and tells whether they have all ended.
+/// Waits for every [`Reading`] that has begun so far, and tells whether they have all ended.
 pub(super) fn outlast() -> bool {
     let is_left = |lane: &Lane| {
         let (mut owner, mut others) = (false, false);

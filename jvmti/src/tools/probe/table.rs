@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
-use jni_sys::JNIEnv;
 use once_cell::race::OnceBox;
 
+use super::readers::Reading;
 use super::shared::Shared;
 use super::site::Names;
 use super::{Site, readers};
@@ -27,7 +27,7 @@ use crate::runtime::{Runtime, lock};
 /// The slot of no site.
 pub(super) const NO_SITE: i32 = SLOTS - 1;
 
-static ENTRIES: [OnceBox<[AtomicPtr<Entry>; PAGE]>; PAGES] = [const { OnceBox::new() }; PAGES];
+static ENTRIES: [OnceBox<[Slot; PAGE]>; PAGES] = [const { OnceBox::new() }; PAGES];
 static NUMBERS: Mutex<Numbers> =
     Mutex::new(Numbers { next: 0, spare: BTreeSet::new(), free: Vec::new() });
 static WITHDRAWN: Mutex<Vec<Withdrawn>> = Mutex::new(Vec::new());
@@ -37,6 +37,15 @@ struct Numbers {
     /// Those that wait for their method's next probe, after the hashes of its class and of itself.
     spare: BTreeSet<(u64, u64, i32)>,
     free: Vec<i32>,
+}
+
+/// It is never freed.
+#[derive(Default)]
+pub(super) struct Slot {
+    entry: AtomicPtr<Entry>,
+    /// Null, or the code of the callbacks that some entry here has had.
+    pub(super) enter: AtomicPtr<()>,
+    pub(super) exit: AtomicPtr<()>,
 }
 
 /// What a callback needs of its site.
@@ -61,9 +70,9 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn place(number: i32) -> &'static AtomicPtr<Entry> {
+fn place(number: i32) -> &'static Slot {
     let slot = (number % SLOTS) as usize;
-    let blank = || Box::new([const { AtomicPtr::new(null_mut()) }; PAGE]);
+    let blank = || Box::new(std::array::from_fn(|_| Slot::default()));
     &ENTRIES[slot / PAGE].get_or_init(blank)[slot % PAGE]
 }
 
@@ -94,13 +103,17 @@ pub(super) fn publish(probe: &Arc<Shared>, site: &Site) -> Result<i32, Reason> {
     let (parameters, returns) = (parameters.iter().map(locate).collect(), signature::code(returns));
     let number = take_number(site.names())?;
     let entry = Entry { number, site: site.clone(), probe: probe.clone(), parameters, returns };
-    place(number).store(Box::into_raw(Box::new(entry)), SeqCst);
+    let (slot, callbacks) = (place(number), &probe.callbacks);
+    slot.enter.store(callbacks.on_enter.as_ref().map_or(null_mut(), |it| it.code as _), SeqCst);
+    slot.exit.store(callbacks.on_exit.as_ref().map_or(null_mut(), |it| it.code as _), SeqCst);
+    slot.entry.store(Box::into_raw(Box::new(entry)), SeqCst);
     Ok(number)
 }
 
 /// Takes back a number that [`publish`] gave. A slot that has had its last generation stays empty.
 pub(super) fn withdraw(number: i32, site: &Site) {
-    lock(&WITHDRAWN).extend(NonNull::new(place(number).swap(null_mut(), SeqCst)).map(Withdrawn));
+    lock(&WITHDRAWN)
+        .extend(NonNull::new(place(number).entry.swap(null_mut(), SeqCst)).map(Withdrawn));
     let next = number.checked_add(SLOTS).map(|next| (hash(site.class()), hash(site.names()), next));
     lock(&NUMBERS).spare.extend(next);
 }
@@ -128,25 +141,22 @@ pub(super) fn free_later(runtime: &'static Runtime) {
     runtime.worker(Role::Handlers).submit(Box::new(job));
 }
 
-/// Lends `body`, which does not unwind, the entry of this number. Any Java can pass any number.
-///
-/// # Safety
-/// `jni` is the current thread's.
-#[inline(always)]
-pub(super) unsafe fn with_entry<T>(
-    jni: NonNull<JNIEnv>,
-    number: i32,
-    body: impl FnOnce(&Entry) -> Option<T>,
-) -> Option<T> {
-    let slot = number as usize % SLOTS as usize;
-    let place = &ENTRIES[slot / PAGE].get()?[slot % PAGE];
-    // SAFETY: upheld by the caller. An entry is freed only once no reader can have it.
-    unsafe {
-        readers::reading(
-            jni,
-            #[inline(always)]
-            || body(place.load(SeqCst).as_ref().filter(|entry| entry.number == number)?),
-        )
+impl Slot {
+    /// Any Java can pass any number.
+    #[inline(always)]
+    pub(super) fn of(number: i32) -> Option<&'static Self> {
+        let slot = number as u32 as usize % SLOTS as usize;
+        Some(&ENTRIES[slot / PAGE].get()?[slot % PAGE])
+    }
+
+    #[inline(always)]
+    pub(super) fn entry<'r, const AS_OWNER: bool>(
+        &self,
+        number: i32,
+        _: &'r Reading<AS_OWNER>,
+    ) -> Option<&'r Entry> {
+        // SAFETY: an entry is freed only once no reader can have it.
+        unsafe { self.entry.load(SeqCst).as_ref() }.filter(|entry| entry.number == number)
     }
 }
 

@@ -312,3 +312,26 @@ pub(crate) fn breaking_beside(load: &mut Load<'_>) -> Result<Hooks> {
     }
     Ok(Hooks::of_call(|vm, _, _| vm.retransform_classes(&[vm.find_class("Victim")?])))
 }
+
+pub(crate) fn reading_huge(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks::of_call(|_, step, object| {
+        let object = object.unwrap();
+        match step {
+            0 => {
+                let expected =
+                    ["\0".repeat(65_535), "\0".repeat(200_000 - 65_537)].join("\u{1f600}");
+                println!("{}", object.read_string()? == expected);
+            }
+            1 => {
+                println!(
+                    "{} of {}",
+                    object.read_string_start(65_536)?.len(),
+                    object.string_length()?
+                );
+                show!("string", object.read_string());
+            }
+            _ => show!("array", object.cast::<jvmti::java::Array<'_>>()?.to_vec::<u16>()),
+        }
+        Ok(())
+    }))
+}

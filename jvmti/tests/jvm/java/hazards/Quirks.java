@@ -23,6 +23,18 @@ class Quirks {
         System.exit(0);
     }
 
+    /** The test takes the process's memory away before the agent reads these. */
+    static void passHuge() throws Exception {
+        char[] units = new char[70 << 20];
+        units[65_535] = '\ud83d';
+        units[65_536] = '\ude00';
+        Object[] both = {new String(units), units};
+        Hazards.agent(0, new String(units, 0, 200_000));
+        System.out.println("ready");
+        System.in.read();
+        for (int i = 0; i < 2; i++) Hazards.agent(1 + i, both[i]);
+    }
+
     static Object[] chain;
 
     static void attachWhenFull() {

@@ -182,3 +182,21 @@ fn no_breakpoint_is_set_during_another_agents_redefinition() {
         assert_eq!(lines(&output), ["breakpoint: Refused", "done"]);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_copy_that_the_process_has_no_memory_for_is_an_error() {
+    for jdk in jdks() {
+        let heap = ["-Xms600m", "-Xmx600m", "-XX:+UseSerialGC", "-Xint"];
+        let mut jvm = launch(jdk, "reading_huge", "Quirks.passHuge").jvm_args(heap).spawn();
+        jvm.wait_for("ready");
+        let status = std::fs::read_to_string(format!("/proc/{}/status", jvm.pid())).unwrap();
+        let data = status.lines().find_map(|line| line.strip_prefix("VmData:")).unwrap();
+        let kib: u64 = data.trim_end_matches("kB").trim().parse().unwrap();
+        let limit = [format!("--pid={}", jvm.pid()), format!("--data={}", (kib + 40_000) << 10)];
+        jdk.exec("prlimit").args(limit).run().assert_clean();
+        let expected =
+            ["true", "ready", "65535 of 73400320", "string: Other", "array: Other", "done"];
+        assert_eq!(lines(&jvm.finish()), expected);
+    }
+}
