@@ -96,7 +96,7 @@ pub(crate) fn through(
     };
     let methods = || before.iter().flat_map(|class| &class.methods);
     let (lifted, changed) = (Vec::from_iter(methods().map(lift)), change());
-    before.iter().for_each(Before::note_change);
+    before.iter().filter(|_| changed.is_ok()).for_each(Before::note_change);
     for ((method, old), indices) in methods().zip(lifted) {
         let id = method.as_raw() as usize;
         for (serial, index) in all.of(id).into_iter().filter(|it| indices.contains(&it.1)) {

@@ -88,14 +88,10 @@ impl Live {
     pub(crate) fn retransform_in(&self, private: Option<Jvmti>, classes: &[&Class<'_>]) -> Result {
         classes.iter().try_for_each(|class| class.refuse_anonymous("retransform"))?;
         let raw: Vec<_> = classes.iter().map(|class| class.as_raw()).collect();
+        let jvmti = private.unwrap_or(self.jvmti());
         // SAFETY: the classes are live.
         classes::redefine(self, classes, private.is_some(), || unsafe {
-            jvmti!(
-                private.unwrap_or(self.jvmti()),
-                RetransformClasses,
-                length(raw.len())?,
-                raw.as_ptr()
-            )
+            jvmti!(jvmti, RetransformClasses, length(raw.len())?, raw.as_ptr())
         })
     }
 }

@@ -200,11 +200,6 @@ impl Class<'_> {
         let look_up = || self.class()?.field(REDEFINITION_COUNT)?.typed().map(Box::new);
         COUNT.get_or_try_init(look_up).ok()?.get(self.env().live()?, Some(self)).ok()
     }
-
-    /// How often this class itself has been.
-    pub(crate) fn version_number(&self) -> Option<i32> {
-        Some(self.redefinitions()? - self.superclass().map_or(Some(0), |it| it.redefinitions())?)
-    }
 }
 
 fn spell(parameters: &[&str], returns: &str) -> String {

@@ -7,7 +7,9 @@
 //! table hold a sign, the first copy's [`Common`], and the latest copy's question, which asks the one
 //! that it found there. Those slots and their types must never change.
 
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{
+    AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicUsize, Ordering::SeqCst,
+};
 
 use jni_sys::{JNIInvokeInterface_, JavaVM};
 use once_cell::sync::OnceCell;
@@ -36,8 +38,8 @@ pub(crate) struct Common {
     pub(crate) hidden: Hidden,
     /// Whether any agent has asked for the capability of breakpoints, which is had only at launch.
     pub(crate) has_breakpoints: AtomicBool,
-    /// By a class's identity hash. Classes that share a place are refused together.
-    spoiled: [AtomicBool; 1 << 18],
+    /// See `versions.rs`. Classes whose identity hashes meet here are refused together.
+    histories: [AtomicU8; 1 << 20],
 }
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(std::ptr::null_mut());
@@ -80,14 +82,14 @@ pub(crate) fn common() -> &'static Common {
         stop_count: AtomicUsize::new(0),
         hidden: Hidden::new(),
         has_breakpoints: AtomicBool::new(false),
-        spoiled: [const { AtomicBool::new(false) }; 1 << 18],
+        histories: [const { AtomicU8::new(0) }; 1 << 20],
     };
     OLDER.get().map_or(&OWN, |older| older.common)
 }
 
 impl Common {
-    pub(super) fn spoiled_for_breakpoints(&self, hash: i32) -> &AtomicBool {
-        &self.spoiled[hash as usize % self.spoiled.len()]
+    pub(super) fn history(&self, hash: i32) -> &AtomicU8 {
+        &self.histories[hash as usize % self.histories.len()]
     }
 
     pub(crate) fn note_stop(&self, hash: i32) {

@@ -2,6 +2,7 @@
 
 use once_cell::race::OnceBox;
 
+use super::stack::hidden_depths;
 use super::{ThreadGroup, ThreadState};
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::{get, has, jvmti, list};
@@ -230,8 +231,17 @@ impl<'a> Thread<'a> {
             let owned = list!(self, GetOwnedMonitorStackDepthInfo, self.as_raw())?;
             self.refuse_carriers_references(owned.len())?;
             self.env().expect_locals(owned.len());
-            let depth = |entry: &sys::jvmtiMonitorStackDepthInfo| entry.stack_depth.try_into().ok();
-            owned.iter().map(|entry| Ok((self.env().own(entry.monitor)?, depth(entry)))).collect()
+            let own = |entry: &sys::jvmtiMonitorStackDepthInfo| {
+                Ok((self.env().own(entry.monitor)?, usize::try_from(entry.stack_depth).ok()))
+            };
+            let mut owned = owned.iter().map(own).collect::<Result<Vec<_>>>()?;
+            if let Some(deepest) = owned.iter().filter_map(|it| it.1).max() {
+                let hidden = hidden_depths(self.env(), self.as_raw(), deepest + 1)?;
+                for depth in owned.iter_mut().filter_map(|it| it.1.as_mut()) {
+                    *depth -= hidden.partition_point(|at| at < depth);
+                }
+            }
+            Ok(owned)
         }
     }
 

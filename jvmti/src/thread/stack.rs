@@ -69,7 +69,25 @@ fn asking(max: usize) -> usize {
     if max == 0 { 0 } else { max.saturating_add(hidden::margin()) }
 }
 
-/// The JVM's number for the frame at `depth`. It counts the hidden ones too.
+/// The JVM's depths of the hidden frames that come before the first `shown` others.
+///
+/// # Safety
+/// As for [`raw_stack`].
+pub(super) unsafe fn hidden_depths(
+    env: &Env,
+    thread: jni_sys::jobject,
+    shown: usize,
+) -> Result<Vec<usize>> {
+    if hidden::margin() == 0 {
+        return Ok(Vec::new());
+    }
+    // SAFETY: upheld by the caller.
+    let frames = unsafe { raw_stack(env, thread, asking(shown)) }?;
+    let depths = (0..frames.len()).filter(|&depth| common().hidden.has(&frames[depth]));
+    Ok(depths.enumerate().filter(|(above, depth)| depth - above < shown).map(|it| it.1).collect())
+}
+
+/// The JVM's number for the frame at `depth`.
 ///
 /// # Safety
 /// As for [`raw_stack`].
@@ -78,15 +96,8 @@ pub(super) unsafe fn real_depth(
     thread: jni_sys::jobject,
     depth: usize,
 ) -> Result<usize> {
-    if hidden::margin() == 0 {
-        return Ok(depth);
-    }
     // SAFETY: upheld by the caller.
-    let frames = unsafe { raw_stack(env, thread, asking(depth.saturating_add(1))) }?;
-    let hides = |depth: usize, (at, frame)| {
-        depth.saturating_add((at <= depth && common().hidden.has(frame)).into())
-    };
-    Ok(frames.iter().enumerate().fold(depth, hides))
+    Ok(depth.saturating_add(unsafe { hidden_depths(env, thread, depth.saturating_add(1)) }?.len()))
 }
 
 /// Calls `capture` with growing limits until it says that nothing was cut short, or `max` is reached.
@@ -184,7 +195,7 @@ impl<'a> Thread<'a> {
         // SAFETY: the thread is live.
         unsafe {
             let count = get!(self, GetFrameCount, self.as_raw())? as usize;
-            Ok(count.saturating_sub(real_depth(self.env(), self.as_raw(), 0)?))
+            Ok(count.saturating_sub(hidden_depths(self.env(), self.as_raw(), count)?.len()))
         }
     }
 }

@@ -76,7 +76,7 @@ impl Builder<'_> {
     /// [token](Exit::token). If it fails, that call gets no exit callback.
     ///
     /// A callback runs on the application's thread, and does not hear of the calls that the agent's
-    /// own Java makes. It is dropped after the probe, perhaps on a thread of the library's.
+    /// own Java makes. It is dropped after the probe, on a thread of the library's.
     pub fn on_enter(
         mut self,
         callback: impl Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,

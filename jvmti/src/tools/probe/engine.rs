@@ -17,9 +17,10 @@ use super::bridge::{self, Bridge};
 use super::first_loads::FirstLoads;
 use super::fixes::Fixes;
 use super::interest::{BUSY, Choice, Interest, UNKNOWN, fingerprint, refused};
+use super::metaspace::{self, Change};
 use super::refusals::{HIDDEN, UNSEEING};
 use super::shared::{Declared, Shared, names};
-use super::{hook, metaspace, unloading};
+use super::{hook, unloading};
 use crate::context::Need;
 use crate::context::state::{self, Marks};
 use crate::error::fail;
@@ -127,9 +128,8 @@ impl Engine {
                  suspended or cannot run Java; install it from another thread"
             );
         }
-        // Removing it takes as much again.
         let what = format!("cannot probe {} classes", wanted.len());
-        metaspace::check(vm, wanted.iter().map(|it| &**it), 2)
+        metaspace::check(vm, wanted.iter().map(|it| &**it), Change::Install)
             .map_err(|error| error.context(what))?;
         for class in self.catch_up(vm, wanted)? {
             let class = class.get(vm)?;
@@ -145,7 +145,6 @@ impl Engine {
         Ok(())
     }
 
-    /// The caller still has the probe, so none of its callbacks is dropped under the lock.
     pub(super) fn remove(&self, probe: &Shared) {
         self.edit(|probes| probes.retain(|it| !ptr::eq(&**it, probe)));
     }
@@ -204,11 +203,16 @@ impl Engine {
             && vm.admit(Need::Java).is_ok()
     }
 
+    /// A worker may be the one that has to end a suspension, which a retransformation can wait for.
+    fn may_retransform_unasked(&self, vm: &Live) -> bool {
+        !state::has(Marks::WORKER) && self.can_retransform(vm)
+    }
+
     /// Brings a class that has just been prepared up to date: now if possible, and else soon.
     pub(super) fn update(&'static self, vm: &Live, class: &Class<'_>) -> Result {
         let Some(wanted) = self.lack(class)? else { return Ok(()) };
         let held = Arc::new(Global::new(class)?);
-        let is_late = if self.can_retransform(vm) && self.backlog.has_time() {
+        let is_late = if self.may_retransform_unasked(vm) && self.backlog.has_time() {
             !self.backlog.charged(|| self.catch_up(vm, vec![held]))?.is_empty()
         } else {
             self.update_later(Some(held));
@@ -223,7 +227,7 @@ impl Engine {
 
     /// Follows a removal. A JVM that is exiting would gain nothing.
     pub(super) fn restore(&'static self, env: &Env) {
-        match env.live().filter(|vm| self.can_retransform(vm)) {
+        match env.live().filter(|vm| self.may_retransform_unasked(vm)) {
             _ if self.runtime.exit.has_reached(Progress::Hooks) => {}
             Some(vm) => self.runtime.run(Culprit::Other("removing a probe"), || {
                 self.catch_up(vm, self.stale(vm)?).map(drop)
@@ -303,10 +307,11 @@ impl Engine {
         let classes =
             batch.iter().filter_map(|(class, _)| unsafe { vm.lent_nullable(class.as_raw()) });
         let classes: Vec<Class<'_>> = classes.collect();
-        let call = || {
-            metaspace::check(vm, batch.iter().map(|it| &*it.0), 1)?;
-            vm.retransform_in(Some(self.jvmti), &Vec::from_iter(&classes))
-        };
+        let room = metaspace::check(vm, batch.iter().map(|it| &*it.0), Change::Later);
+        let lacks_room =
+            room.as_ref().is_err_and(|it| it.code() == Some(sys::JVMTI_ERROR_OUT_OF_MEMORY));
+        let call =
+            || room.and_then(|()| vm.retransform_in(Some(self.jvmti), &Vec::from_iter(&classes)));
         let failure = (!batch.is_empty()).then(call).and_then(Result::err);
         drop(classes);
         // With the heap full each half would fail too, after a full collection.
@@ -316,6 +321,10 @@ impl Engine {
             return [batch, half]
                 .into_iter()
                 .for_each(|half| self.retransform(vm, half, done, left));
+        }
+        if let Some(error) = failure.as_ref().filter(|_| lacks_room && state::has(Marks::WORKER)) {
+            let what = "some classes stay as they are until the probes next change";
+            self.runtime.run(Culprit::Other(what), || Err(Error::other(error)));
         }
         for (held, Wanted { interest, methods, choices }) in batch {
             let Ok(class) = held.get(vm) else { continue };
@@ -335,7 +344,7 @@ impl Engine {
             let tries_again = failure.is_some() && !is_broken && !state::has(Marks::WORKER);
             let tag = match failure {
                 None => fingerprint(&choices),
-                Some(_) if tries_again => UNKNOWN,
+                Some(_) if tries_again || lacks_room => UNKNOWN,
                 Some(_) => refused(&choices),
             };
             // It fails only in a JVM that has died.
@@ -346,7 +355,8 @@ impl Engine {
                     self.update_later(Some(held.clone()));
                     left.push(held);
                 }
-                (true, false) => done.push(held),
+                (true, false) if !lacks_room => done.push(held),
+                (true, false) => left.push(held),
                 (false, _) => {}
             }
         }

@@ -22,7 +22,6 @@ pub(super) struct Note {
     pub(super) saved: Option<i64>,
 }
 
-/// A note that is lost costs a retransformation.
 #[derive(Default)]
 pub(super) struct FirstLoads(Mutex<HashMap<Key, Note>>);
 
@@ -34,7 +33,10 @@ impl FirstLoads {
     pub(super) fn put(&self, key: Key, note: Note) {
         let notes = &mut lock(&self.0);
         if notes.len() == MOST_NOTES {
-            notes.clear();
+            notes.retain(|_, note| note.tag != 0 || note.saved.is_some());
+            if notes.len() > MOST_NOTES / 2 {
+                notes.clear();
+            }
         }
         notes.insert(key, note);
     }

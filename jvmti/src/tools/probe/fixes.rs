@@ -43,6 +43,11 @@ pub(super) fn digest(bytes: &[u8]) -> i64 {
     table::hash(bytes) as i64 | 1
 }
 
+/// The JVM's count also rises with each redefinition of a superclass.
+fn version(class: &Class<'_>) -> Option<i32> {
+    Some(class.redefinitions()? - class.superclass().map_or(Some(0), |it| it.redefinitions())?)
+}
+
 impl Fixes {
     /// Call it once the engine's own hook is on.
     pub(super) fn open(vm: &Live) -> Result<Self> {
@@ -76,7 +81,7 @@ impl Fixes {
         if saved == 0 {
             return Ok(None);
         }
-        let (key, now) = ((class.name()?, class.identity_hash()?), class.version_number());
+        let (key, now) = ((class.name()?, class.identity_hash()?), version(class));
         // The JVM must not be called under the lock. It changes one class on one thread at a time.
         let mut alike = lock(&self.all).remove(&key).unwrap_or_default();
         let known =

@@ -15,7 +15,7 @@ use crate::{Env, Guard, Live, Result};
 /// Dropping it stops the callbacks at once, though one that has begun may still be running. It then
 /// restores the bytecode in the way that [`install`](super::Builder::install) changed it, but waits
 /// for no other thread. It may be dropped anywhere: where the JVM cannot be called, the restoring
-/// follows shortly on another thread. The callbacks are dropped once none is running.
+/// follows shortly on another thread. The callbacks are dropped once all that were running have returned.
 ///
 /// To trace the calls that throw, for a minute, from an [agent thread](Live::spawn):
 ///

@@ -61,19 +61,29 @@ fn committed(pool: &Object<'_>) -> Result<usize> {
     Ok(usage.call::<i64>("getCommitted", "()J", &[])? as usize)
 }
 
-/// Fails unless so many `copies` of the classes leave a sixteenth of the limit free.
+pub(super) enum Change {
+    /// It needs room for the removal too.
+    Install,
+    Later,
+}
+
+/// Fails unless the copies of the classes leave a sixteenth of the limit free.
 pub(super) fn check<'h>(
     vm: &Live,
     classes: impl IntoIterator<Item = &'h Global<Class<'static>>>,
-    copies: usize,
+    change: Change,
 ) -> Result {
     let Some(Some(Limit { bytes, pool })) = LIMIT.get() else { return Ok(()) };
     let size =
         |class: &Global<Class<'static>>| Ok(CLASS + METHOD * class.get(vm)?.methods()?.len());
-    let needed = copies * classes.into_iter().map(size).sum::<Result<usize>>()?;
-    let room = match pool {
-        Some(pool) => (bytes - bytes / 16).saturating_sub(committed(&pool.get(vm)?)?),
-        None => bytes / 256,
+    let one_copy = classes.into_iter().map(size).sum::<Result<usize>>()?;
+    let needed = if matches!(change, Change::Install) { 2 * one_copy } else { one_copy };
+    let room = match (pool, change) {
+        (None, Change::Later) => return Ok(()),
+        (Some(pool), _) if needed > 0 => {
+            (bytes - bytes / 16).saturating_sub(committed(&pool.get(vm)?)?)
+        }
+        _ => bytes / 256,
     };
     if needed <= room {
         return Ok(());

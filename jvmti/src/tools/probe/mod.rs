@@ -44,6 +44,7 @@ mod counts;
 mod engine;
 mod first_loads;
 mod fixes;
+mod freeing;
 mod handle;
 mod hook;
 mod interest;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::shared::Shared;
 use super::site::{Names, merged_names};
+use super::table::Withdrawn;
 use super::{Site, Skipped, counts, table};
 use crate::classfile::weave::Reason;
 
@@ -149,20 +150,19 @@ impl Roster {
     }
 
     /// Merges a site that was gone, unless a class has come for it since.
-    pub(super) fn merge(&mut self, site: &Site, frees_index: bool) {
+    pub(super) fn merge(&mut self, site: &Site, frees_index: bool) -> Option<Withdrawn> {
         let is_stale = self.rows.get(site.names()).is_some_and(|row| !row.is_fresh);
-        let Some(Some(row)) = is_stale.then(|| self.rows.remove(site.names())) else { return };
+        let row = is_stale.then(|| self.rows.remove(site.names()))??;
         let calls = self.read(row.number) - row.baseline;
         self.merged.iter_mut().for_each(|merged| merged.1 += calls);
         self.free_indices.extend(frees_index.then_some(site.index()));
-        table::withdraw(row.number, site);
+        Some(table::withdraw(row.number, site))
     }
 
-    /// Withdraws every site, and tells whether that is news.
-    pub(super) fn close(&mut self) -> bool {
-        std::mem::take(&mut self.rows)
-            .values()
-            .for_each(|row| table::withdraw(row.number, &row.site));
-        !std::mem::replace(&mut self.is_closed, true)
+    /// Withdraws every site, unless that has been done.
+    pub(super) fn close(&mut self) -> Option<Vec<Withdrawn>> {
+        let rows = std::mem::take(&mut self.rows).into_values();
+        let entries = rows.map(|row| table::withdraw(row.number, &row.site)).collect();
+        (!std::mem::replace(&mut self.is_closed, true)).then_some(entries)
     }
 }

@@ -4,11 +4,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex};
 
+use super::freeing::{Garbage, free_later};
 use super::natives::{OnEnter, OnExit};
 use super::refusals::{self, refusal};
 use super::roster::Roster;
 use super::site::Names;
-use super::{Engine, Methods, Site, table};
+use super::{Engine, Methods, Site};
 use crate::Env;
 use crate::classfile::weave::{Plan, Reason};
 use crate::java::Modifiers;
@@ -140,10 +141,13 @@ impl Shared {
     pub(super) fn retire(&self) -> bool {
         self.silence.store(PAUSED_ENTRIES | PAUSED_EXITS, SeqCst);
         self.engine.remove(self);
-        let is_news = lock(&self.roster).close();
-        if is_news {
-            table::free_later(self.runtime);
-        }
-        is_news
+        let entries = lock(&self.roster).close();
+        entries.map(|entries| free_later(self.runtime, Garbage::Entries(entries))).is_some()
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        free_later(self.runtime, Garbage::Callbacks(std::mem::take(&mut self.callbacks)));
     }
 }

@@ -6,23 +6,21 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ptr::{NonNull, null_mut};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
 use once_cell::race::OnceBox;
 
+use super::Site;
 use super::readers::Reading;
 use super::shared::Shared;
 use super::site::Names;
-use super::{Site, readers};
 use crate::classfile::weave::bridge::{PAGE, PAGES, SLOTS};
 use crate::classfile::weave::{MALFORMED, Reason};
 use crate::java::signature;
-use crate::runtime::contain::Culprit;
-use crate::runtime::worker::Role;
-use crate::runtime::{Runtime, lock};
+use crate::runtime::lock;
 
 /// The slot of no site.
 pub(super) const NO_SITE: i32 = SLOTS - 1;
@@ -30,7 +28,6 @@ pub(super) const NO_SITE: i32 = SLOTS - 1;
 static ENTRIES: [OnceBox<[Slot; PAGE]>; PAGES] = [const { OnceBox::new() }; PAGES];
 static NUMBERS: Mutex<Numbers> =
     Mutex::new(Numbers { next: 0, spare: BTreeSet::new(), free: Vec::new() });
-static WITHDRAWN: Mutex<Vec<Withdrawn>> = Mutex::new(Vec::new());
 
 struct Numbers {
     next: i32,
@@ -58,11 +55,21 @@ pub(super) struct Entry {
     pub(super) returns: u8,
 }
 
-/// An entry that a callback may still be reading.
-struct Withdrawn(NonNull<Entry>);
+/// An entry that a callback may still be reading. Dropping this leaks it.
+#[must_use]
+pub(super) struct Withdrawn(*mut Entry);
 
 // SAFETY: it owns the entry, which is `Send`.
 unsafe impl Send for Withdrawn where Entry: Send {}
+
+impl Withdrawn {
+    /// # Safety
+    /// Every reading has ended that began before it was withdrawn.
+    pub(super) unsafe fn free(self) {
+        // SAFETY: upheld by the caller, and `publish` made the box.
+        drop((!self.0.is_null()).then(|| unsafe { Box::from_raw(self.0) }));
+    }
+}
 
 pub(super) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -111,34 +118,22 @@ pub(super) fn publish(probe: &Arc<Shared>, site: &Site) -> Result<i32, Reason> {
 }
 
 /// Takes back a number that [`publish`] gave. A slot that has had its last generation stays empty.
-pub(super) fn withdraw(number: i32, site: &Site) {
-    lock(&WITHDRAWN)
-        .extend(NonNull::new(place(number).entry.swap(null_mut(), SeqCst)).map(Withdrawn));
+pub(super) fn withdraw(number: i32, site: &Site) -> Withdrawn {
     let next = number.checked_add(SLOTS).map(|next| (hash(site.class()), hash(site.names()), next));
+    let entry = place(number).entry.swap(null_mut(), SeqCst);
     lock(&NUMBERS).spare.extend(next);
+    Withdrawn(entry)
 }
 
-/// Lets any method have the spare slots of the classes whose name has no hash that `is_loaded`.
-pub(super) fn release_slots(is_loaded: impl Fn(u64) -> bool) {
+/// The slots that are spare now.
+pub(super) fn spare_slots() -> Vec<(u64, u64, i32)> {
+    lock(&NUMBERS).spare.iter().copied().collect()
+}
+
+/// Lets any method have those of `slots` that still are, unless the hash of their class `is_loaded`.
+pub(super) fn release_slots(slots: &[(u64, u64, i32)], is_loaded: impl Fn(u64) -> bool) {
     let Numbers { spare, free, .. } = &mut *lock(&NUMBERS);
-    spare.retain(|&(class, _, number)| is_loaded(class) || (free.push(number), false).1);
-}
-
-/// Frees what has been withdrawn, soon, and with a probe's last entry its callbacks. While a callback
-/// blocks, that is left for the next time.
-pub(super) fn free_later(runtime: &'static Runtime) {
-    let free = || {
-        let withdrawn = mem::take(&mut *lock(&WITHDRAWN));
-        if withdrawn.is_empty() || readers::outlast() {
-            // SAFETY: each is a box that has left the table, and whoever found it there has finished.
-            withdrawn.into_iter().for_each(|it| drop(unsafe { Box::from_raw(it.0.as_ptr()) }));
-        } else {
-            lock(&WITHDRAWN).extend(withdrawn);
-        }
-        Ok(())
-    };
-    let job = move |_: &_| runtime.run(Culprit::Other("dropping a probe's callbacks"), free);
-    runtime.worker(Role::Handlers).submit(Box::new(job));
+    free.extend(slots.iter().filter(|it| !is_loaded(it.0) && spare.remove(it)).map(|it| it.2));
 }
 
 impl Slot {

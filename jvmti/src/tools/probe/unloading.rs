@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::freeing::{Garbage, free_later};
 use super::shared::stem;
 use super::{Engine, table};
 use crate::runtime::contain::Culprit;
@@ -32,23 +33,24 @@ impl Engine {
     fn sweep(&self, vm: &Live) -> Result {
         let (_, probes) = self.probes();
         probes.iter().for_each(|probe| lock(&probe.roster).begin_sweep());
+        let spare = table::spare_slots();
         // In this order, a class that is being defined is fresh, or noted, or listed.
         let mut loaded: HashSet<u64> = self.first_loads.names(|name| table::hash(name));
         for class in vm.classes()? {
             loaded.insert(table::hash(stem(&class.name()?)));
         }
         let is_loaded = |class: &str| loaded.contains(&table::hash(class));
+        self.fixes.get().inspect(|fixes| fixes.sweep(is_loaded));
+        table::release_slots(&spare, |class| loaded.contains(&class));
         for probe in probes.iter() {
             let Some((gone, merged)) = lock(&probe.roster).gone(is_loaded) else { continue };
             let on_unload = probe.callbacks.on_unload.as_ref();
-            for site in &gone {
+            let merge = |site| {
                 on_unload.inspect(|callback| callback(site, &merged));
-                lock(&probe.roster).merge(site, on_unload.is_some());
-            }
+                lock(&probe.roster).merge(site, on_unload.is_some())
+            };
+            free_later(self.runtime, Garbage::Entries(gone.iter().filter_map(merge).collect()));
         }
-        self.fixes.get().inspect(|fixes| fixes.sweep(is_loaded));
-        table::release_slots(|class| loaded.contains(&class));
-        table::free_later(self.runtime);
         Ok(())
     }
 }

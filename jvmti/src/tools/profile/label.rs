@@ -6,7 +6,7 @@ use std::io;
 pub(super) const OVERFLOW: &str = "[overflow]";
 pub(crate) const TRUNCATED: &str = "[truncated]";
 pub(crate) const UNKNOWN: &str = "[unknown]";
-pub(super) const NO_FRAMES: &str = "[no_frames]";
+pub(crate) const NO_FRAMES: &str = "[no_frames]";
 
 pub(crate) fn method(class: &str, name: &str) -> String {
     format!("{}.{name}", stable(class))

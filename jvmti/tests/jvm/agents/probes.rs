@@ -44,7 +44,8 @@ impl Drop for Alive {
     }
 }
 
-/// The two innermost frames, as each way to take a stack gives them, and the number of all.
+/// The two innermost frames, as each way to take a stack gives them, the number of all, and the
+/// depths that hold a monitor.
 fn stacks(vm: &Live) -> Result<String> {
     let name = |at: &Location<'_>| at.method().name().unwrap_or_default();
     let thread = vm.current_thread()?;
@@ -57,7 +58,12 @@ fn stacks(vm: &Live) -> Result<String> {
         all.iter().flat_map(|it| &it.frames).map(name).collect(),
         vec![name(vm.frame(0)?.location()), name(vm.frame(1)?.location())],
     ];
-    Ok(format!("{} {}", ways.map(|it: Vec<_>| it.join("<")).join(" "), thread.frame_count()?))
+    let depths = Vec::from_iter(thread.owned_monitor_depths()?.iter().filter_map(|it| it.1));
+    Ok(format!(
+        "{} {} {depths:?}",
+        ways.map(|it: Vec<_>| it.join("<")).join(" "),
+        thread.frame_count()?
+    ))
 }
 
 /// Objects are shown by class, since their hashes differ from run to run.
@@ -247,6 +253,10 @@ impl Agent for Probes {
         if !settings.edit {
             load.set_delivery(Event::ClassFileLoadHook, Delivery::Omitted);
         }
+        // The JVM offers it only at launch.
+        let _ = load
+            .add_capabilities(Capabilities::GET_OWNED_MONITOR_STACK_DEPTH_INFO)
+            .map(Guard::keep);
         if !settings.breakpoints {
             load.set_delivery(Event::Breakpoint, Delivery::Omitted);
         }

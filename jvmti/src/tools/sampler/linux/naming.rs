@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::ring::{Head, MOST_FRAMES, Raw};
 use crate::hotspot::walk::{Layout, Read};
 use crate::hotspot::{ProcessMemory, mapped_at};
-use crate::profile::label::{self, TRUNCATED, UNKNOWN};
+use crate::profile::label::{self, NO_FRAMES, TRUNCATED, UNKNOWN};
 use crate::profile::{FrameKind, NamedFrame};
 use crate::quirks::Quirk;
 use crate::sampler::Quality;
@@ -84,7 +84,10 @@ impl Namer {
         }
         // What a probe counts with is part of counting. What its callback calls is the agent's.
         let counting = |frame: &NamedFrame| is_of_bridge(frame) && frame.name().contains(".count");
-        frames.drain(..frames.iter().rposition(counting).unwrap_or(0));
+        if let Some(at) = frames.iter().rposition(counting) {
+            frames.drain(..=at);
+            frames.extend(frames.is_empty().then(|| note(NO_FRAMES)));
+        }
         frames.retain(|frame| !is_of_bridge(frame));
         if frames.len() > MOST_FRAMES {
             frames.truncate(MOST_FRAMES);

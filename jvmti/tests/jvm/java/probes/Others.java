@@ -43,7 +43,9 @@ class Others extends Probes {
         show("removed");
     }
 
-    static class Steps {
+    static class Base { static void other() { } }
+
+    static class Steps extends Base {
         static int taken;
 
         static void take() { taken++; }
@@ -84,6 +86,7 @@ class Others extends Probes {
     static void oldVersions() throws Exception {
         int line = Integer.getInteger("first");
         Steps.take();
+        remove(install("Others$Base::other", "count"));
         remove(install("Others$Steps::*", "count"));
         setBreakpoint(Steps.class, line);
         walk();

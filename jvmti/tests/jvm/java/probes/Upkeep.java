@@ -40,7 +40,7 @@ class Upkeep extends Probes {
     }
 
     static class Slow {
-        static void around(Work work) throws Exception { work.run(); }
+        static synchronized void around(Work work) throws Exception { work.run(); }
     }
 
     /** More probes than a slot has generations come and go during one call. */
@@ -78,7 +78,6 @@ class Upkeep extends Probes {
         say(alive());
         Waiter.released.countDown();
         thread.join();
-        remove(install("Upkeep$Waiter::run", "enter"));
         while (alive() > 0) Thread.sleep(5);
     }
 

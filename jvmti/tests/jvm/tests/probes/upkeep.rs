@@ -88,5 +88,5 @@ fn a_probe_that_metaspace_has_no_room_for_is_refused() {
 
 #[test]
 fn no_stack_has_a_frame_of_the_bridge() {
-    expect("Upkeep.stacks", &["around<run around<run around<run around<run 2"; 2]);
+    expect("Upkeep.stacks", &["around<run around<run around<run around<run 2 [0]"; 2]);
 }
