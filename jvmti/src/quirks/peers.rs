@@ -3,9 +3,9 @@
 //! One agent's redefinition raises another's events and frees the methods that it sets breakpoints in.
 //! Its stops arrive in another's handlers, and its frames are in another's stacks.
 //!
-//! The three reserved slots of the JVM's invocation
-//! table hold a sign, the first copy's [`Common`], and the latest copy's question, which asks the one
-//! that it found there. Those slots and their types must never change.
+//! The three reserved slots of the JVM's invocation table hold a sign, the first copy's [`Common`], and
+//! the latest copy's question, which asks the one that it found there. Those slots and their types
+//! must never change.
 
 use std::sync::atomic::{
     AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicUsize, Ordering::SeqCst,

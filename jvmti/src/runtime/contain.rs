@@ -62,6 +62,7 @@ fn write_backtrace() {
 pub(crate) enum Culprit<'n> {
     Handler(Event),
     /// One callback of something that has several.
+    #[allow(dead_code, reason = "only a feature has such callbacks")]
     Callback(&'n str, &'n (dyn fmt::Display + Sync)),
     Other(&'n str),
 }

@@ -38,6 +38,13 @@ const SEES: i64 = 1;
 const DOES_NOT_SEE: i64 = 2;
 /// Asking a loader may load a class, whose loader is then asked.
 const MOST_NESTED_QUESTIONS: u8 = 4;
+/// How many bridges are given up because another agent has linked them first.
+const MOST_GIVEN_UP: usize = 4;
+
+thread_local! {
+    /// This thread is initialising a bridge, which it has not bound yet.
+    static IS_UNBOUND: Cell<bool> = const { Cell::new(false) };
+}
 
 /// How the names of this engine's bridges begin, with slashes.
 fn prefix(engine: &Engine) -> String {
@@ -50,8 +57,8 @@ pub(super) struct Bridge {
     pub(super) class: Global<Class<'static>>,
 }
 
-/// Threads that race define one each.
-pub(super) fn define(vm: &Live, engine: &Engine) -> Result<Bridge> {
+/// Defines and initialises a bridge, and tells whether [`bind`] has bound it.
+fn initialise<'a>(vm: &'a Live, engine: &Engine) -> Result<(String, Class<'a>, bool)> {
     static DEFINED: AtomicUsize = AtomicUsize::new(0);
     let name = format!("{}{}", prefix(engine), DEFINED.fetch_add(1, Relaxed));
     let bytes = bridge::generate(&name, dialect(), counts::addresses());
@@ -61,16 +68,29 @@ pub(super) fn define(vm: &Live, engine: &Engine) -> Result<Bridge> {
     // SAFETY: the tests have every JDK verify these bytes. The result is a new reference.
     let class: Class<'_> =
         unsafe { vm.own(permit.run(|jni| jni!(jni, DefineClass, null(), boot, bytes, len))?) }?;
-    // This prepares the class, which has `bind` called.
-    vm.resolve(None, &format!("L{name};"), true)?;
-    class.call_static::<i64>("now", "()J", &[])?;
+    IS_UNBOUND.with(|is_unbound| {
+        let _awaited = state::with(is_unbound, true);
+        vm.resolve(None, &format!("L{name};"), true).map(drop)?;
+        Ok((name, class, !is_unbound.get()))
+    })
+}
+
+/// Threads that race define one each.
+pub(super) fn define(vm: &Live, engine: &Engine) -> Result<Bridge> {
+    let mut tries = std::iter::repeat_with(|| initialise(vm, engine)).take(MOST_GIVEN_UP);
+    let found = tries.find(|it| !matches!(it, Ok((.., false))));
+    let (name, class, is_bound) = found.unwrap_or_else(|| initialise(vm, engine))?;
+    if !is_bound {
+        // SAFETY: it is a bridge.
+        unsafe { natives::register(&class) }?;
+    }
     class.methods()?.iter().for_each(hidden::hide);
     if has!(IsVirtualThread) {
         // An agent could stop this thread in an initialiser, which would spoil that class for good.
         let worker = vm.runtime().worker(Role::Handlers);
-        let initialise = |vm: &Live, class| drop(vm.resolve(None, &format!("L{class};"), true));
+        let prepare = |vm: &Live, class| drop(vm.resolve(None, &format!("L{class};"), true));
         worker.submit(Box::new(move |vm| {
-            EARLY.into_iter().for_each(|class| initialise(vm, class));
+            EARLY.into_iter().for_each(|class| prepare(vm, class));
             // Without it the watchdog still names a callback that blocks.
             let _ = carriers::prepare(vm);
         }));
@@ -79,12 +99,17 @@ pub(super) fn define(vm: &Live, engine: &Engine) -> Result<Bridge> {
     Ok(Bridge { name, class: Global::new(&class)? })
 }
 
-/// Binds the natives if `class`, which is being prepared, is a bridge of this engine. The JVM prints
-/// a warning unless the Java that is running meanwhile is the JDK's own, as `Class.forName` is.
+/// Binds the natives if `class`, which is being prepared, is the bridge that this thread is waiting for.
+/// The JVM prints a warning unless the Java that is running meanwhile is the JDK's own, as
+/// `Class.forName` is.
 pub(super) fn bind(engine: &Engine, class: &Class<'_>) -> Result {
-    if class.loader()?.is_none() && class.descriptor()?[1..].starts_with(&prefix(engine)) {
-        // SAFETY: only `define` gives the boot loader a class of such a name.
+    if IS_UNBOUND.get()
+        && class.loader()?.is_none()
+        && class.descriptor()?[1..].starts_with(&prefix(engine))
+    {
+        // SAFETY: only `initialise` gives the boot loader a class of such a name.
         unsafe { natives::register(class) }?;
+        IS_UNBOUND.set(false);
     }
     Ok(())
 }

@@ -44,8 +44,8 @@ fn work(runtime: &'static Runtime) {
         for garbage in all {
             runtime.run(Culprit::Other("dropping a probe's callbacks"), || {
                 match garbage {
-                    // SAFETY: whoever found one in the table has finished.
                     Garbage::Entries(entries) => {
+                        // SAFETY: whoever found one in the table has finished.
                         entries.into_iter().for_each(|it| unsafe { it.free() })
                     }
                     Garbage::Callbacks(callbacks) => drop(callbacks),

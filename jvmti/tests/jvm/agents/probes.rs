@@ -22,6 +22,9 @@ struct Settings {
     fail: bool,
     /// Can set breakpoints.
     breakpoints: bool,
+    /// Links so many of another agent's bridges as they are loaded.
+    #[option(default = "0")]
+    links: u64,
 }
 
 struct Probes {
@@ -260,6 +263,9 @@ impl Agent for Probes {
         if !settings.breakpoints {
             load.set_delivery(Event::Breakpoint, Delivery::Omitted);
         }
+        if settings.links == 0 {
+            load.set_delivery(Event::ClassLoad, Delivery::Omitted);
+        }
         let (probes, log, tally, breakpoints) = Default::default();
         Ok(Self { settings, probes, log, tally, breakpoints })
     }
@@ -293,6 +299,13 @@ impl Agent for Probes {
         class.bind_native("redefine", Self::redefine)?;
         class.bind_native("setBreakpoint", Self::set_breakpoint)?;
         class.bind_native("bridge", Self::bridge)
+    }
+
+    fn class_load(&self, env: &Env, class: &Class<'_>) -> Result {
+        static SEEN: AtomicU64 = AtomicU64::new(0);
+        let is_due = class.name()?.contains("JvmtiProbes")
+            && SEEN.fetch_add(1, Relaxed) < self.settings.links;
+        env.live().filter(|_| is_due).map_or(Ok(()), |vm| self.retransform(vm, class.clone()))
     }
 
     fn breakpoint(&self, _: &Live, at: &Location<'_>) -> Result {

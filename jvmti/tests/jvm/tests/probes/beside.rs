@@ -6,16 +6,31 @@ use super::*;
 
 const THREW: &str = "0 < text() threw java.lang.IllegalStateException";
 
+/// Runs a scenario under two copies of the agent, with these options.
+fn with_two(jdk: &Jdk, scenario: &str, [first, second]: [&str; 2]) -> Finished {
+    let folder = tempfile::tempdir().unwrap();
+    let (library, copy) = (build_example("probes"), folder.path().join("libsecond.so"));
+    std::fs::copy(&library, &copy).unwrap();
+    let java = without_agent(jdk, scenario).agent(&library, first);
+    java.agent(&copy, &format!("driver=Beside$Second,{second}")).run()
+}
+
 #[test]
 fn probes_work_beside_the_authors_hook_and_a_second_agent() {
-    let folder = tempfile::tempdir().unwrap();
-    let (first, second) = (build_example("probes"), folder.path().join("libsecond.so"));
-    std::fs::copy(&first, &second).unwrap();
     let call = ["0 < text() \"replaced\"", THREW];
     for jdk in jdks() {
-        let java = without_agent(jdk, "Beside.agents").agent(&first, "edit");
-        let output = java.agent(&second, "driver=Beside$Second").run();
+        let output = with_two(jdk, "Beside.agents", ["edit", "links=0"]);
         assert_eq!(lines(&output), [&["replaced"][..], &call, &call, &call].concat());
+    }
+}
+
+#[test]
+fn another_agent_may_link_the_bridge_first() {
+    for jdk in jdks() {
+        assert_eq!(lines(&with_two(jdk, "Beside.tool", ["", "links=2"])), HEARD);
+        // Where it always does, the JVM may warn, and the probe still works.
+        let output = with_two(jdk, "Beside.tool", ["", "links=1000"]);
+        assert!(output.assert_exit(0).stdout().ends_with(&(HEARD.join("\n") + "\n")));
     }
 }
 
