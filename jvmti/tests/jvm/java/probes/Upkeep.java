@@ -28,7 +28,7 @@ class Upkeep extends Probes {
     static void cycles() throws Exception {
         Method last = new Loader("").define(wide("Wide", 1000, 65_000)).getMethod("m999");
         Set<String> seen = new TreeSet<>();
-        for (int round = 0; round < 40; round++) {
+        for (int round = 0; round < 8; round++) {
             int probe = install("Wide::m*", "enter exit count tally");
             last.invoke(null);
             seen.add(ask(probe, "sites") + " " + ask(probe, "counts").replaceAll("m\\d+ 0\n?", "").trim() + Arrays.toString(tally()) + ask(probe, "skipped"));

@@ -9,7 +9,9 @@ fn stops_and_starts_take_no_constants_and_leave_no_callbacks() {
 
 #[test]
 fn a_call_that_outlives_its_probe_is_not_heard_by_a_later_one() {
-    expect("Upkeep.outlived", &["0", "0", "1"]);
+    // It takes long, and tests nothing of the JDK's.
+    let output = launch(jdks().last().unwrap(), "Upkeep.outlived").run();
+    assert_eq!(lines(&output), ["0", "0", "1"]);
 }
 
 #[test]
