@@ -78,7 +78,9 @@ unsafe extern "system" fn attach<const DAEMON: usize>(
     if status != JNI_OK && Quirk::FailedAttach.applies() {
         HAS_FAILED.store(true, SeqCst);
         let is_sampled = paused.is_none() && sampler().is_some();
-        HAS_STALE_RECORD.fetch_or(is_sampled || HEARS_JVMS_ALLOCATIONS.load(SeqCst), SeqCst);
+        // What a callback did on this thread may have made a record too.
+        let is_heard = HEARS_JVMS_ALLOCATIONS.load(SeqCst) || !state::has(Marks::ATTACHING);
+        HAS_STALE_RECORD.fetch_or(is_sampled || is_heard, SeqCst);
     }
     has_attached();
     status
@@ -103,14 +105,14 @@ pub(crate) fn has_attached() {
 }
 
 /// Keeps sampling off until it is dropped.
-struct Paused;
+pub(crate) struct Paused;
 
 /// Pauses it if it could spoil the current thread's attach.
-fn pause_sampling() -> Option<Paused> {
+pub(crate) fn pause_sampling() -> Option<Paused> {
     let began = Instant::now();
     let go_on = || if began.elapsed() < PATIENCE { Ok(()) } else { Err(Error::other("too slow")) };
     let is_full = || sampler()?.worker(Role::Proxy).ask(|vm| Ok(vm.is_heap_full()), go_on).ok();
-    // A worker never detaches, so a second record of it does no harm.
+    // A worker never detaches, so a second record of it does harm only in a redefinition.
     if state::has(Marks::WORKER) || !(Quirk::SampledAttach.applies() || is_full()?) {
         return None;
     }
@@ -199,8 +201,8 @@ impl Env {
         if HAS_STALE_RECORD.load(SeqCst) {
             fail!(
                 Refused,
-                "cannot switch events any more: a thread failed to attach while allocations were \
-                 heard, and the JVM would crash on its record of that thread"
+                "cannot switch events any more: a thread failed to attach after the agent had heard \
+                 of it, and the JVM would crash on its record of that thread"
             );
         }
         call()

@@ -1,6 +1,5 @@
 //! The guards around redefining classes.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -22,9 +21,6 @@ use crate::{Capabilities, Live, Result, sys};
 /// one would free it again.
 static SPOILED: Mutex<Vec<Arc<Global<Class<'static>>>>> = Mutex::new(Vec::new());
 
-/// The identity hashes of the classes that are being redefined. HotSpot would wait for one of them
-/// without limit, while a handler on the other thread may need a lock that this one holds.
-static CLAIMED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Hold the result while a breakpoint is set or cleared. A handler that a redefinition calls waits
@@ -37,7 +33,7 @@ pub(crate) fn hold_off_redefining() -> Result<Turn> {
 }
 
 pub(crate) fn is_being_redefined(class: &Class<'_>) -> Result<bool> {
-    class.identity_hash().map(|hash| lock(&CLAIMED).contains(&hash))
+    class.identity_hash().map(|hash| common().claim(hash).load(SeqCst))
 }
 
 /// Whether a class that is changed as it loads would be kept so for later launches. One that is
@@ -74,11 +70,12 @@ pub(crate) fn redefine(
             class.name()?
         );
     }
-    let hashes = classes.iter().map(|it| it.identity_hash()).collect::<Result<BTreeSet<_>>>()?;
-    let claim = || {
-        let mut claimed = lock(&CLAIMED);
-        claimed.is_disjoint(&hashes).then(|| claimed.extend(&hashes))
-    };
+    let claims = classes.iter().map(|it| Ok(common().claim(it.identity_hash()?)));
+    let mut claims = claims.collect::<Result<Vec<_>>>()?;
+    claims.sort_by_key(|it| it.as_ptr());
+    claims.dedup_by_key(|it| it.as_ptr());
+    let release = |count| claims[..count].iter().for_each(|it| it.store(false, SeqCst));
+    let claim = || claims.iter().position(|it| it.swap(true, SeqCst)).map(release).xor(Some(()));
     if poll(PATIENCE, claim).is_none() {
         fail!(Refused, "cannot redefine classes: another thread is slow to redefine one of them");
     }
@@ -87,7 +84,7 @@ pub(crate) fn redefine(
         Some(_) => breakpoint::through(vm, classes, keeps_breakpoints, call),
         None => call(),
     });
-    lock(&CLAIMED).retain(|hash| !hashes.contains(hash));
+    release(claims.len());
     let error = match result {
         Some(Ok(())) => return Ok(()),
         Some(Err(error)) => error,

@@ -40,6 +40,10 @@ pub(crate) struct Common {
     pub(crate) has_breakpoints: AtomicBool,
     /// See `versions.rs`. Classes whose identity hashes meet here are refused together.
     histories: [AtomicU8; 1 << 20],
+    /// Likewise, the classes that are being redefined. HotSpot would wait for one without a limit,
+    /// while a handler on the other thread may need a lock that this one holds. And it would then
+    /// change the code while the other is moving its breakpoints.
+    claims: [AtomicBool; 1 << 20],
 }
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(std::ptr::null_mut());
@@ -83,6 +87,7 @@ pub(crate) fn common() -> &'static Common {
         hidden: Hidden::new(),
         has_breakpoints: AtomicBool::new(false),
         histories: [const { AtomicU8::new(0) }; 1 << 20],
+        claims: [const { AtomicBool::new(false) }; 1 << 20],
     };
     OLDER.get().map_or(&OWN, |older| older.common)
 }
@@ -90,6 +95,10 @@ pub(crate) fn common() -> &'static Common {
 impl Common {
     pub(super) fn history(&self, hash: i32) -> &AtomicU8 {
         &self.histories[hash as usize % self.histories.len()]
+    }
+
+    pub(super) fn claim(&self, hash: i32) -> &AtomicBool {
+        &self.claims[hash as usize % self.claims.len()]
     }
 
     pub(crate) fn note_stop(&self, hash: i32) {

@@ -14,6 +14,7 @@ use super::{Runtime, Stage, lock};
 use crate::context::state::{self, Marks};
 use crate::error::{Tolerate, fail};
 use crate::java::Global;
+use crate::quirks::attaching;
 use crate::thread::{Thread, suspended};
 use crate::{Live, Result, sys};
 
@@ -32,8 +33,10 @@ const TO_ATTACH: Duration = Duration::from_secs(3);
 pub(crate) enum Role {
     /// Undoes guards and suspensions that were dropped where the JVM cannot be called.
     Cleanup,
-    /// Makes the calls that may never return: a concurrent collection, and a handler's exit.
+    /// Waits for a concurrent collection, which may never end.
     Collector,
+    /// Exits for a callback that the exit would wait for.
+    Exit,
     /// Runs the author's handlers for class events that were held back.
     Handlers,
     /// Does for another thread what that cannot do itself: suspend it, or switch an event
@@ -42,10 +45,11 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    pub(super) const ALL: [Self; 4] = [Self::Cleanup, Self::Collector, Self::Handlers, Self::Proxy];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Cleanup, Self::Collector, Self::Exit, Self::Handlers, Self::Proxy];
 
     fn name(self) -> &'static str {
-        ["cleanup", "collector", "handlers", "proxy"][self as usize]
+        ["cleanup", "collector", "exit", "handlers", "proxy"][self as usize]
     }
 }
 
@@ -207,8 +211,13 @@ impl Worker {
         }
         let name = format!("{} {}", self.runtime.name, self.role.name());
         let spawned = std::thread::Builder::new().name(name).spawn(move || {
+            // Only this one redefines classes.
+            let paused = (self.role == Role::Handlers).then(attaching::pause_sampling);
             state::set(Marks::WORKER, true);
-            let _ = self.runtime.attach(|vm| self.serve(vm));
+            let _ = self.runtime.attach(|vm| {
+                drop(paused);
+                self.serve(vm)
+            });
             self.state().thread = Presence::Absent;
             self.queue().changed.notify_all();
         });

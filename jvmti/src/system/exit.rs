@@ -101,14 +101,19 @@ impl Live {
         self.look_for_exit();
         if !self.exit_has_reached(Progress::Hooks) {
             if self.would_block_exit() {
-                let worker = self.runtime().worker(Role::Collector);
+                let worker = self.runtime().worker(Role::Exit);
                 worker.summon(self, "exit")?;
                 worker.submit(Box::new(move |vm| {
                     vm.runtime().run(Culprit::Other("exit"), || vm.exit(status))
                 }));
                 return Ok(());
             }
-            return self.find_class("java.lang.System")?.call_static("exit", "(I)V", &[&status]);
+            let exited =
+                self.find_class("java.lang.System")?.call_static("exit", "(I)V", &[&status]);
+            // It is refused if another thread has begun to exit meanwhile.
+            if !self.exit_has_reached(Progress::Hooks) {
+                return exited;
+            }
         }
         *lock(&self.runtime().exit.status) = Some(status);
         Ok(())

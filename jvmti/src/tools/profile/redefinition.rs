@@ -18,6 +18,7 @@ use once_cell::race::OnceBox;
 
 use crate::ffi::call::{Jni, Jvmti, get, jni, jvmti};
 use crate::java::{Class, REDEFINITION_COUNT};
+use crate::quirks::Quirk;
 use crate::runtime::Stage;
 use crate::{Capabilities, Result, sys};
 
@@ -126,9 +127,12 @@ unsafe extern "system" fn hook(
     else {
         return;
     };
-    // SAFETY: the JVM lends the class and this thread's environment.
+    // SAFETY: the JVM lends the class and this thread's environment, with no exception pending.
     let tagged = unsafe {
-        jvmti!(watch.jvmti, SetTag, redefined, watch.version(Jni::from_raw(jni), redefined))
+        let jni = Jni::from_raw(jni);
+        // The check ignores a request for up to 32.
+        Quirk::CountsOuterReferences.applies().then(|| jni!(jni, EnsureLocalCapacity, 64));
+        jvmti!(watch.jvmti, SetTag, redefined, watch.version(jni, redefined))
     };
     if tagged.is_err() {
         HOOKED.store(false, SeqCst);

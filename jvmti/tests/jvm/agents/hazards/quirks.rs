@@ -109,6 +109,13 @@ pub(crate) fn failing_attach(load: &mut Load<'_>) -> Result<Hooks> {
         sampled: Some(|_, _| Ok(())),
         method_entry: Some(|_, _| Ok(())),
         delicate: (crate::word(load) == "all").then_some(|_, _| Ok(())),
+        start: (crate::word(load) == "probed").then_some(|vm| {
+            let probe = vm.probe("java.lang.Thread::*".parse()?);
+            let subscribe =
+                |vm: &Live| vm.current_thread()?.subscribe(Event::MethodEntry).map(drop);
+            probe.on_enter(move |vm, _| Ok(subscribe(vm).is_ok().into())).install()?.keep();
+            Ok(())
+        }),
         ..Hooks::of_call(|vm, step, is_attached| {
             if step == 1 {
                 println!("an attach failed: {}", HAS_FAILED.load(SeqCst));
@@ -273,7 +280,9 @@ pub(crate) fn exiting_in_jdk(_: &mut Load<'_>) -> Result<Hooks> {
             }
             let system = vm.find_class("java.lang.System")?;
             show!("System.exit", system.call_static::<()>("exit", "(I)V", &[&1]));
-            vm.exit(5)
+            vm.exit(5)?;
+            // The exit waits for this thread's lock, so the collection must not wait for the exit.
+            vm.collect_garbage()
         }),
         ..Hooks::default()
     })
@@ -281,7 +290,8 @@ pub(crate) fn exiting_in_jdk(_: &mut Load<'_>) -> Result<Hooks> {
 
 /// Retransforms a class while it holds a reference to every class.
 pub(crate) fn holding_many(load: &mut Load<'_>) -> Result<Hooks> {
-    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
+    let naming = Capabilities::GET_SOURCE_FILE_NAME | Capabilities::GET_LINE_NUMBERS;
+    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES | naming)?.keep();
     Ok(Hooks {
         class_file: Some(|_, file| {
             let Some(class) = file.redefined() else { return Ok(()) };
@@ -289,6 +299,8 @@ pub(crate) fn holding_many(load: &mut Load<'_>) -> Result<Hooks> {
             Ok(())
         }),
         call: Some(|vm, _, _| {
+            // A cache of names has a hook of its own.
+            jvmti::profile::Names::new().location(vm.frame(1)?.location())?;
             let (victim, _all) = (vm.find_class("Victim")?, vm.classes()?);
             vm.retransform_classes(&[victim])
         }),
@@ -296,21 +308,49 @@ pub(crate) fn holding_many(load: &mut Load<'_>) -> Result<Hooks> {
     })
 }
 
-/// The first agent is slow to retransform a class, and the `next` sets a breakpoint in it meanwhile.
+/// The first agent is slow to retransform a class, and the next changes it meanwhile.
 pub(crate) fn breaking_beside(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
-    if crate::word(load) == "next" {
+    if !crate::word(load).is_empty() {
         let class_file: fn(&Env, &mut ClassFile<'_>) -> Result = |env, file| {
             let Some(class) = file.redefined() else { return Ok(()) };
             let (method, jvm) = (Global::new(&class.methods()?[0])?, env.vm_handle());
-            let set = move || jvm.attach(|vm| method.get(vm)?.location(0).set_breakpoint());
-            show!("breakpoint", std::thread::spawn(set).join().unwrap());
+            let change = move |vm: &Live| match &*crate::word_of(vm)? {
+                "breakpoint" => method.get(vm)?.location(0).set_breakpoint().map(drop),
+                _ => vm.retransform_classes(&[method.get(vm)?.class()?]),
+            };
+            show!("change", std::thread::spawn(move || jvm.attach(change)).join().unwrap());
             Ok(())
         };
         load.add_capabilities(Capabilities::GENERATE_BREAKPOINT_EVENTS)?.keep();
         return Ok(Hooks { class_file: Some(class_file), ..Hooks::default() });
     }
     Ok(Hooks::of_call(|vm, _, _| vm.retransform_classes(&[vm.find_class("Victim")?])))
+}
+
+/// A worker attaches while allocations are sampled, and subscribes in the middle of a retransformation.
+pub(crate) fn subscribing_on_worker(load: &mut Load<'_>) -> Result<Hooks> {
+    static HOOKED: AtomicU64 = AtomicU64::new(0);
+
+    load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
+    load.set_delivery(Event::MethodEntry, Delivery::Deferred);
+    Ok(Hooks {
+        sampled: Some(|_, _| Ok(())),
+        method_entry: Some(|_, _| Ok(())),
+        class_file: Some(|env, file| {
+            if let (Some(vm), Some(_)) = (env.live(), file.redefined()) {
+                drop(vm.current_thread()?.subscribe(Event::MethodEntry)?);
+                HOOKED.fetch_add(1, SeqCst);
+            }
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, _| {
+            let probe = vm.probe("Hazards::once".parse()?).counted().install()?;
+            std::thread::spawn(|| drop(probe)).join().unwrap();
+            until(|| Ok(HOOKED.load(SeqCst) == 2))?;
+            vm.retransform_classes(&[vm.find_class("Hazards")?])
+        })
+    })
 }
 
 pub(crate) fn reading_huge(_: &mut Load<'_>) -> Result<Hooks> {

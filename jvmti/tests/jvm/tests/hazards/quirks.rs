@@ -45,6 +45,9 @@ fn a_failed_attach_leaves_no_record_while_allocations_are_sampled() {
 fn no_event_is_switched_if_a_failed_attach_may_have_left_a_record() {
     for jdk in jdks().since(11) {
         assert_eq!(after_failed_attach(jdk, "failing_attach:all"), "subscribe: Refused");
+        // An attach may fail before the callback, and leave nothing. One that fails later would crash.
+        let outcome = after_failed_attach(jdk, "failing_attach:probed");
+        assert!(["subscribe: ok", "subscribe: Refused"].contains(&&*outcome), "{outcome}");
     }
 }
 
@@ -163,7 +166,9 @@ fn a_redefinition_inside_another_agents_is_refused() {
 #[test]
 fn an_exit_does_not_run_under_a_lock_of_the_jdks() {
     for jdk in jdks() {
-        let output = launch(jdk, "exiting_in_jdk", "Quirks.throwUnderLock").run();
+        let concurrent = (jdk.version() >= 17).then_some("-XX:+UseZGC");
+        let output =
+            launch(jdk, "exiting_in_jdk", "Quirks.throwUnderLock").jvm_args(concurrent).run();
         assert_eq!(output.assert_exit(5).stdout().trim_end(), "System.exit: Refused");
     }
 }
@@ -173,13 +178,27 @@ fn a_hook_draws_no_warning_for_the_references_of_its_caller() {
     expect("holding_many", "once", &["hook: ok", "done"]);
 }
 
+fn is_refused_during_redefinition(jdk: &Jdk, change: &str) {
+    let (second, _folder) = crate::exits::second_agent();
+    let java = launch(jdk, &format!("breaking_beside:{change}"), "once");
+    let output = java.agent(&second, "breaking_beside").run();
+    assert_eq!(output.assert_clean().stdout(), "change: Refused\ndone\n");
+}
+
 #[test]
 fn no_breakpoint_is_set_during_another_agents_redefinition() {
-    let (second, _folder) = crate::exits::second_agent();
-    for jdk in jdks() {
-        let java = launch(jdk, "breaking_beside:next", "once");
-        let output = java.agent(&second, "breaking_beside").run();
-        assert_eq!(lines(&output), ["breakpoint: Refused", "done"]);
+    jdks().for_each(|jdk| is_refused_during_redefinition(jdk, "breakpoint"));
+}
+
+#[test]
+fn two_agents_do_not_redefine_one_class_at_once() {
+    is_refused_during_redefinition(jdks().last().unwrap(), "redefinition");
+}
+
+#[test]
+fn the_worker_that_retransforms_has_one_record() {
+    for jdk in jdks().since(11) {
+        assert_eq!(lines(&launch(jdk, "subscribing_on_worker", "once").run()), ["done"]);
     }
 }
 
