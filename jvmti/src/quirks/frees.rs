@@ -7,6 +7,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use jni_sys::jint;
@@ -38,7 +39,7 @@ impl Live {
     pub(crate) fn prepare_to_end_frees(&self) -> Result {
         if self.must_end_frees() {
             self.runtime().ends.environment(self)?;
-            let spare = || Global::new(&self.define_stub(false)?).map(Box::new);
+            let spare = || Global::new(&self.define_stub()?).map(Box::new);
             self.runtime().part::<Spare>().0.get_or_try_init(spare)?;
         }
         Ok(())
@@ -61,7 +62,7 @@ impl Live {
         }?;
         // The spare comes second, because a tool may have linked it by now.
         let spare = self.runtime().part::<Spare>().0.get();
-        let class = self.define_stub(true).or_else(|error| spare.ok_or(error)?.get(self))?;
+        let class = self.define_stub().or_else(|error| spare.ok_or(error)?.get(self))?;
         // SAFETY: the class is live. Looking for any method links it, and this one finds none.
         let _ = self.admit(Need::Jni)?.run(|jni| unsafe {
             jni!(jni, GetStaticMethodID, class.as_raw(), c"m".as_ptr(), c"()V".as_ptr())
@@ -72,8 +73,10 @@ impl Live {
         Ok(())
     }
 
-    fn define_stub(&self, is_second: bool) -> Result<Class<'_>> {
-        let unique = std::ptr::from_ref(self.runtime()).addr() as u64 | u64::from(is_second);
+    /// Threads that race define one each.
+    fn define_stub(&self) -> Result<Class<'_>> {
+        static DEFINED: AtomicU64 = AtomicU64::new(0);
+        let unique = (&raw const DEFINED).addr() as u64 ^ (DEFINED.fetch_add(1, Relaxed) << 48);
         let bytes = stub::with_new_signature(unique);
         let len = length(bytes.len())?;
         // The author may be holding a lock that the class file hook takes.

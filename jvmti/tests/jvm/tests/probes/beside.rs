@@ -76,8 +76,9 @@ fn probes_work_beside_the_flight_recorders_method_timing() {
         assert_eq!(lines(&output), HEARD);
         let print = jdk.exec(jdk.tool("jfr")).args(["print", "--events", "jdk.MethodTiming"]);
         let printed = print.arg(output.dir().join("timing.jfr")).run();
-        // Six calls, one of them a throw that JFR before 27 sees again as the probe passes it on.
-        let invocations = format!("invocations = {}", if jdk.version() < 27 { 7 } else { 6 });
+        // Six calls, one of them a throw that an early JFR sees again as the probe passes it on.
+        let is_early = matches!((jdk.version(), jdk.update()), (25, ..5) | (26, _));
+        let invocations = format!("invocations = {}", if is_early { 7 } else { 6 });
         assert!(printed.stdout().contains(&invocations), "{}", printed.stdout());
     }
 }
