@@ -26,7 +26,6 @@ pub use load::{Delivery, Load};
 use crate::error::fail;
 use crate::ffi::call::{Jni, Jvmti};
 use crate::runtime::Runtime;
-use crate::runtime::contain::Culprit;
 use crate::{Result, sys};
 
 /// The context of an event that may come while the JVM is stopped: GC start and finish, and
@@ -73,8 +72,8 @@ pub struct Pause {
     pub(crate) is_admitted: Cell<bool>,
     /// Set by then too, if a callback runs on a virtual thread.
     pub(crate) is_virtual: Cell<bool>,
-    /// Null, or what the context was lent to, which outlives it.
-    pub(crate) culprit: Cell<*const Culprit<'static>>,
+    /// Null, or the `Culprit` that the context was lent to, which outlives it.
+    pub(crate) culprit: Cell<*const ()>,
     /// Set once this callback has asked for its own top frame to be popped.
     pub(crate) unwinding: Cell<bool>,
 }

@@ -178,7 +178,7 @@ impl Call {
         let Some((agent, runtime, _running)) = self.listener::<A>() else { return };
         let culprit = Culprit::Handler(self.event);
         runtime.lend(self.caller(runtime), |env| {
-            env.culprit.set(&raw const culprit);
+            env.culprit.set((&raw const culprit).cast());
             // That one can come with an exception pending.
             if self.event != Event::ResourceExhausted {
                 env.expect_outer_locals();

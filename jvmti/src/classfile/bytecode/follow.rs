@@ -36,8 +36,9 @@ pub(crate) fn follow(old: &[u8], index: usize, new: &[u8]) -> Option<usize> {
             + from[at..].iter().zip(&to[there..]).take_while(is_same).count()
     };
     let near = (-FURTHEST..FURTHEST).filter_map(|shift| at.checked_add_signed(shift));
-    let found =
-        near.filter(|&there| to.get(there).is_some_and(|it| it.1 == from[at].1)).max_by_key(alike);
+    let same = near.filter(|&there| to.get(there).is_some_and(|it| it.1 == from[at].1));
+    // Except at the entry, the method's own instructions come first, and so keep their places.
+    let found = same.max_by_key(|there| (alike(there), *there == at));
     let neighbour = if at == 0 && from.len() > 1 { to[0].0 } else { last.0 };
     Some(found.map_or(neighbour, |there| to[there].0))
 }
