@@ -35,6 +35,8 @@ use crate::{Capabilities, Env, Error, Live, Result, sys};
 
 /// The JVM stops for the whole of a batch.
 const BATCH: usize = 256;
+/// How often one thread looks at a class whose probes others keep changing.
+const ROUNDS: usize = 3;
 /// How long an installation waits for another thread, which may need a lock that this one holds.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -131,16 +133,28 @@ impl Engine {
         let what = format!("cannot probe {} classes", wanted.len());
         metaspace::check(vm, wanted.iter().map(|it| &**it), Change::Install)
             .map_err(|error| error.context(what))?;
-        for class in self.catch_up(vm, wanted)? {
-            let class = class.get(vm)?;
-            let look = || self.lack(&class).map(|lack| lack.is_none().then_some(())).transpose();
-            if poll(PATIENCE, look).transpose()?.is_none() {
-                fail!(
-                    Refused,
-                    "cannot probe {}: another thread is slow to retransform it",
-                    class.name()?
-                );
-            }
+        let left = self.catch_up(vm, wanted)?;
+        *lock(&probe.given) = Some(Vec::new());
+        let result = left.iter().try_for_each(|class| self.wait_for(vm, probe, &class.get(vm)?));
+        let _given = lock(&probe.given).take();
+        result
+    }
+
+    /// Waits until another thread has put the probe in the class. That class may never be up to date,
+    /// if other probes keep changing.
+    fn wait_for(&self, vm: &Live, probe: &Shared, class: &Class<'_>) -> Result {
+        let has_it = || -> Result<bool> {
+            let given = || lock(&probe.given).clone().unwrap_or_default();
+            Ok(self.lack(class)?.is_none()
+                || given().iter().any(|it| it.get(vm).is_ok_and(|it| it == *class)))
+        };
+        if poll(PATIENCE, || has_it().map(|it| it.then_some(())).transpose()).transpose()?.is_none()
+        {
+            fail!(
+                Refused,
+                "cannot probe {}: another thread is slow to retransform it",
+                class.name()?
+            );
         }
         Ok(())
     }
@@ -256,20 +270,23 @@ impl Engine {
     /// Retransforms the classes, and gives back those that another thread is seeing to.
     pub(super) fn catch_up(&'static self, vm: &Live, mut stale: Vec<Held>) -> Result<Vec<Held>> {
         let mut left = Vec::new();
-        while !stale.is_empty() {
-            let (batch, mut claimed) = (stale.split_off(stale.len().saturating_sub(BATCH)), vec![]);
-            let claiming = batch.into_iter().try_for_each(|class| -> Result {
-                match self.claim(vm, &class.get(vm)?)? {
-                    Turn::Mine(wanted) => claimed.push((class, wanted)),
-                    Turn::Anothers => left.push(class),
-                    Turn::Nobodys => {}
-                }
-                Ok(())
-            });
-            // The probes may change meanwhile, so each class is looked at again.
-            self.retransform(vm, claimed, &mut stale, &mut left);
-            claiming?;
+        for _ in 0..ROUNDS {
+            for batch in std::mem::take(&mut stale).chunks(BATCH) {
+                let mut claimed = Vec::new();
+                let claiming = batch.iter().cloned().try_for_each(|class| -> Result {
+                    match self.claim(vm, &class.get(vm)?)? {
+                        Turn::Mine(wanted) => claimed.push((class, wanted)),
+                        Turn::Anothers => left.push(class),
+                        Turn::Nobodys => {}
+                    }
+                    Ok(())
+                });
+                // The probes may change meanwhile, so each class is looked at again.
+                self.retransform(vm, claimed, &mut stale, &mut left);
+                claiming?;
+            }
         }
+        stale.into_iter().for_each(|class| self.update_later(Some(class)));
         Ok(left)
     }
 
@@ -355,7 +372,12 @@ impl Engine {
                     self.update_later(Some(held.clone()));
                     left.push(held);
                 }
-                (true, false) if !lacks_room => done.push(held),
+                (true, false) if !lacks_room => {
+                    for (probe, _) in &choices {
+                        lock(&probe.given).iter_mut().for_each(|given| given.push(held.clone()));
+                    }
+                    done.push(held);
+                }
                 (true, false) => left.push(held),
                 (false, _) => {}
             }

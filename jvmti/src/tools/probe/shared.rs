@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex};
 
+use super::engine::Held;
 use super::freeing::{Garbage, free_later};
 use super::natives::{OnEnter, OnExit};
 use super::refusals::{self, refusal};
@@ -39,6 +40,8 @@ pub(super) struct Shared {
     pub(super) silence: AtomicU8,
     /// How many classes were left to a worker when their code could run.
     pub(super) late: AtomicU64,
+    /// While its installation waits, the classes that other threads have retransformed for it.
+    pub(super) given: Mutex<Option<Vec<Held>>>,
     /// Why it stays out of the JDK's classes, if it does.
     spares_jdk: Option<Reason>,
     /// Each pattern, and whether it has selected a method.
@@ -75,6 +78,7 @@ impl Shared {
             callbacks,
             silence: 0.into(),
             late: 0.into(),
+            given: Mutex::default(),
             spares_jdk: refusals::of_whole_jdk(env, plan),
             patterns: patterns.into_iter().map(|pattern| (pattern, false.into())).collect(),
             roster: Mutex::new(Roster::new(plan.counts)),

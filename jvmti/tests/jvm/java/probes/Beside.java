@@ -1,6 +1,8 @@
 import java.io.File;
+import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Probes beside other tools that change the same class. */
 class Beside extends Probes {
@@ -59,9 +61,11 @@ class Beside extends Probes {
     static class Held {
         static final CountDownLatch begun = new CountDownLatch(1), released = new CountDownLatch(1);
         static long millis;
+        static volatile Work during = () -> { };
 
         /** The agent's hook calls this in the middle of each retransformation of this class. */
         static void hold() throws Exception {
+            during.run();
             if (begun.getCount() == 0) return;
             begun.countDown();
             released.await(millis, TimeUnit.MILLISECONDS);
@@ -90,6 +94,24 @@ class Beside extends Probes {
     static void heldBriefly() throws Exception { installWhileHeld(200); }
 
     static void heldUntilInstalled() throws Exception { installWhileHeld(Long.MAX_VALUE); }
+
+    /** Each retransformation drops another probe, so that the class is out of date when it ends. */
+    static void restless() throws Exception {
+        AtomicInteger stock = new AtomicInteger();
+        while (stock.get() < 80) stock.set(install("Beside$Held::other", "count") + 1);
+        Held.during = () -> {
+            if (stock.get() > 0) remove(stock.decrementAndGet());
+            Thread.sleep(100);
+        };
+        Thread other = new Thread(() -> install("Beside$Held::early", "enter tally"));
+        other.start();
+        Held.begun.await();
+        attempt(() -> install("Beside$Held::late", "exit tally"));
+        Held.late();
+        other.join();
+        Held.early();
+        say(Arrays.toString(tally()) + (stock.getAndSet(0) > 0 ? " before" : " after") + " the last change");
+    }
 
     static void plain() throws Exception {
         System.out.println("ready");

@@ -48,6 +48,14 @@ fn an_installation_waits_for_another_threads_and_then_fails() {
     }
 }
 
+#[test]
+fn an_installation_does_not_wait_for_other_probes_to_stop_changing() {
+    for jdk in jdks() {
+        let java = without_agent(jdk, "Beside.restless").agent(build_example("probes"), "edit");
+        assert_eq!(lines(&java.run()), ["[1, 1, 0] before the last change"]);
+    }
+}
+
 const HEARD: [&str; 2] = ["0 < text() \"original\"", THREW];
 
 #[test]
