@@ -39,9 +39,8 @@ impl Agent for Profiler {
         self.0.allocations.recorder.current(vm, event.class()).map(|stack| stack.add(weight))
     }
 
-    fn garbage_collection_finish(&self, _: &Pause) -> Result {
-        self.0.live.count_collection();
-        Ok(())
+    fn garbage_collection_finish(&self, pause: &Pause) -> Result {
+        self.0.live.note_collection(pause)
     }
 
     fn monitor_contended_enter(&'static self, vm: &Live, monitor: &Object<'_>) -> Result {

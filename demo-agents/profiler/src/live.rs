@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
 
 use jvmti::java::Weak;
 use jvmti::prelude::*;
@@ -18,15 +19,16 @@ struct Followed {
     object: Weak,
     stack: Tally<'static>,
     weight: u64,
-    /// The collections before it was made, or `None` once it has outlived one and is counted.
-    born: Option<u64>,
+    /// When it was made, or `None` once it has outlived a collection and is counted.
+    born: Option<Duration>,
 }
 
 #[derive(Default)]
 pub(crate) struct Survivors {
     pub(crate) recorder: Recorder,
     is_on: AtomicBool,
-    collections: AtomicU64,
+    /// When the last pause ended. A count would not do: the next samples can come before its handler.
+    collected: PauseMutex<Option<Duration>>,
     new: PauseMutex<Vec<Followed>>,
     /// It is held across calls into the JVM, so a thread of the application's never waits for it.
     old: Mutex<Vec<Followed>>,
@@ -42,14 +44,16 @@ impl Survivors {
         self.is_on.store(is_on, Relaxed);
     }
 
-    pub(crate) fn count_collection(&self) {
-        self.collections.fetch_add(1, Relaxed);
+    pub(crate) fn note_collection(&self, pause: &Pause) -> Result {
+        let ended = pause.time()?;
+        self.collected.with(|collected| *collected = Some(ended));
+        Ok(())
     }
 
     pub(crate) fn follow(&'static self, vm: &Live, event: &Allocation<'_>, weight: u64) -> Result {
         let (object, stack) =
             (Weak::new(event.object())?, self.recorder.current(vm, event.class())?);
-        let born = Some(self.collections.load(Relaxed));
+        let born = Some(vm.time()?);
         let count = self.new.with(move |new| {
             new.push(Followed { object, stack, weight, born });
             new.len()
@@ -63,7 +67,7 @@ impl Survivors {
 
     /// Brings the weights up to date, for a report.
     pub(crate) fn settle(&self, vm: &Live) -> Result {
-        if self.collections.load(Relaxed) == 0 {
+        if self.collected.with(|it| it.is_none()) {
             vm.warn("event=live counts what has outlived a collection, and there has been none");
         }
         self.sweep(vm, &mut *self.old.lock()?);
@@ -72,11 +76,11 @@ impl Survivors {
 
     fn sweep(&self, vm: &Live, old: &mut Vec<Followed>) {
         old.append(&mut self.new.with(std::mem::take));
-        let collections = self.collections.load(Relaxed);
+        let collected = self.collected.with(|it| *it);
         old.retain_mut(|it| {
             let is_alive = !it.object.is_collected(vm).unwrap_or(false);
             match (is_alive, it.born) {
-                (true, Some(born)) if born < collections => {
+                (true, Some(born)) if collected.is_some_and(|it| born < it) => {
                     it.stack.add(it.weight);
                     it.born = None;
                 }

@@ -37,7 +37,8 @@ use crate::{Result, sys};
 /// agent thread.
 ///
 /// [`Live::collect_garbage`], reports and [`vm_death`](crate::Agent::vm_death) wait for the handlers
-/// of the events so far.
+/// of the events so far. Other handlers do not, so to learn whether their event came after a pause,
+/// compare the two [times](Self::time).
 ///
 /// ```no_run
 /// # use jvmti::prelude::*;
