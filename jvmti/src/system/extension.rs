@@ -239,8 +239,8 @@ impl<'a> ExtensionEvent<'a> {
         self.id
     }
 
-    /// The string that it brings, if it does: for ClassUnload on JDK 11 and later, the class's name
-    /// as in `java/util/Map`.
+    /// The string that it brings, if it does: for ClassUnload, the class's name as in `java/util/Map`,
+    /// except on JDK 8 and on early updates of JDK 11.
     pub fn text(&self) -> Option<&str> {
         self.text.as_deref()
     }

@@ -1,6 +1,6 @@
 //! The program runs out of heap, Metaspace or stack.
 
-use jvmti::testing::{Program, jdks};
+use jvmti::testing::{Jdk, Program, jdks};
 
 use crate::agents::with_all;
 use crate::reports::{Reports, named, sum};
@@ -35,14 +35,13 @@ fn main_ends_with_the_heap_full() {
             }
         }
     }";
-    for jdk in jdks() {
+    let shuts_down = |jdk: &Jdk| {
         // The JVM prints these statistics if, and only if, it shuts down.
         let flags = ["-Xmx16m", "-XX:+UseSerialGC", "-XX:+PrintStringTableStatistics"];
         let launch = || jdk.java(&Program::source("Full", source)).jvm_args(flags);
         let (alone, output) = (launch().run(), with_all(jdk, launch()).run());
         output.assert_exit(alone.status().code().unwrap());
         let has_shut_down = output.stdout().contains("StringTable statistics");
-        assert!(jdk.version() > 8 || !has_shut_down, "JDK 8 no longer shows the case");
         for agent in ["gctest", "timers", "profiler", "startup", "heapmap"] {
             let is_said = output.stderr().contains(&format!("{agent}: no final report"));
             assert_eq!(is_said, !has_shut_down, "{agent}");
@@ -51,6 +50,12 @@ fn main_ends_with_the_heap_full() {
             let report: serde_json::Value = serde_json::from_str(&output.read("heapmap")).unwrap();
             assert!(sum(named(&report["classes"], "[Ljava.lang.Object;"), "bytes") > 10 << 20);
         }
+        has_shut_down
+    };
+    for jdk in jdks() {
+        // JDK 8 cannot shut down unless a few bytes happen to be free.
+        let is_shown = (0..20).any(|_| !shuts_down(jdk) || jdk.version() > 8);
+        assert!(is_shown, "JDK 8 no longer shows the case");
     }
 }
 

@@ -129,7 +129,10 @@ pub(crate) fn extensions(agent: &Coverage, vm: &Live) -> Result {
     fails!(vm.call_extension::<bool>("no.such", None), Unsupported, "no extension no.such");
     fails!(vm.subscribe_extension("no.such"), Unsupported, "no extension no.such");
     let unload = "com.sun.hotspot.events.ClassUnload";
-    holds!(vm.extension_events()?.iter().any(|event| event.id() == unload));
+    let event = vm.extension_events()?.into_iter().find(|event| event.id() == unload).unwrap();
+    // It was given a thread and a class until some update of JDK 11.
+    let has_name = event.parameter_names().count() == 2;
+    holds!(has_name == (vm.jdk_version() > 8) || vm.jdk_version() == 11);
     if cfg!(all(target_vendor = "apple", target_arch = "aarch64")) {
         fails!(vm.subscribe_extension(unload), Unsupported, "on this platform");
         return Ok(());
@@ -137,7 +140,7 @@ pub(crate) fn extensions(agent: &Coverage, vm: &Live) -> Result {
 
     let subscription = vm.subscribe_extension(unload)?;
     drop(Fixture::loose(vm, |bytes| bytes)?);
-    let line = format!("{unload} {}", if vm.jdk_version() >= 11 { "CoverageLoose" } else { "-" });
+    let line = format!("{unload} {}", if has_name { "CoverageLoose" } else { "-" });
     until("the class is unloaded", || vm.collect_garbage().and(agent.has_noted(&line)))?;
     drop(subscription);
 
