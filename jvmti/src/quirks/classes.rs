@@ -1,7 +1,6 @@
 //! The guards around redefining classes.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use once_cell::race::OnceBool;
@@ -14,12 +13,8 @@ use crate::context::state::{self, Marks};
 use crate::error::fail;
 use crate::java::exception::mark_caught;
 use crate::java::{Class, Global, breakpoint};
-use crate::runtime::{lock, poll};
-use crate::{Capabilities, Live, Result, sys};
-
-/// The classes whose saved class file may have been freed. They are kept loaded, because unloading
-/// one would free it again.
-static SPOILED: Mutex<Vec<Arc<Global<Class<'static>>>>> = Mutex::new(Vec::new());
+use crate::runtime::poll;
+use crate::{Capabilities, Error, Live, Result, sys};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -62,16 +57,8 @@ pub(crate) fn redefine(
     let permit = vm.admit(Need::Redefine)?;
     let borrow = || vm.add_capabilities(Capabilities::GET_BYTECODES);
     let reading = common().has_breakpoints.load(SeqCst).then(borrow).transpose()?;
-    let spoiled = lock(&SPOILED).clone();
-    if let Some(class) = classes.iter().find(|class| spoiled.iter().any(|it| it.refers_to(class))) {
-        fail!(
-            Refused,
-            "this JDK cannot change {} again: it ran out of memory doing so",
-            class.name()?
-        );
-    }
-    let claims = classes.iter().map(|it| Ok(common().claim(it.identity_hash()?)));
-    let mut claims = claims.collect::<Result<Vec<_>>>()?;
+    let hashes = classes.iter().map(|it| it.identity_hash()).collect::<Result<Vec<_>>>()?;
+    let mut claims = Vec::from_iter(hashes.iter().map(|&hash| common().claim(hash)));
     claims.sort_by_key(|it| it.as_ptr());
     claims.dedup_by_key(|it| it.as_ptr());
     let release = |count| claims[..count].iter().for_each(|it| it.store(false, SeqCst));
@@ -80,24 +67,40 @@ pub(crate) fn redefine(
         fail!(Refused, "cannot redefine classes: another thread is slow to redefine one of them");
     }
     let _marked = state::mark(Marks::REDEFINING | Marks::OWN_REDEFINITION | Marks::UNDER_AUTHOR);
-    let result = common().redefining.begin_long().map(|_turn| match reading {
-        Some(_) => breakpoint::through(vm, classes, keeps_breakpoints, call),
-        None => call(),
-    });
-    release(claims.len());
-    let error = match result {
-        Some(Ok(())) => return Ok(()),
-        Some(Err(error)) => error,
-        None => fail!(Refused, "cannot redefine classes: a breakpoint is slow to change"),
-    };
-    mark_caught(permit.jni);
-    if Quirk::RedefinitionFreesClassFile.applies()
-        && error.code() == Some(sys::JVMTI_ERROR_OUT_OF_MEMORY)
-    {
-        for class in classes {
-            let class = Arc::new(Global::new(*class)?);
-            lock(&SPOILED).push(class);
+    let claimed = || {
+        if let Some(index) = hashes.iter().position(|&hash| common().spoiled(hash).load(SeqCst)) {
+            let name = classes[index].name()?;
+            fail!(Refused, "this JDK cannot change {name} again: it has failed to do so once");
         }
+        let Some(turn) = common().redefining.begin_long() else {
+            fail!(Refused, "cannot redefine classes: a breakpoint is slow to change");
+        };
+        let result = match reading {
+            Some(_) => breakpoint::through(vm, classes, keeps_breakpoints, call),
+            None => call(),
+        };
+        drop(turn);
+        let Err(error) = &result else { return result };
+        mark_caught(permit.jni);
+        if may_free_class_files(error) {
+            hashes.iter().for_each(|&hash| common().spoiled(hash).store(true, SeqCst));
+            // Unloading one would free its class file again.
+            classes.iter().try_for_each(|class| Global::new(*class).map(std::mem::forget))?;
+        }
+        result
+    };
+    let result = claimed();
+    release(claims.len());
+    result
+}
+
+fn may_free_class_files(error: &Error) -> bool {
+    match error.code() {
+        // These come before any class is read.
+        None | Some(sys::JVMTI_ERROR_INVALID_CLASS | sys::JVMTI_ERROR_MUST_POSSESS_CAPABILITY) => {
+            false
+        }
+        Some(sys::JVMTI_ERROR_OUT_OF_MEMORY) if Quirk::RedefinitionFreesClassFile.applies() => true,
+        Some(_) => Quirk::FailureFreesClassFile.applies(),
     }
-    Err(error)
 }

@@ -44,6 +44,8 @@ pub(crate) struct Common {
     /// while a handler on the other thread may need a lock that this one holds. And it would then
     /// change the code while the other is moving its breakpoints.
     claims: [AtomicBool; 1 << 20],
+    /// Likewise, those whose saved class file may have been freed.
+    spoiled: [AtomicBool; 1 << 20],
 }
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(std::ptr::null_mut());
@@ -88,6 +90,7 @@ pub(crate) fn common() -> &'static Common {
         has_breakpoints: AtomicBool::new(false),
         histories: [const { AtomicU8::new(0) }; 1 << 20],
         claims: [const { AtomicBool::new(false) }; 1 << 20],
+        spoiled: [const { AtomicBool::new(false) }; 1 << 20],
     };
     OLDER.get().map_or(&OWN, |older| older.common)
 }
@@ -99,6 +102,10 @@ impl Common {
 
     pub(super) fn claim(&self, hash: i32) -> &AtomicBool {
         &self.claims[hash as usize % self.claims.len()]
+    }
+
+    pub(super) fn spoiled(&self, hash: i32) -> &AtomicBool {
+        &self.spoiled[hash as usize % self.spoiled.len()]
     }
 
     pub(crate) fn note_stop(&self, hash: i32) {

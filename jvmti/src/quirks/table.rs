@@ -91,6 +91,8 @@ quirks! {
     FragileAnonymousClasses [(..9, _)]
     /// A redefinition that runs out of heap frees the class file that the old version keeps.
     RedefinitionFreesClassFile [(..9, _)]
+    /// So does one that fails in any other way, at the next collection. Seen in 8u192, and not in 8u265.
+    FailureFreesClassFile [(8, ..265) | (9, _)]
     /// A retransformation loses the names of parameters.
     LostParameterNames [(..21, _)]
     /// Once a hook has changed a class, a retransformation undoes each later redefinition. JDK-8228604.

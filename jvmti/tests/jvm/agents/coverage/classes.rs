@@ -141,7 +141,9 @@ pub(crate) fn redefinition(agent: &Coverage, vm: &Live) -> Result {
     vm.redefine_classes(&[(&class, &patch(&bytes, "version-1", "version-2"))])?;
     same!(version()?, "version-2");
 
-    let redefine = |bytes: &[u8]| vm.redefine_classes(&[(&class, bytes)]);
+    // Old updates of JDK 8 allow a class one failure.
+    let redefine =
+        |bytes: &[u8]| vm.redefine_classes(&[(&Fixture::loose(vm, |it| it)?.class, bytes)]);
     fails!(redefine(&bytes[..40]), InvalidInput, "not a class file");
     fails!(redefine(&patch(&bytes, "heat", "cool")), Unsupported, "not its shape");
     fails!(redefine(&class_bytes(vm, "CoverageHeap")?), InvalidInput, "another class");

@@ -24,12 +24,22 @@ class Others extends Probes {
         fix(3);
         retransform(Price.class);
         show("after");
-        attempt(() -> redefine(Price.class, edit(read("Others$Price"), "rule", "rula")));
         probe = install("Others$Price::rule", "exit tally");
-        show("refused");
+        show("again");
         fix(0);
         remove(probe);
         show("undone");
+    }
+
+    /** The collection frees what the failed redefinition has made. */
+    static void failedFix() throws Exception {
+        Price.rule();
+        install("Others$Price::rule", "exit tally");
+        fix(1);
+        attempt(() -> redefine(Price.class, edit(read("Others$Price"), "rule", "rula")));
+        System.gc();
+        attempt(() -> retransform(Price.class));
+        show("refused");
     }
 
     /** The class is probed as it loads, and redefined before it is prepared. */

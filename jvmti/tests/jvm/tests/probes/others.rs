@@ -11,12 +11,22 @@ fn a_redefinition_stays_whenever_it_is_made() {
             "during rule-2 1",
             "removed rule-2 0",
             "after rule-3 0",
-            "RedefineClasses failed",
-            "refused rule-3 1",
+            "again rule-3 1",
             "undone rule-0 0",
         ],
     );
     expect("Others.earlyFix", &["removed rule-1 0"]);
+}
+
+#[test]
+fn a_failed_redefinition_leaves_its_class_whole() {
+    for jdk in jdks() {
+        let mut expected = vec!["RedefineClasses failed", "refused rule-1 1"];
+        if matches!((jdk.version(), jdk.update()), (8, ..265)) {
+            expected.insert(1, "this JDK cannot change Others$Price again");
+        }
+        assert_eq!(lines(&launch(jdk, "Others.failedFix").run()), expected);
+    }
 }
 
 /// Runs a scenario with breakpoints, and names the two lines that it knows.
