@@ -82,7 +82,7 @@ unsafe extern "system" fn attach<const DAEMON: usize>(
         let is_heard = HEARS_JVMS_ALLOCATIONS.load(SeqCst) || !state::has(Marks::ATTACHING);
         HAS_STALE_RECORD.fetch_or(is_sampled || is_heard, SeqCst);
     }
-    has_attached();
+    end_own_wait();
     status
 }
 
@@ -96,8 +96,15 @@ unsafe extern "system" fn destroy(vm: *mut JavaVM) -> jint {
     unsafe { DESTROY.wait()(vm) }
 }
 
-/// The danger is over once a handler runs on the thread. Call this before one may wait.
+/// The danger is over once any agent's handler runs on the thread. Call this before one may wait.
 pub(crate) fn has_attached() {
+    if state::has(Marks::ATTACHING) {
+        end_own_wait();
+        super::peers::end_attach();
+    }
+}
+
+pub(super) fn end_own_wait() {
     if state::has(Marks::ATTACHING) {
         state::set(Marks::ATTACHING, false);
         ATTACHING.end_long();

@@ -1,7 +1,8 @@
 //! What the copies of this library in one process must know of each other.
 //!
 //! One agent's redefinition raises another's events and frees the methods that it sets breakpoints in.
-//! Its stops arrive in another's handlers, and its frames are in another's stacks.
+//! Its stops arrive in another's handlers, its frames are in another's stacks, and its handlers run on
+//! a thread whose attach the other waits for.
 //!
 //! The three reserved slots of the JVM's invocation table hold a sign, the first copy's [`Common`], and
 //! the latest copy's question, which asks the one that it found there. Those slots and their types
@@ -20,12 +21,16 @@ use crate::thread::hidden::Hidden;
 
 #[repr(C)]
 struct Slots {
-    question: extern "C" fn() -> bool,
+    question: extern "C" fn(u32) -> bool,
     sign: usize,
     common: &'static Common,
 }
 
 const SIGN: usize = 0x5afe_0002;
+
+/// The questions, which are about the current thread. A copy says no to one that it does not know.
+const IS_REDEFINING: u32 = 0;
+const END_ATTACH: u32 = 1;
 
 #[repr(C)]
 pub(crate) struct Common {
@@ -57,8 +62,13 @@ fn slots_in(table: &'static JNIInvokeInterface_) -> Option<&'static Slots> {
     unsafe { (words.add(1).read() == SIGN).then(|| &*words.cast()) }
 }
 
-extern "C" fn answer() -> bool {
-    state::has(Marks::OWN_REDEFINITION) || OLDER.get().is_some_and(|older| (older.question)())
+extern "C" fn answer(question: u32) -> bool {
+    match question {
+        IS_REDEFINING if state::has(Marks::OWN_REDEFINITION) => return true,
+        END_ATTACH => super::attaching::end_own_wait(),
+        _ => {}
+    }
+    OLDER.get().is_some_and(|older| (older.question)(question))
 }
 
 /// # Safety
@@ -73,11 +83,20 @@ pub(super) unsafe fn join(vm: *mut JavaVM, table: &mut JNIInvokeInterface_) {
     VM.store(vm, SeqCst);
 }
 
-/// Whether any agent that is built on this library is redefining classes on the current thread.
-pub(crate) fn is_any_redefining() -> bool {
+fn ask(question: u32) -> bool {
     // SAFETY: the JVM lasts as long as the process, and no table is ever freed.
     let table = unsafe { VM.load(SeqCst).as_ref().map(|vm| &**vm) };
-    table.and_then(slots_in).is_some_and(|slots| (slots.question)())
+    table.and_then(slots_in).is_some_and(|slots| (slots.question)(question))
+}
+
+/// Whether any agent that is built on this library is redefining classes on the current thread.
+pub(crate) fn is_any_redefining() -> bool {
+    ask(IS_REDEFINING)
+}
+
+/// Tells them all that they need not wait for the current thread's attach.
+pub(super) fn end_attach() {
+    ask(END_ATTACH);
 }
 
 #[inline]

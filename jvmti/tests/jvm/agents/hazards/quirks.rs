@@ -328,6 +328,37 @@ pub(crate) fn breaking_beside(load: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks::of_call(|vm, _, _| vm.retransform_classes(&[vm.find_class("Victim")?])))
 }
 
+/// One agent's handler keeps a thread inside its attach until the other has switched an event.
+pub(crate) fn switching_beside(load: &mut Load<'_>) -> Result<Hooks> {
+    fn has_thread(vm: &Live, name: &str) -> Result<bool> {
+        Ok(vm.threads()?.iter().any(|it| it.name().is_ok_and(|it| it == name)))
+    }
+    fn rename(thread: &Thread<'_>, name: &str) -> Result {
+        thread.call("setName", "(Ljava/lang/String;)V", &[&name])
+    }
+
+    if crate::word(load) == "slow" {
+        let thread_start: fn(&Live, &Thread<'_>) -> Result = |vm, thread| {
+            if has_thread(vm, "waiting")? {
+                rename(thread, "attaching")?;
+                until(|| has_thread(vm, "switched"))?;
+            }
+            Ok(())
+        };
+        return Ok(Hooks { thread_start: Some(thread_start), ..Hooks::default() });
+    }
+    load.set_delivery(Event::ClassPrepare, Delivery::Deferred);
+    let call: crate::Call = |vm, _, _| {
+        let (main, jvm) = (vm.current_thread()?, vm.vm_handle());
+        rename(&main, "waiting")?;
+        let other = std::thread::spawn(move || jvm.attach(|_| Ok(())));
+        until(|| has_thread(vm, "attaching"))?;
+        show!("subscribe", vm.subscribe(Event::ClassPrepare).map(Guard::keep));
+        rename(&main, "switched").and(other.join().unwrap())
+    };
+    Ok(Hooks { class_prepare: Some(|_, _| Ok(())), ..Hooks::of_call(call) })
+}
+
 /// A worker attaches while allocations are sampled, and subscribes in the middle of a retransformation.
 pub(crate) fn subscribing_on_worker(load: &mut Load<'_>) -> Result<Hooks> {
     static HOOKED: AtomicU64 = AtomicU64::new(0);

@@ -196,6 +196,15 @@ fn two_agents_do_not_redefine_one_class_at_once() {
 }
 
 #[test]
+fn another_agents_handler_on_an_attaching_thread_does_not_hold_up_a_subscription() {
+    let (second, _folder) = crate::exits::second_agent();
+    for jdk in jdks() {
+        let java = launch(jdk, "switching_beside:slow", "once").agent(&second, "switching_beside");
+        assert_eq!(lines(&java.run()), ["subscribe: ok", "done"]);
+    }
+}
+
+#[test]
 fn the_worker_that_retransforms_has_one_record() {
     for jdk in jdks().since(11) {
         assert_eq!(lines(&launch(jdk, "subscribing_on_worker", "once").run()), ["done"]);
