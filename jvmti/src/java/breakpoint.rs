@@ -41,7 +41,8 @@ impl Location<'_> {
     /// the earliest classes through [`Live::prepared_classes`](crate::Live::prepared_classes). Fails
     /// with [`Refused`](crate::ErrorKind::Refused) after waiting a second for another thread's
     /// redefinition; in an [obsolete](Method::is_obsolete) method; and in a class that has had one
-    /// redefinition which spared a method, and a later one which spared none.
+    /// redefinition which spared a method, and a later one which spared none. Before JDK 17 it is
+    /// enough that one spared this method and a later one changed it.
     #[doc(alias = "SetBreakpoint", alias = "ClearBreakpoint")]
     pub fn set_breakpoint(&self) -> Result<Guard> {
         static SERIAL: AtomicU64 = AtomicU64::new(0);

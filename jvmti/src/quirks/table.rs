@@ -93,6 +93,8 @@ quirks! {
     RedefinitionFreesClassFile [(..9, _)]
     /// So does one that fails in any other way, at the next collection. Seen in 8u192, and not in 8u265.
     FailureFreesClassFile [(8, ..265) | (9, _)]
+    /// An old version of a method that was once equal to the present one gets its breakpoints for good.
+    LastingTwins [(..17, _)]
     /// A retransformation loses the names of parameters.
     LostParameterNames [(..21, _)]
     /// Once a hook has changed a class, a retransformation undoes each later redefinition. JDK-8228604.

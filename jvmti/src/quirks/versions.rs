@@ -2,16 +2,18 @@
 //! for equal to the present one. In different code that overwrites an operand, or what follows the end.
 //!
 //! It does so for a breakpoint in an obsolete method. And a redefinition that changes every method of
-//! a class forgets to tell the versions before the last that they are equal no longer.
+//! a class forgets to tell the versions before the last that they are equal no longer. Old JDKs
+//! forget that in any redefinition, so there each method has a history of its own.
 
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
+use super::Quirk;
 use super::peers::common;
 use crate::Result;
 use crate::error::fail;
 use crate::java::{Class, ClassStatus, Method};
 
-/// A class's history. First a redefinition has spared a method, and then one has spared none.
+/// A history. First a redefinition has spared a method, and then one has spared none.
 const HAS_TWINS: u8 = 1;
 const HAS_FALSE_TWINS: u8 = 2;
 
@@ -26,6 +28,11 @@ fn code(method: &Method<'_>) -> Vec<u8> {
     method.bytecode().unwrap_or_default()
 }
 
+fn history(class_hash: i32, method: &Method<'_>) -> &'static AtomicU8 {
+    let own = if Quirk::LastingTwins.applies() { method.as_raw().addr() >> 3 } else { 0 };
+    common().history(class_hash.wrapping_add(own as i32))
+}
+
 impl<'a> Before<'a> {
     /// The agent can get bytecode.
     pub(crate) fn of(class: &Class<'a>) -> Result<Self> {
@@ -37,11 +44,14 @@ impl<'a> Before<'a> {
 
     /// Call it once the class has been redefined.
     pub(crate) fn note_change(&self) {
-        let history = common().history(self.hash);
-        if self.methods.iter().any(|(method, old)| code(method) == *old) {
-            history.fetch_max(HAS_TWINS, SeqCst);
-        } else if !self.methods.is_empty() {
-            let _ = history.compare_exchange(HAS_TWINS, HAS_FALSE_TWINS, SeqCst, SeqCst);
+        let sharing = if Quirk::LastingTwins.applies() { 1 } else { usize::MAX };
+        for methods in self.methods.chunks(sharing) {
+            let history = history(self.hash, &methods[0].0);
+            if methods.iter().any(|(method, old)| code(method) == *old) {
+                history.fetch_max(HAS_TWINS, SeqCst);
+            } else {
+                let _ = history.compare_exchange(HAS_TWINS, HAS_FALSE_TWINS, SeqCst, SeqCst);
+            }
         }
     }
 }
@@ -51,12 +61,12 @@ pub(crate) fn check(method: &Method<'_>) -> Result {
     if method.is_obsolete()? {
         fail!(Refused, "a breakpoint in an obsolete method can corrupt the code of its successors");
     }
-    if common().history(method.class()?.identity_hash()?).load(SeqCst) == HAS_FALSE_TWINS {
-        fail!(
-            Refused,
-            "every method of its class was changed at once, after an earlier redefinition, and \
-             the JVM would now put a breakpoint in old code too"
-        );
+    if history(method.class()?.identity_hash()?, method).load(SeqCst) == HAS_FALSE_TWINS {
+        let cause = match Quirk::LastingTwins.applies() {
+            true => "the method was changed after a redefinition had spared it",
+            false => "every method of its class was changed at once, after an earlier redefinition",
+        };
+        fail!(Refused, "the JVM would put this breakpoint in old code too: {cause}");
     }
     Ok(())
 }

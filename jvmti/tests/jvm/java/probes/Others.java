@@ -66,6 +66,13 @@ class Others extends Probes {
             take(); // second
         }
 
+        static int sum(Work work) throws Exception {
+            int sum = 0;
+            work.run();
+            sum = 0; sum += 6000; // Counting moves this line to where the old code has its number.
+            return sum;
+        }
+
         static void around(Work work) throws Exception {
             work.run();
             setBreakpoint(Steps.class, 0);
@@ -106,6 +113,16 @@ class Others extends Probes {
             retransform(Steps.class);
             install("Others$Steps::*", "exit tally");
         }));
+    }
+
+    /** The running version is left equal to the present one, and then that alone changes. */
+    static void oldVersion() throws Exception {
+        say(Steps.sum(() -> {
+            retransform(Steps.class);
+            install("Others$Steps::sum", "count");
+            attempt(() -> setBreakpoint(Steps.class, Integer.getInteger("first") + 7));
+        }));
+        say(Steps.sum(() -> { }));
     }
 
     static void obsolete() throws Exception {

@@ -53,7 +53,10 @@ fn a_breakpoint_outlives_the_probes_in_its_method() {
 #[test]
 fn no_breakpoint_goes_into_code_that_it_does_not_fit() {
     for jdk in jdks() {
-        let refusal = "every method of its class was changed at once";
+        let refusal = "the JVM would put this breakpoint in old code too";
+        let expected = [refusal, "6000", "6000"];
+        let expected = &expected[usize::from(jdk.version() >= 17)..];
+        assert_eq!(with_breakpoints(jdk, "Others.oldVersion"), expected);
         assert_eq!(with_breakpoints(jdk, "Others.oldVersions"), ["first.", refusal]);
         let refusal = "a breakpoint in an obsolete method can corrupt the code of its successors";
         assert_eq!(with_breakpoints(jdk, "Others.obsolete"), [refusal]);
