@@ -8,6 +8,7 @@ use crate::error::fail;
 use crate::ffi::call::jvmti;
 use crate::java::{Class, Object, Value};
 use crate::quirks::Quirk;
+use crate::quirks::evacuation::prepare_to_walk;
 use crate::quirks::walks::hold_off_constructors;
 use crate::{Result, sys};
 
@@ -18,6 +19,8 @@ use crate::{Result, sys};
 /// capture a context or a handle, and they must not wait for a lock whose holder calls the
 /// JVM: share data through a [`PauseMutex`](crate::sync::PauseMutex), and do not print. A panic ends the walk, which fails
 /// with [`Panicked`](crate::ErrorKind::Panicked).
+///
+/// Under Shenandoah, a walk of a heap that is nearly full collects garbage first.
 ///
 /// ```
 /// # use jvmti::prelude::*;
@@ -121,6 +124,7 @@ impl<'a> Walk<'a> {
             ..self.extras.table::<F>()
         };
         let meets_fillers = self.can_meet_fillers()?;
+        prepare_to_walk(env.need_live("walk the heap")?);
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
         Visitor::run(env, meets_fillers, visit, self.extras, |data| unsafe {
             let old = Some(legacy::object::<F> as _);
@@ -164,6 +168,7 @@ impl<'a> Walk<'a> {
         visit: F,
     ) -> Result {
         let vm = self.heap.env.need_live("walk the heap")?;
+        prepare_to_walk(vm);
         let _held = start.is_none().then(|| hold_off_constructors(vm, self.heap)).transpose()?;
         self.follow(start, visit)
     }

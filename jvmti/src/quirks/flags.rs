@@ -52,7 +52,7 @@ impl Flag {
 
 /// # Safety
 /// HotSpot's tables say that there is a `T` at this address.
-unsafe fn read<T>(address: usize) -> T {
+pub(super) unsafe fn read<T>(address: usize) -> T {
     // SAFETY: upheld by the caller.
     unsafe { (address as *const T).read() }
 }
@@ -93,25 +93,32 @@ pub(super) fn locate(env: &Env) -> bool {
     TABLE.get_or_init(|| describe(&Library::of_jvm(env.jvmti())?)).is_some()
 }
 
-fn describe(jvm: &Library) -> Option<Table> {
+/// One column of the row about a type that has one of these names, or about one of its fields.
+pub(super) fn cell(
+    jvm: &Library,
+    table: &str,
+    owners: &[&CStr],
+    field: Option<&CStr>,
+    column: &str,
+) -> Option<usize> {
     // SAFETY: each of these exports is a word.
     let export =
         |name: String| Some(unsafe { read::<usize>(jvm.export(&format!("gHotSpotVM{name}"))?) });
-    // One column of the row about the type of flags, and about one of its fields if there is one.
-    let cell = |table: &str, field: Option<&CStr>, column: &str| {
-        let offset = |column: &str| export(format!("{table}Entry{column}Offset"));
-        let (first, stride) =
-            (export(format!("{table}s"))?, export(format!("{table}EntryArrayStride"))?);
-        let (owner, name) = (offset("TypeName")?, offset("FieldName").unwrap_or(0));
-        // SAFETY: the exports describe the rows, of which the last has no type's name.
-        unsafe {
-            let rows = (first..).step_by(stride).take_while(|row| read::<usize>(row + owner) != 0);
-            let mut rows = rows
-                .filter(|row| is_named(row + owner, c"JVMFlag") || is_named(row + owner, c"Flag"));
-            let row = rows.find(|row| field.is_none_or(|field| is_named(row + name, field)))?;
-            Some(read::<usize>(row + offset(column)?))
-        }
-    };
+    let offset = |column: &str| export(format!("{table}Entry{column}Offset"));
+    let (first, stride) =
+        (export(format!("{table}s"))?, export(format!("{table}EntryArrayStride"))?);
+    let (owner, name) = (offset("TypeName")?, offset("FieldName").unwrap_or(0));
+    // SAFETY: the exports describe the rows, of which the last has no type's name.
+    unsafe {
+        let rows = (first..).step_by(stride).take_while(|row| read::<usize>(row + owner) != 0);
+        let mut rows = rows.filter(|row| owners.iter().any(|it| is_named(row + owner, it)));
+        let row = rows.find(|row| field.is_none_or(|field| is_named(row + name, field)))?;
+        Some(read::<usize>(row + offset(column)?))
+    }
+}
+
+fn describe(jvm: &Library) -> Option<Table> {
+    let cell = |table, field, column| cell(jvm, table, &[c"JVMFlag", c"Flag"], field, column);
     let offset = |field| cell("Struct", Some(field), "Offset");
     // SAFETY: both of the statics that are asked for are words.
     let value = |field| cell("Struct", Some(field), "Address").map(|at| unsafe { read(at) });

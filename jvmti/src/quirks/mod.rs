@@ -10,6 +10,7 @@ pub(crate) mod callbacks;
 pub(crate) mod carriers;
 pub(crate) mod classes;
 pub(crate) mod collector;
+pub(crate) mod evacuation;
 pub(crate) mod flags;
 pub(crate) mod frees;
 pub(crate) mod peers;

@@ -118,6 +118,8 @@ quirks! {
     Fillers [(_, _), under G1 | Cms | Other]
     /// A walk from the roots crashes on a virtual thread whose constructor is running.
     WalksUnfinishedThreads [(22.., _)]
+    /// A walk during an evacuation that has run out of room waits for the threads that it has paused.
+    WalkMeetsEvacuation [(_, _), under Shenandoah]
     /// `-Xcheck:jni` wants the question for an exception after a copy that cannot throw.
     InsistentChecks [(..9, _)]
     /// It counts the local references of a callback against those that come inside its calls.

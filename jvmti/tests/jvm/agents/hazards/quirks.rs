@@ -228,6 +228,11 @@ pub(crate) fn walking_roots(_: &mut Load<'_>) -> Result<Hooks> {
     }))
 }
 
+pub(crate) fn walking_objects(load: &mut Load<'_>) -> Result<Hooks> {
+    load.add_capabilities(Capabilities::TAG_OBJECTS)?.keep();
+    Ok(Hooks::of_call(|vm, _, _| vm.heap().walk().objects(|_| Visit::Continue)))
+}
+
 pub(crate) fn java_in_hook(_: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks {
         class_file: Some(|env, file| {

@@ -1,6 +1,8 @@
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
 
 /** Programs in which the JVM's own faults show. */
 class Quirks {
@@ -36,6 +38,7 @@ class Quirks {
     }
 
     static Object[] chain;
+    static volatile boolean isOver;
 
     static void attachWhenFull() {
         int[] isAttached = {0};
@@ -55,6 +58,35 @@ class Quirks {
         chain = null;
         System.gc();
         Hazards.agent(1, null);
+    }
+
+    /** Walks once in an empty heap, and then while another thread fills it again and again. */
+    static void walkWhileFilling() throws Exception {
+        Hazards.once();
+        System.out.println("filling");
+        // A full heap has no room for loading a class.
+        LockSupport.parkNanos(1);
+        List<Thread> filler = Hazards.start(1, () -> {
+            for (int size = 1 << 16; !isOver; size = size > 1000 ? size / 16 : 1 << 16) {
+                try {
+                    while (true) {
+                        Object[] link = new Object[size];
+                        link[0] = chain;
+                        chain = link;
+                        sink = new Object[size];
+                    }
+                } catch (OutOfMemoryError full) {
+                    if (size < 1000) chain = null;
+                }
+            }
+        });
+        for (int i = 0; i < 40; i++) {
+            Hazards.once();
+            LockSupport.parkNanos(i % 15 * 100_000);
+        }
+        isOver = true;
+        filler.get(0).join();
+        sink = chain = null;
     }
 
     public static class Link___ {

@@ -1,6 +1,6 @@
 use jvmti::testing::{Jdk, jdks};
 
-use crate::{expect, launch, lines};
+use crate::{collectors, expect, launch, lines};
 
 #[test]
 fn a_pauses_handler_may_share_a_plain_mutex_and_print() {
@@ -140,6 +140,19 @@ fn a_walk_from_the_roots_never_meets_a_virtual_thread_that_is_being_constructed(
         let first = if jdk.version() < 22 { works } else { ["walk: Refused", "found: false"] };
         let output = launch(jdk, "walking_roots", "Quirks.constructing").run();
         assert_eq!(lines(&output), [&first[..], &works, &["done"]].concat());
+    }
+}
+
+#[test]
+fn a_walk_waits_for_shenandoahs_cycle_only_in_a_heap_that_is_nearly_full() {
+    for jdk in jdks().since(11) {
+        let Some(flags) = collectors::flags(jdk, "Shenandoah") else { continue };
+        let java = launch(jdk, "walking_objects", "Quirks.walkWhileFilling").jvm_args(flags);
+        let java = java.jvm_args(["-Xmx32m", "-Xlog:gc"]);
+        let output = java.time_limit(std::time::Duration::from_secs(90)).run();
+        assert_eq!(output.assert_clean().stderr(), "");
+        let parts = output.stdout().split("filling").map(|it| it.contains("ForceGarbage"));
+        assert_eq!(Vec::from_iter(parts), [false, true]);
     }
 }
 
