@@ -1,8 +1,6 @@
 import java.nio.file.Files;
 import java.nio.file.Paths;
-import java.util.List;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.locks.LockSupport;
 
 /** Programs in which the JVM's own faults show. */
 class Quirks {
@@ -38,7 +36,6 @@ class Quirks {
     }
 
     static Object[] chain;
-    static volatile boolean isOver;
 
     static void attachWhenFull() {
         int[] isAttached = {0};
@@ -60,33 +57,21 @@ class Quirks {
         Hazards.agent(1, null);
     }
 
-    /** Walks once in an empty heap, and then while another thread fills it again and again. */
-    static void walkWhileFilling() throws Exception {
+    /** Each array takes two regions, so the JVM calls half of the full heap free. */
+    static void walkWhenFull() {
         Hazards.once();
         System.out.println("filling");
-        // A full heap has no room for loading a class.
-        LockSupport.parkNanos(1);
-        List<Thread> filler = Hazards.start(1, () -> {
-            for (int size = 1 << 16; !isOver; size = size > 1000 ? size / 16 : 1 << 16) {
-                try {
-                    while (true) {
-                        Object[] link = new Object[size];
-                        link[0] = chain;
-                        chain = link;
-                        sink = new Object[size];
-                    }
-                } catch (OutOfMemoryError full) {
-                    if (size < 1000) chain = null;
-                }
+        try {
+            while (true) {
+                Object[] link = new Object[1 << 16];
+                link[0] = chain;
+                chain = link;
             }
-        });
-        for (int i = 0; i < 40; i++) {
-            Hazards.once();
-            LockSupport.parkNanos(i % 15 * 100_000);
+        } catch (OutOfMemoryError full) {
+            chain = (Object[]) ((Object[]) chain[0])[0];
         }
-        isOver = true;
-        filler.get(0).join();
-        sink = chain = null;
+        Hazards.once();
+        chain = null;
     }
 
     public static class Link___ {

@@ -147,9 +147,8 @@ fn a_walk_from_the_roots_never_meets_a_virtual_thread_that_is_being_constructed(
 fn a_walk_waits_for_shenandoahs_cycle_only_in_a_heap_that_is_nearly_full() {
     for jdk in jdks().since(11) {
         let Some(flags) = collectors::flags(jdk, "Shenandoah") else { continue };
-        let java = launch(jdk, "walking_objects", "Quirks.walkWhileFilling").jvm_args(flags);
-        let java = java.jvm_args(["-Xmx32m", "-Xlog:gc"]);
-        let output = java.time_limit(std::time::Duration::from_secs(90)).run();
+        let java = launch(jdk, "walking_objects", "Quirks.walkWhenFull").jvm_args(flags);
+        let output = java.jvm_args(["-Xmx32m", "-Xlog:gc"]).run();
         assert_eq!(output.assert_clean().stderr(), "");
         let parts = output.stdout().split("filling").map(|it| it.contains("ForceGarbage"));
         assert_eq!(Vec::from_iter(parts), [false, true]);
