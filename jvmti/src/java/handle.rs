@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::num::NonZeroUsize;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jni_sys::jobject;
 use once_cell::race::OnceNonZeroUsize;
@@ -136,14 +137,12 @@ impl Env {
         let needed = self.locals.held.get() + more;
         if needed > self.locals.reserved.get().max(UNANNOUNCED) {
             self.locals.reserved.set(needed * 2);
+            // JDK 8 keeps only the last number, which may be that of a context inside this one.
+            static MOST: AtomicUsize = AtomicUsize::new(0);
+            let room = (needed * 2 + UNANNOUNCED).min(MOST_ANNOUNCED);
+            let room = MOST.fetch_max(room, Relaxed).max(room);
             // SAFETY: takes only a number. HotSpot grants this much, and throws nothing.
-            unsafe {
-                jni!(
-                    jni,
-                    EnsureLocalCapacity,
-                    (needed * 2 + UNANNOUNCED).min(MOST_ANNOUNCED) as i32
-                )
-            };
+            unsafe { jni!(jni, EnsureLocalCapacity, room as i32) };
         }
     }
 }

@@ -306,6 +306,10 @@ pub(crate) fn holding_many(load: &mut Load<'_>) -> Result<Hooks> {
         call: Some(|vm, _, _| {
             // A cache of names has a hook of its own.
             jvmti::profile::Names::new().location(vm.frame(1)?.location())?;
+            drop(vm.classes()?);
+            // A second context in this callback announces fewer.
+            let few = |vm: &Live| Vec::from_iter((0..40).map(|_| vm.find_class("Victim"))).len();
+            vm.vm_handle().attach(|vm| Ok(few(vm)))?;
             let (victim, _all) = (vm.find_class("Victim")?, vm.classes()?);
             vm.retransform_classes(&[victim])
         }),
