@@ -11,7 +11,6 @@ use crate::event::held::Handler;
 use crate::event::table::with_event_table;
 use crate::java::Class;
 use crate::quirks::callbacks::Running;
-use crate::quirks::peers;
 use crate::runtime::Runtime;
 use crate::runtime::contain::{Culprit, contain};
 use crate::{Agent, Env, Event, Live, Pause, Result, sys};
@@ -143,8 +142,7 @@ impl Call {
         // SAFETY: it claims only that references work, where the phase says so.
         let caller = unsafe { Caller::new(ContextKind::NoJava, self.jni, self.thread) };
         let is_listed = |env: &Env| {
-            // Elsewhere the application may have an exception pending.
-            peers::is_any_redefining().then(|| env.expect_outer_locals());
+            env.expect_outer_locals_if_redefining();
             let current = env.current_thread()?;
             Ok(current.is_virtual() || env.all_threads()?.contains(&current))
         };

@@ -17,7 +17,7 @@ use crate::event::*;
 use crate::ffi::memory::{slice, view_string};
 use crate::java::{Class, Field, Location, Method, MethodId, Value};
 use crate::quirks::callbacks::Running;
-use crate::quirks::{Quirk, attaching, peers};
+use crate::quirks::{Quirk, attaching};
 use crate::runtime::contain::Culprit;
 use crate::runtime::watchdog::Watched;
 use crate::sys::{self, jvmtiEnv};
@@ -88,10 +88,7 @@ unsafe fn allocation(
     class: jobject,
     size: jlong,
 ) -> Result<Allocation<'_>> {
-    // Elsewhere the application may have an exception pending.
-    if Quirk::CountsOuterReferences.applies() && peers::is_any_redefining() {
-        vm.expect_outer_locals();
-    }
+    vm.expect_outer_locals_if_redefining();
     // SAFETY: the first is any object, and the second is its class, which is loaded.
     let (object, class) = unsafe { (vm.lent(object)?, vm.lent(class)?) };
     Ok(Allocation { object, class, size: size as u64 })

@@ -13,7 +13,7 @@ use super::{Object, Value};
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
 use crate::ffi::memory::JvmtiArray;
-use crate::quirks::Quirk;
+use crate::quirks::{Quirk, peers};
 use crate::{Env, Result};
 
 /// A handle to a Java object: [`Object`], or one of the types that deref to it.
@@ -127,6 +127,15 @@ impl Env {
     pub(crate) fn expect_outer_locals(&self) {
         if Quirk::CountsOuterReferences.applies() {
             self.expect_locals(UNANNOUNCED + 1);
+        }
+    }
+
+    /// The same for an event that can come with the application's exception pending, which it cannot
+    /// inside a redefinition.
+    #[inline(always)]
+    pub(crate) fn expect_outer_locals_if_redefining(&self) {
+        if Quirk::CountsOuterReferences.applies() && peers::is_any_redefining() {
+            self.expect_outer_locals();
         }
     }
 

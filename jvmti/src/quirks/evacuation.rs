@@ -18,6 +18,7 @@ const LAST_EMPTY: u8 = 1;
 /// In a heap that is nearly full, where cycles follow each other anyway, this has the walk begin at the
 /// end of one. The next has all its marking to do before it moves an object.
 pub(crate) fn prepare_to_walk(vm: &Live) {
+    // A JVM that is not HotSpot has every collector's quirks, and none of these regions.
     let is_on = || flags::find(c"UseShenandoahGC").is_some_and(flags::Flag::is_on);
     if Quirk::WalkMeetsEvacuation.applies() && is_on() && !has_room(vm) {
         // It fails at the exit, and for want of memory just after a full collection.
