@@ -40,6 +40,9 @@ pub fn derive_options(input: TokenStream) -> TokenStream {
 /// Makes an enum without fields the value of an option: `ClassName` is `class-name`.
 ///
 /// - `#[option(rename = "gc")]` gives a variant another name.
+/// - `#[option(alias = "folded")]` also takes that word, which `help` does not show.
+/// - `#[option(ending = "htm")]`, in a controlled agent's `Format`, has files that end so choose the
+///   variant, as those that end in its name do. This and `alias` can be repeated.
 /// - The variant marked `#[default]` for `#[derive(Default)]` is also the option's default.
 #[proc_macro_derive(OptionValue, attributes(option))]
 pub fn derive_option_value(input: TokenStream) -> TokenStream {

@@ -85,17 +85,27 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
     let library = library::path();
     let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
     let (form, default) = (names.join("|"), optional(default.as_deref()));
-    let (indices, variants) = (0..names.len(), variants.iter().map(|variant| &variant.ident));
+    let (mut words, mut chosen, mut endings) = (Vec::new(), Vec::new(), Vec::new());
+    for (entry, variant) in entries.iter().zip(variants) {
+        let name = &entry.name;
+        for word in entry.names() {
+            words.push(word);
+            chosen.push(&variant.ident);
+        }
+        endings.extend(entry.endings.iter().map(|ending| quote!((#ending, #name))));
+    }
+    let indices = 0..words.len();
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
         impl #generics #library::options::OptionValue for #ident #arguments #bounds {
             const FORM: &'static ::core::primitive::str = #form;
             const DEFAULT: ::core::option::Option<&'static ::core::primitive::str> = #default;
+            const __ENDINGS: #library::__private::options::Endings = &[#(#endings),*];
 
             fn parse(__text: &::core::primitive::str) -> #library::Result<Self> {
-                match #library::__private::options::choose(__text, &[#(#names),*])? {
-                    #(#indices => ::core::result::Result::Ok(Self::#variants),)*
+                match #library::__private::options::choose(__text, &[#(#words),*])? {
+                    #(#indices => ::core::result::Result::Ok(Self::#chosen),)*
                     _ => ::core::unreachable!(),
                 }
             }

@@ -16,19 +16,30 @@ pub(crate) enum Owner {
 pub(crate) struct Entry {
     pub(crate) name: String,
     pub(crate) default: Option<String>,
+    /// Other names of a value.
+    pub(crate) aliases: Vec<String>,
+    /// The endings of files that ask for a value, without the dot.
+    pub(crate) endings: Vec<String>,
     span: Span,
 }
 
 impl Entry {
     pub(crate) fn read(ident: &Ident, attributes: &[Attribute], owner: Owner) -> Result<Self> {
         let (mut rename, mut default) = (None, None);
+        let (mut aliases, mut endings) = (Vec::new(), Vec::new());
         for attribute in attributes.iter().filter(|a| a.path().is_ident("option")) {
             attribute.parse_nested_meta(|meta| match owner {
                 _ if meta.path.is_ident("rename") => set_once(&mut rename, &meta),
                 Owner::Field if meta.path.is_ident("default") => set_once(&mut default, &meta),
                 Owner::Field => Err(meta.error("expected `default = \"...\"` or `rename = \"...\"`")),
+                Owner::Variant if meta.path.is_ident("alias") => {
+                    text(&meta).map(|alias| aliases.push(alias.value()))
+                }
+                Owner::Variant if meta.path.is_ident("ending") => {
+                    text(&meta).map(|it| endings.push(it.value().trim_start_matches('.').to_owned()))
+                }
                 Owner::Variant => Err(meta.error(
-                    "expected `rename = \"...\"`; for a default, derive `Default` and mark the variant `#[default]`",
+                    "expected `rename`, `alias` or `ending`; for a default, derive `Default` and mark the variant `#[default]`",
                 )),
             })?;
         }
@@ -46,14 +57,21 @@ impl Entry {
         if owner == Owner::Field && letters(&name) == "help" {
             return Err(Error::new(span, "`help` is built in; give this option another name"));
         }
-        Ok(Self { name, default: default.map(|text| text.value()), span })
+        Ok(Self { name, default: default.map(|text| text.value()), aliases, endings, span })
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.name).chain(&self.aliases)
     }
 }
 
-fn set_once(slot: &mut Option<LitStr>, meta: &ParseNestedMeta<'_>) -> Result<()> {
+fn text(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
     let expected = "expected text in quotes, as a user would type it";
-    let text = meta.value()?.parse().map_err(|error| Error::new(error.span(), expected))?;
-    match slot.replace(text) {
+    meta.value()?.parse().map_err(|error| Error::new(error.span(), expected))
+}
+
+fn set_once(slot: &mut Option<LitStr>, meta: &ParseNestedMeta<'_>) -> Result<()> {
+    match slot.replace(text(meta)?) {
         Some(_) => Err(Error::new_spanned(&meta.path, "this is given twice")),
         None => Ok(()),
     }
@@ -70,8 +88,9 @@ pub(crate) fn refuse_attribute(attributes: &[Attribute]) -> Result<()> {
 /// Refuses two names that the parser could not tell apart.
 pub(crate) fn refuse_clashes(entries: &[Entry]) -> Result<()> {
     for (index, entry) in entries.iter().enumerate() {
-        let mut earlier = entries[..index].iter().map(|other| &other.name);
-        if let Some(other) = earlier.find(|other| letters(other) == letters(&entry.name)) {
+        let mut earlier = entries[..index].iter().flat_map(Entry::names);
+        let clashes = |other: &&String| entry.names().any(|name| letters(name) == letters(other));
+        if let Some(other) = earlier.find(clashes) {
             let message =
                 format!("this name clashes with `{other}`: letter case, `-` and `_` do not count");
             return Err(Error::new(entry.span, message));

@@ -74,6 +74,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod agent;
+#[cfg(all(feature = "__attach", target_os = "linux"))]
+mod attach;
 mod capability;
 mod classfile;
 mod context;
@@ -141,7 +143,23 @@ pub mod __private {
     pub use crate::runtime::Slot;
     pub use crate::tools::on_load;
 
+    #[cfg(all(feature = "__attach", target_os = "linux"))]
+    pub mod attach {
+        pub use crate::attach::{Mapped, Node, Process, Target};
+    }
+
+    /// What the command `jvmti` and an agent agree on.
+    pub mod caller {
+        pub use crate::output::caller::{
+            ANSWERS_MARK, CONTROL_MARK, FOLDER_PREFIX, PREFIX, RUN_GOES_ON, RUN_IS_REPORTED,
+        };
+    }
+
     pub mod options {
-        pub use crate::options::plumbing::{Derived, Field, Given, Key, Reader, choose, parse};
+        pub use crate::options::plumbing::{
+            Derived, Endings, Field, Given, Key, Reader, choose, parse,
+        };
+        pub use crate::options::syntax::{item, peek};
+        pub use crate::options::units::Seconds;
     }
 }

@@ -1,11 +1,9 @@
 //! What the watcher asks of the heap: work that would hang inside a pause.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use jvmti::heap::{HeapReference, Visit};
 use jvmti::java::ClassPattern;
-use jvmti::options::OptionValue;
 use jvmti::prelude::*;
 
 /// The heap's size in bytes.
@@ -17,21 +15,19 @@ pub(super) struct HeapUse {
 
 /// Reads the heap's use from `java.lang.Runtime`. Unlike the management beans, that allocates no
 /// object, so it causes no collection and works when the heap is full.
-#[derive(Default)]
-pub(super) struct Gauge(OnceLock<Global>);
+pub(super) struct Gauge(Global);
 
 impl Gauge {
     /// Does the look-ups that allocate, while there is memory to spare.
-    pub(super) fn prepare(&self, vm: &Live) -> Result {
+    pub(super) fn new(vm: &Live) -> Result<Self> {
         let class = vm.find_class("java.lang.Runtime")?;
         let runtime: Object<'_> = class.call_static("getRuntime", "()Ljava/lang/Runtime;", &[])?;
-        let runtime = Global::new(&runtime)?;
-        self.0.get_or_init(|| runtime);
-        self.read(vm).map(drop)
+        let gauge = Self(Global::new(&runtime)?);
+        gauge.read(vm).map(|_| gauge)
     }
 
     pub(super) fn read(&self, vm: &Live) -> Result<HeapUse> {
-        let runtime = self.0.get().ok_or_else(|| Error::other("not started"))?.get(vm)?;
+        let runtime = self.0.get(vm)?;
         let bytes = |method| runtime.call::<i64>(method, "()J", &[]);
         let mut committed = bytes("totalMemory")?;
         let mut free = bytes("freeMemory")?;
@@ -47,15 +43,15 @@ impl Gauge {
     }
 }
 
-/// The bit in the tag of each instance that is tracked.
-const INSTANCE: i64 = 1;
 /// The bit in the tag of each tracked class, only during a walk. A `Class` can be an instance too.
-const CLASS: i64 = 2;
+const CLASS: i64 = 1;
 
 /// Tags the instances of some classes, so that the JVM says when each is freed.
 pub(super) struct Tracker {
     pattern: ClassPattern,
     class: String,
+    /// The tag of its instances. Those of an earlier run's have another.
+    tag: i64,
     was_loaded: AtomicBool,
     has_failed: AtomicBool,
     tagged: AtomicU64,
@@ -63,17 +59,17 @@ pub(super) struct Tracker {
 }
 
 impl Tracker {
-    pub(super) fn new(class: &str) -> Result<Self> {
-        let in_option =
-            |error| Error::invalid_input(format_args!("bad value for option `track`: {error}"));
-        Ok(Self {
-            pattern: ClassPattern::parse(class).map_err(in_option)?,
-            class: class.replace('/', "."),
+    pub(super) fn new(pattern: ClassPattern) -> Self {
+        static LAST_TAG: AtomicI64 = AtomicI64::new(0);
+        Self {
+            class: pattern.to_string().replace('/', "."),
+            pattern,
+            tag: LAST_TAG.fetch_add(2, Relaxed) + 2,
             was_loaded: false.into(),
             has_failed: false.into(),
             tagged: 0.into(),
             freed: 0.into(),
-        })
+        }
     }
 
     /// Tags the instances that have no tag yet. A failure must not end the report of pauses.
@@ -94,18 +90,17 @@ impl Tracker {
         let (heap, classes) = (vm.heap(), self.classes(vm)?);
         let tag = |reference: &HeapReference<'_>| {
             let object = reference.target();
-            if object.tag() & INSTANCE == 0 {
-                object.set_tag(object.tag() | INSTANCE);
+            if object.tag() & !CLASS != self.tag {
+                object.set_tag(object.tag() & CLASS | self.tag);
                 self.tagged.fetch_add(1, Relaxed);
             }
             Visit::Continue
         };
-        let mark = |bit| {
-            classes.iter().try_for_each(|it| heap.set_tag(it, heap.tag(it)? & INSTANCE | bit))
-        };
+        let mark =
+            |bit| classes.iter().try_for_each(|it| heap.set_tag(it, heap.tag(it)? & !CLASS | bit));
         match &classes[..] {
             [] => Ok(()),
-            [class] => heap.walk().of_class(class).tagged(false).references(None, tag),
+            [class] => heap.walk().of_class(class).references(None, tag),
             _ => {
                 let is_tracked = |it: &HeapReference<'_>| it.target().class_tag() & CLASS != 0;
                 let visit =
@@ -128,20 +123,30 @@ impl Tracker {
         Ok(classes)
     }
 
-    /// Whether the name has matched no class, now or earlier: probably a misspelling.
-    pub(super) fn is_unknown(&self, vm: &Live) -> bool {
-        !self.was_loaded.load(Relaxed) && self.classes(vm).is_ok_and(|found| found.is_empty())
+    /// A name that has matched no class, now or earlier, is probably misspelt.
+    pub(super) fn warn_if_unknown(&self, vm: &Live) {
+        if !self.was_loaded.load(Relaxed) && self.classes(vm).is_ok_and(|found| found.is_empty()) {
+            vm.warn(format_args!(
+                "track: found no class named {}; give its full name, such as java.util.Map$Entry",
+                self.class
+            ));
+        }
     }
 
-    pub(super) fn count_freed(&self) {
-        self.freed.fetch_add(1, Relaxed);
+    pub(super) fn count_freed(&self, tag: i64) {
+        self.freed.fetch_add(u64::from(tag == self.tag), Relaxed);
+    }
+
+    pub(super) fn restart(&self) {
+        self.tagged.store(0, Relaxed);
+        self.freed.store(0, Relaxed);
     }
 
     pub(super) fn class(&self) -> &str {
         &self.class
     }
 
-    /// How many instances were tagged so far, and how many of those were freed.
+    /// How many instances were tagged, and how many tagged ones were freed.
     pub(super) fn counts(&self) -> (u64, u64) {
         let freed = self.freed.load(Relaxed);
         (self.tagged.load(Relaxed), freed)

@@ -1,10 +1,10 @@
 //! What a pause's handlers do: reading the clock, and sending a message.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jvmti::prelude::*;
-use jvmti::sync::{PauseMutex, Receiver, Sender, channel};
+use jvmti::sync::{Receiver, Sender, channel};
 
 use super::statistics::{Statistics, Summary};
 
@@ -16,99 +16,71 @@ const BACKLOG: usize = 65_536;
 pub(super) struct Span {
     /// Counts from 1.
     pub(super) number: u64,
-    /// The number of the last pause before the last `reset`.
-    pub(super) reset_after: u64,
-    /// Since the agent was loaded.
+    /// Since the run began.
     pub(super) start: Duration,
     pub(super) length: Duration,
 }
 
 pub(super) struct Pauses {
-    loaded: Duration,
-    state: PauseMutex<State>,
+    began: Duration,
+    pub(super) receiver: Arc<Receiver<Span>>,
+    state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
     started: Option<Duration>,
-    /// Of the pauses after number `reset_after`.
+    /// The number of the last pause.
+    ended: u64,
+    /// Of this period's pauses.
     statistics: Statistics,
-    reset_after: u64,
-    /// Taken away when a run ends, so that its summary counts exactly the pauses before it. That
+    /// Taken away when the run ends, so that its summary counts exactly the pauses before it. That
     /// also ends the watcher.
     sender: Option<Sender<Span>>,
-    receiver: Arc<Receiver<Span>>,
 }
 
 impl Pauses {
     pub(super) fn new(env: &Env) -> Result<Self> {
-        let ((sender, receiver), statistics) = (channel(env, BACKLOG)?, Statistics::default());
-        let (sender, receiver) = (Some(sender), Arc::new(receiver));
-        let state = State { started: None, statistics, reset_after: 0, sender, receiver };
-        Ok(Self { loaded: env.time()?, state: PauseMutex::new(state) })
+        let (sender, receiver) = channel(env, BACKLOG)?;
+        let state = Mutex::new(State { sender: Some(sender), ..State::default() });
+        Ok(Self { began: env.time()?, receiver: Arc::new(receiver), state })
     }
 
     pub(super) fn start(&self, pause: &Pause) -> Result {
         let now = pause.time()?;
-        self.state.with(|state| state.started = state.sender.is_some().then_some(now));
+        self.state.lock()?.started = (now >= self.began).then_some(now);
         Ok(())
     }
 
+    /// It sends under the lock, so whoever learns a pause's number finds that pause in the channel.
     pub(super) fn finish(&self, pause: &Pause) -> Result {
-        let now = pause.time()?;
-        let ended = self.state.with(|state| {
-            let (started, sender) = (state.started.take()?, state.sender.clone()?);
-            let (start, length) =
-                (started.saturating_sub(self.loaded), now.saturating_sub(started));
+        let (now, state) = (pause.time()?, &mut *self.state.lock()?);
+        if let (Some(started), Some(sender)) = (state.started.take(), &state.sender) {
+            let (start, length) = (started - self.began, now.saturating_sub(started));
             state.statistics.add(length);
-            Some((
-                sender,
-                Span { number: state.ended(), reset_after: state.reset_after, start, length },
-            ))
-        });
-        if let Some((sender, span)) = ended {
-            sender.send(pause, span);
+            state.ended += 1;
+            sender.send(pause, Span { number: state.ended, start, length });
         }
         Ok(())
     }
 
-    /// The channel for a run: the first one, or a new one if that was closed.
-    pub(super) fn open(&self, env: &Env) -> Result<Arc<Receiver<Span>>> {
-        if self.state.with(|state| state.sender.is_none()) {
-            let (sender, receiver) = channel(env, BACKLOG)?;
-            self.state
-                .with(|state| (state.sender, state.receiver) = (Some(sender), Arc::new(receiver)));
-        }
-        Ok(self.state.with(|state| Arc::clone(&state.receiver)))
-    }
-
-    pub(super) fn close(&self) {
-        self.state.with(|state| (state.started, state.sender) = (None, None));
-    }
-
-    /// The oldest pause that is waiting to be written.
-    pub(super) fn next(&self) -> Option<Span> {
-        self.state.with(|state| state.receiver.try_recv())
+    pub(super) fn close(&self) -> Result {
+        self.state.lock()?.sender = None;
+        Ok(())
     }
 
     /// The number of the last pause.
-    pub(super) fn ended(&self) -> u64 {
-        self.state.with(|state| state.ended())
+    pub(super) fn ended(&self) -> Result<u64> {
+        Ok(self.state.lock()?.ended)
     }
 
-    pub(super) fn reset(&self) {
-        self.state.with(|state| {
-            (state.reset_after, state.statistics) = (state.ended(), Statistics::default())
-        });
-    }
-
-    /// The summary of the pauses after the one whose number it gives.
-    pub(super) fn summary(&self) -> (u64, Summary) {
-        self.state.with(|state| (state.reset_after, state.statistics.summary()))
-    }
-}
-
-impl State {
-    fn ended(&self) -> u64 {
-        self.reset_after + self.statistics.count()
+    /// The same, with the summary until then. If it `takes` that, counting begins again.
+    pub(super) fn summary(&self, takes: bool) -> Result<(u64, Summary)> {
+        let mut state = self.state.lock()?;
+        let summary = state.statistics.summary();
+        if takes {
+            state.statistics = Statistics::default();
+        }
+        Ok((state.ended, summary))
     }
 }

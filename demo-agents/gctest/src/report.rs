@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use jvmti::control::Destination;
+use jvmti::control::{Coverage, Destination};
 use jvmti::output::{Format, millis, one_line};
 use jvmti::prelude::*;
 use serde::Serialize;
@@ -11,14 +11,13 @@ use super::heap::{HeapUse, Tracker};
 use super::pauses::Span;
 use super::statistics::Summary;
 
-#[derive(Default)]
 pub(super) struct Report {
+    /// Where pauses go.
+    to: Destination<Format>,
     last_number: u64,
-    /// How many of the pauses after number `reset_after` have been written.
+    /// How many of the pauses that the next summary counts have been written.
     written: u64,
-    reset_after: u64,
     has_warned: bool,
-    has_said_unknown: bool,
 }
 
 #[derive(Serialize)]
@@ -43,6 +42,7 @@ struct JsonSummary<'a> {
     p99_ns: u128,
     longest_ns: u128,
     approximate: bool,
+    covers: Coverage,
     #[serde(flatten)]
     tracked: Option<Tracked<'a>>,
 }
@@ -55,37 +55,37 @@ struct Tracked<'a> {
 }
 
 impl Report {
+    pub(super) fn new(to: Destination<Format>) -> Self {
+        Self { to, last_number: 0, written: 0, has_warned: false }
+    }
+
     /// The number of the last pause that was reported.
     pub(super) fn last_number(&self) -> u64 {
         self.last_number
     }
 
-    pub(super) fn begin(&mut self, env: &Env, to: &Destination<Format>) {
-        if to.format == Format::Text {
-            self.write(env, &to.file, "VMInit...\nGC worker started...");
+    pub(super) fn begin(&mut self, env: &Env) {
+        if self.to.format == Format::Text {
+            self.write(env, "VMInit...\nGC worker started...");
+        }
+    }
+
+    pub(super) fn restart(&mut self, next: Option<Destination<Format>>) {
+        self.written = 0;
+        if let Some(next) = next {
+            self.to = next;
         }
     }
 
     pub(super) fn pause(
         &mut self,
         env: &Env,
-        to: &Destination<Format>,
         span: &Span,
         heap: Option<HeapUse>,
         tracker: Option<&Tracker>,
     ) {
-        let (Span { number, reset_after, start, length }, tracked) =
-            (*span, tracker.map(Tracked::by));
-        let record = match to.format {
-            Format::Text => format!(
-                "GarbageCollectionStart... pause {number} at {:.3} s\n\
-                 GarbageCollectionFinish... {:.3} ms\n\
-                 post-GarbageCollectionFinish actions... {}{}",
-                start.as_secs_f64(),
-                millis(length),
-                heap.map_or("heap unknown".to_owned(), heap_text),
-                tracked.map(Tracked::text).unwrap_or_default(),
-            ),
+        let (Span { number, start, length }, tracked) = (*span, tracker.map(Tracked::by));
+        let record = match self.to.format {
             Format::Json => json(&JsonPause {
                 start_ns: start.as_nanos(),
                 duration_ns: length.as_nanos(),
@@ -94,35 +94,29 @@ impl Report {
                 heap_committed_bytes: heap.map(|heap| heap.committed),
                 tracked,
             }),
+            _ => format!(
+                "GarbageCollectionStart... pause {number} at {:.3} s\n\
+                 GarbageCollectionFinish... {:.3} ms\n\
+                 post-GarbageCollectionFinish actions... {}{}",
+                start.as_secs_f64(),
+                millis(length),
+                heap.map_or("heap unknown".to_owned(), heap_text),
+                tracked.map(Tracked::text).unwrap_or_default(),
+            ),
         };
         self.last_number = number;
-        self.count_from(reset_after);
-        self.written += u64::from(self.write(env, &to.file, record));
+        self.written += u64::from(self.write(env, record));
     }
 
     pub(super) fn summary(
-        &mut self,
-        vm: &Live,
+        &self,
         to: &Destination<Format>,
-        (reset_after, summary): (u64, Summary),
+        summary: Summary,
         tracker: Option<&Tracker>,
     ) -> Result {
         let Summary { count, total, median, p99, longest, is_rounded } = summary;
-        self.count_from(reset_after);
-        // A pause that came after the summary was taken may have been written too.
         let (dropped, tracked) = (count.saturating_sub(self.written), tracker.map(Tracked::by));
         let record = match to.format {
-            Format::Text => {
-                let about = if is_rounded { "about " } else { "" };
-                let [total, median, p99, longest] = [total, median, p99, longest].map(millis);
-                format!(
-                    "Summary: {count} {}, total {total:.3} ms, median {about}{median:.3} ms, \
-                     p99 {about}{p99:.3} ms, longest {longest:.3} ms{}{}",
-                    if count == 1 { "pause" } else { "pauses" },
-                    if dropped > 0 { format!("; {dropped} not listed") } else { String::new() },
-                    tracked.map(Tracked::text).unwrap_or_default(),
-                )
-            }
             Format::Json => json(&JsonSummary {
                 pauses: count,
                 dropped,
@@ -131,28 +125,28 @@ impl Report {
                 p99_ns: p99.as_nanos(),
                 longest_ns: longest.as_nanos(),
                 approximate: is_rounded,
+                covers: to.coverage(),
                 tracked,
             }),
+            _ => {
+                let about = if is_rounded { "about " } else { "" };
+                let [total, median, p99, longest] = [total, median, p99, longest].map(millis);
+                format!(
+                    "{}\nSummary: {count} {}, total {total:.3} ms, median {about}{median:.3} ms, \
+                     p99 {about}{p99:.3} ms, longest {longest:.3} ms{}{}",
+                    to.coverage(),
+                    if count == 1 { "pause" } else { "pauses" },
+                    if dropped > 0 { format!("; {dropped} not listed") } else { String::new() },
+                    tracked.map(Tracked::text).unwrap_or_default(),
+                )
+            }
         };
-        if let Some(tracker) = tracker.filter(|it| !self.has_said_unknown && it.is_unknown(vm)) {
-            self.has_said_unknown = true;
-            vm.warn(format_args!(
-                "track: found no class named {}; give its full name, such as java.util.Map$Entry",
-                tracker.class()
-            ));
-        }
         to.file.write_line(record).map_err(|error| error.context("the summary is lost"))
     }
 
-    fn count_from(&mut self, reset_after: u64) {
-        if reset_after != self.reset_after {
-            (self.reset_after, self.written) = (reset_after, 0);
-        }
-    }
-
     /// Says once that writing fails, and keeps trying: a stalled reader may resume.
-    fn write(&mut self, env: &Env, file: &Output, lines: impl Display) -> bool {
-        let Err(error) = file.write_line(lines) else { return true };
+    fn write(&mut self, env: &Env, lines: impl Display) -> bool {
+        let Err(error) = self.to.file.write_line(lines) else { return true };
         if !std::mem::replace(&mut self.has_warned, true) {
             env.warn(format_args!("{error}; pauses are still counted"));
         }

@@ -48,10 +48,6 @@ impl Statistics {
         }
     }
 
-    pub(super) fn count(&self) -> u64 {
-        self.count
-    }
-
     pub(super) fn summary(&self) -> Summary {
         let Self { count, total, longest, is_rounded, .. } = *self;
         let (median, p99) = (self.percentile(50), self.percentile(99));

@@ -13,7 +13,7 @@ use crate::report::Report;
 use crate::search::{Request, SMALLEST_BUDGET};
 use crate::{find, histogram};
 
-/// Reports what is in the heap: on attach, on a data dump request, and at exit.
+/// Reports what is in the heap: once for an attach, or after a launch on each data dump request and at exit.
 /// Without `find` or `address`, the report is a histogram of the reachable objects.
 #[derive(Options, Clone)]
 pub(crate) struct Query {
@@ -33,13 +33,11 @@ pub(crate) struct Query {
     address: Option<usize>,
     /// Give the bounds of each place, and the region as well as the TLAB.
     verbose: bool,
-    /// Answer this attach only, and not each later data dump request and the exit.
-    pub(crate) once: bool,
 }
 
 impl Query {
-    /// Warns of the options that have no effect.
-    pub(crate) fn checked(mut self, env: &Env, is_launching: bool) -> Result<Self> {
+    /// Refuses the options that would be ignored.
+    pub(crate) fn check(&self) -> Result {
         if self.budget.is_some_and(|budget| budget.bytes() < SMALLEST_BUDGET) {
             return Err(Error::invalid_input("`budget` must be at least 1M; is its unit missing?"));
         }
@@ -49,17 +47,15 @@ impl Query {
             ("budget", self.budget.is_some()),
             ("walks", self.walks.is_some()),
         ];
-        for (name, _) in of_find.iter().filter(|(_, is_given)| *is_given && self.find.is_none()) {
-            env.warn(format_args!("`{name}` has no effect without `find=CLASS`"));
+        if let Some((name, _)) = of_find.iter().find(|it| it.1 && self.find.is_none()) {
+            return Err(Error::invalid_input(format_args!("`{name}` needs `find=CLASS`")));
         }
         if self.verbose && self.address.is_none() && (self.find.is_none() || self.group) {
-            env.warn("`verbose` has no effect without `address`, or `find` without `group`");
+            return Err(Error::invalid_input(
+                "`verbose` needs `address`, or `find` without `group`",
+            ));
         }
-        if self.once && is_launching {
-            env.warn("`once` has no effect at launch; it is for an attach");
-            self.once = false;
-        }
-        Ok(self)
+        Ok(())
     }
 
     pub(crate) fn answer(&self, vm: &Live, to: &Destination<Format>) -> Result {

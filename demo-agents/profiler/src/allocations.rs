@@ -6,15 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use jvmti::hotspot::allocated_bytes;
 use jvmti::prelude::*;
 
-use crate::recorder::Recorder;
-
 /// A thread's shortfall is made up over about this many samples. Fewer would add noise, and would
 /// undercount short threads, since no sample follows their last bytes.
 const WINDOW: f64 = 16.0;
 
 #[derive(Default)]
 pub(crate) struct Allocations {
-    pub(crate) recorder: Recorder,
     interval: AtomicUsize,
     /// It counts the runs, between which a thread's bytes must not be made up.
     run: AtomicUsize,

@@ -1,6 +1,7 @@
 //! CPU time, from the library's sampler.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use jvmti::prelude::*;
@@ -11,15 +12,24 @@ use crate::recorder::Recorder;
 
 #[derive(Default)]
 pub(crate) struct Cpu {
-    pub(crate) recorder: Recorder,
     sampler: PauseMutex<Option<Arc<Sampler>>>,
+    /// How many of its dropped samples a recorder has been told of.
+    dropped: AtomicU64,
 }
 
 impl Cpu {
     /// `is_late` says that the application is running already.
-    pub(crate) fn start(&'static self, vm: &Live, interval: Duration, is_late: bool) -> Result {
-        let sampler = vm.sample_cpu(interval, |_, sample| {
-            self.recorder.add_sample(&sample);
+    pub(crate) fn start(
+        &self,
+        vm: &Live,
+        interval: Duration,
+        is_late: bool,
+        recorder: impl Fn() -> Option<Arc<Recorder>> + Send + 'static,
+    ) -> Result {
+        let sampler = vm.sample_cpu(interval, move |_, sample| {
+            if let Some(recorder) = recorder() {
+                recorder.add_sample(&sample);
+            }
             Ok(())
         })?;
         if is_late && is_older_code_biased(vm).unwrap_or(true) {
@@ -28,23 +38,25 @@ impl Cpu {
                  start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints to avoid that",
             );
         }
+        self.dropped.store(0, Relaxed);
         self.sampler.with(|slot| slot.replace(Arc::new(sampler)));
         Ok(())
     }
 
     /// Waits for the samples that have been taken.
-    pub(crate) fn settle(&self, vm: &Live) {
+    pub(crate) fn settle(&self, vm: &Live, recorder: &Recorder) {
         let Some(sampler) = self.sampler.with(|slot| slot.clone()) else { return };
-        if let Err(error) = sampler.flush(vm) {
-            vm.warn(format_args!("the latest samples are missing: {error}"));
-        }
-        if let dropped @ 1.. = sampler.dropped() {
-            vm.warn(format_args!("{dropped} samples were dropped; try a longer interval"));
-        }
+        let missing =
+            sampler.flush(vm).err().map(|it| format!("the latest samples are missing: {it}"));
+        let dropped = sampler.dropped();
+        let dropped = dropped - self.dropped.swap(dropped, Relaxed);
+        recorder
+            .gaps
+            .with(move |gaps| (gaps.dropped, gaps.other) = (gaps.dropped + dropped, missing));
     }
 
-    pub(crate) fn stop(&self, vm: &Live) {
-        self.settle(vm);
+    pub(crate) fn stop(&self, vm: &Live, recorder: &Recorder) {
+        self.settle(vm, recorder);
         self.sampler.with(Option::take);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use inferno::flamegraph::{self, Palette, color::BasicPalette};
+use jvmti::control::Coverage;
 use jvmti::profile::Stacks;
 use quick_xml::escape::{escape, unescape};
 
@@ -15,9 +16,10 @@ const MOST_IN_IMAGE: usize = 10_000;
 const MOST_IN_PAGE: usize = 250_000;
 
 /// inferno refuses to draw nothing.
-const EMPTY_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="60">
+const EMPTY_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="70">
 <rect width="100%" height="100%" fill="white"/>
-<text x="600" y="36" text-anchor="middle" font-family="sans-serif">No samples were taken</text>
+<text x="600" y="30" text-anchor="middle" font-family="sans-serif">No samples were taken</text>
+<text x="600" y="54" text-anchor="middle" font-family="sans-serif" font-size="12">COVERS</text>
 </svg>
 "#;
 
@@ -96,7 +98,12 @@ fn collapsed(stacks: &Stacks) -> io::Result<String> {
     String::from_utf8(text).map_err(io::Error::other)
 }
 
-pub(crate) fn write_page(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> io::Result<()> {
+pub(crate) fn write_page(
+    out: &mut dyn Write,
+    mode: Mode,
+    stacks: &Stacks,
+    covers: &Coverage,
+) -> io::Result<()> {
     let text = collapsed(stacks)?;
     let (graph, mut names, mut numbers) =
         (Graph::new(&text, MOST_IN_PAGE), Vec::new(), HashMap::new());
@@ -108,7 +115,7 @@ pub(crate) fn write_page(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> io
         [node.depth as u64, number as u64, node.weight]
     }));
     let data = serde_json::json!({
-        "title": mode.title(), "unit": mode.unit(), "remark": graph.remark(),
+        "title": mode.title(), "unit": mode.unit(), "remark": graph.remark(), "covers": covers.to_string(),
         "total": graph.total, "names": names, "boxes": boxes,
     });
     // No name can then end the script.
@@ -116,10 +123,16 @@ pub(crate) fn write_page(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> io
     out.write_all(include_str!("flame.html").replacen("DATA", &data, 1).as_bytes())
 }
 
-pub(crate) fn write_image(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> io::Result<()> {
+pub(crate) fn write_image(
+    out: &mut dyn Write,
+    mode: Mode,
+    stacks: &Stacks,
+    covers: &Coverage,
+) -> io::Result<()> {
     let text = collapsed(stacks)?;
     if text.is_empty() {
-        return out.write_all(EMPTY_IMAGE.as_bytes());
+        return out
+            .write_all(EMPTY_IMAGE.replace("COVERS", &escape(covers.to_string())).as_bytes());
     }
     let (unit, colors) = match mode {
         Mode::Alloc(_) | Mode::Live(_) => ("bytes", BasicPalette::Hot),
@@ -128,8 +141,9 @@ pub(crate) fn write_image(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> i
         Mode::Lock(_) => ("ns", BasicPalette::Io),
     };
     let (graph, mut options) = (Graph::new(&text, MOST_IN_IMAGE), flamegraph::Options::default());
-    (options.title, options.subtitle, options.count_name) =
-        (mode.title().into(), graph.remark(), unit.into());
+    options.title =
+        graph.remark().map_or(mode.title().into(), |it| format!("{}. {it}", mode.title()));
+    (options.subtitle, options.count_name) = (Some(covers.to_string()), unit.into());
     (options.colors, options.deterministic) = (Palette::Basic(colors), true);
     // With the default, the last letters of a label are hidden by the next box.
     options.font_width = 0.64;

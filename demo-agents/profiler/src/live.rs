@@ -1,13 +1,12 @@
 //! The sampled objects that are still alive.
 
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use jvmti::java::Weak;
 use jvmti::prelude::*;
-use jvmti::profile::Tally;
+use jvmti::profile::TallyKey;
 use jvmti::sync::PauseMutex;
 
 use crate::recorder::Recorder;
@@ -17,7 +16,7 @@ const BATCH: usize = 1024;
 
 struct Followed {
     object: Weak,
-    stack: Tally<'static>,
+    stack: TallyKey,
     weight: u64,
     /// When it was made, or `None` once it has outlived a collection and is counted.
     born: Option<Duration>,
@@ -25,8 +24,6 @@ struct Followed {
 
 #[derive(Default)]
 pub(crate) struct Survivors {
-    pub(crate) recorder: Recorder,
-    is_on: AtomicBool,
     /// When the last pause ended. A count would not do: the next samples can come before its handler.
     collected: PauseMutex<Option<Duration>>,
     new: PauseMutex<Vec<Followed>>,
@@ -36,23 +33,21 @@ pub(crate) struct Survivors {
 }
 
 impl Survivors {
-    pub(crate) fn is_on(&self) -> bool {
-        self.is_on.load(Relaxed)
-    }
-
-    pub(crate) fn switch(&self, is_on: bool) {
-        self.is_on.store(is_on, Relaxed);
-    }
-
     pub(crate) fn note_collection(&self, pause: &Pause) -> Result {
         let ended = pause.time()?;
         self.collected.with(|collected| *collected = Some(ended));
         Ok(())
     }
 
-    pub(crate) fn follow(&'static self, vm: &Live, event: &Allocation<'_>, weight: u64) -> Result {
-        let (object, stack) =
-            (Weak::new(event.object())?, self.recorder.current(vm, event.class())?);
+    pub(crate) fn follow(
+        &self,
+        vm: &Live,
+        recorder: &Recorder,
+        event: &Allocation<'_>,
+        weight: u64,
+    ) -> Result {
+        let object = Weak::new(event.object())?;
+        let stack = recorder.current(vm, event.class())?.key();
         let born = Some(vm.time()?);
         let count = self.new.with(move |new| {
             new.push(Followed { object, stack, weight, born });
@@ -60,31 +55,32 @@ impl Survivors {
         });
         let is_due = count >= BATCH.max(self.old_count.load(Relaxed));
         if let Some(Ok(mut old)) = is_due.then(|| self.old.try_lock()) {
-            self.sweep(vm, &mut old);
+            self.sweep(vm, recorder, &mut old);
         }
         Ok(())
     }
 
     /// Brings the weights up to date, for a report.
-    pub(crate) fn settle(&self, vm: &Live) -> Result {
-        if self.collected.with(|it| it.is_none()) {
-            vm.warn("event=live counts what has outlived a collection, and there has been none");
-        }
-        self.sweep(vm, &mut *self.old.lock()?);
+    pub(crate) fn settle(&self, vm: &Live, recorder: &Recorder) -> Result {
+        let none = "event=live counts what has outlived a collection, and there has been none";
+        let gap = self.collected.with(|it| it.is_none()).then(|| none.to_owned());
+        recorder.gaps.with(move |gaps| gaps.other = gap);
+        self.sweep(vm, recorder, &mut *self.old.lock()?);
         Ok(())
     }
 
-    fn sweep(&self, vm: &Live, old: &mut Vec<Followed>) {
+    fn sweep(&self, vm: &Live, recorder: &Recorder, old: &mut Vec<Followed>) {
         old.append(&mut self.new.with(std::mem::take));
         let collected = self.collected.with(|it| *it);
         old.retain_mut(|it| {
+            let Some(stack) = recorder.stacks.find(it.stack) else { return false };
             let is_alive = !it.object.is_collected(vm).unwrap_or(false);
             match (is_alive, it.born) {
                 (true, Some(born)) if collected.is_some_and(|it| born < it) => {
-                    it.stack.add(it.weight);
+                    stack.add(it.weight);
                     it.born = None;
                 }
-                (false, None) => it.stack.subtract(it.weight),
+                (false, None) => stack.subtract(it.weight),
                 _ => {}
             }
             is_alive
@@ -95,7 +91,7 @@ impl Survivors {
     pub(crate) fn clear(&self) -> Result {
         let mut old = self.old.lock()?;
         drop((std::mem::take(&mut *old), self.new.with(std::mem::take)));
-        self.recorder.stacks.clear();
+        self.collected.with(Option::take);
         Ok(())
     }
 }

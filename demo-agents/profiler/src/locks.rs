@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 
 use jvmti::java::Array;
 use jvmti::prelude::*;
-use jvmti::profile::{FrameKind, NamedFrame, Tally};
+use jvmti::profile::{FrameKind, NamedFrame, Tally, TallyKey};
 
+use crate::options::Mode;
 use crate::recorder::Recorder;
 
 const MONITORENTER: u8 = 0xc2;
 
 /// Times are nanoseconds since `origin`.
 pub(crate) struct Locks {
-    pub(crate) recorder: Recorder,
     origin: Instant,
     started: AtomicU64,
     interval: AtomicU64,
@@ -25,18 +25,12 @@ pub(crate) struct Locks {
 /// When a thread began to wait, and where. It is kept with the Java thread, because a virtual thread
 /// may get the monitor on another carrier.
 #[derive(Default)]
-struct Blocked(Mutex<Option<(u64, Tally<'static>)>>);
+struct Blocked(Mutex<Option<(u64, TallyKey)>>);
 
 impl Locks {
     pub(crate) fn new() -> Self {
         let [started, interval, short_waits] = Default::default();
-        Self {
-            recorder: Recorder::default(),
-            origin: Instant::now(),
-            started,
-            interval,
-            short_waits,
-        }
+        Self { origin: Instant::now(), started, interval, short_waits }
     }
 
     pub(crate) fn restart(&self, interval: Duration) {
@@ -49,31 +43,42 @@ impl Locks {
     }
 
     /// The stack is taken here, where the thread has nothing better to do and holds up nobody.
-    pub(crate) fn begin_wait(&'static self, vm: &Live, monitor: &Object<'_>) -> Result {
+    pub(crate) fn begin_wait(
+        &self,
+        vm: &Live,
+        recorder: &Recorder,
+        monitor: &Object<'_>,
+    ) -> Result {
         let (now, Some(blocked)) = (self.now(), blocked(vm)?) else { return Ok(()) };
-        let stack = if is_a_classs_lock(vm, monitor).unwrap_or(false) {
-            self.recorder
-                .current_below(vm, NamedFrame::new(FrameKind::Note, "[class_initialization]"))
-        } else {
-            self.recorder.current(vm, &monitor.class()?)
-        }?;
+        let stack = take_stack(vm, recorder, monitor)?.key();
         *blocked.0.lock()? = Some((now, stack));
         Ok(())
     }
 
-    pub(crate) fn end_wait(&self, vm: &Live) -> Result {
+    pub(crate) fn end_wait(&self, vm: &Live, recorder: &Recorder, monitor: &Object<'_>) -> Result {
         let (now, Some(blocked)) = (self.now(), blocked(vm)?) else { return Ok(()) };
         let wait =
             blocked.0.lock()?.take().filter(|&(since, _)| since >= self.started.load(Relaxed));
-        let Some((since, stack)) = wait else { return Ok(()) };
+        let (Some((since, key)), Mode::Lock(_)) = (wait, recorder.plan.mode) else { return Ok(()) };
         let (weight, interval) = (now.saturating_sub(since), self.interval.load(Relaxed));
         // The wait that completes an interval's worth of short ones stands for them all.
         if weight >= interval
             || self.short_waits.fetch_add(weight, Relaxed) % interval >= interval - weight
         {
-            stack.add(weight.max(interval));
+            // A wait that began in an earlier period counts in this one.
+            let stack =
+                recorder.stacks.find(key).map_or_else(|| take_stack(vm, recorder, monitor), Ok);
+            stack?.add(weight.max(interval));
         }
         Ok(())
+    }
+}
+
+fn take_stack<'r>(vm: &Live, recorder: &'r Recorder, monitor: &Object<'_>) -> Result<Tally<'r>> {
+    if is_a_classs_lock(vm, monitor).unwrap_or(false) {
+        recorder.current_below(vm, NamedFrame::new(FrameKind::Note, "[class_initialization]"))
+    } else {
+        recorder.current(vm, &monitor.class()?)
     }
 }
 

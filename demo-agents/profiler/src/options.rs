@@ -5,29 +5,30 @@ use std::time::Duration;
 use jvmti::options::{OptionValue, Size};
 use jvmti::prelude::*;
 
-/// Profiles CPU time, allocations, live objects, wall time or lock contention. Text is collapsed
-/// stacks. A file whose name ends in .html or .svg gets a flame graph, and .pb.gz or .pprof gets pprof.
+/// Profiles CPU time, allocations, live objects, wall time or lock contention. A file whose name
+/// ends in .html or .svg gets a flame graph, and .pb.gz or .pprof gets pprof.
 #[derive(Options)]
 pub(crate) struct Settings {
-    /// What to profile: bytes allocated (the default; JDK 11+), those of them that are still alive,
+    /// What to profile: bytes allocated (JDK 11+), those of them that are still alive,
     /// CPU time (Linux x86-64), the time of all threads as seen at safepoints, or time blocked on
     /// monitors (but not on the way back from a notified wait, which the JVM does not report).
-    event: Option<Kind>,
+    event: Kind,
     /// Between samples: a size for alloc and live (512k), a duration for cpu (10ms), wall (20ms) and
     /// lock (0). Zero records every allocation or wait.
     interval: Option<String>,
     /// Put the thread's name at the root of each stack.
-    threads: Option<bool>,
+    threads: bool,
     /// Add the line number to each frame.
-    lines: Option<bool>,
+    lines: bool,
     /// Report only the stacks that have such a frame, as in com.shop.*
     include: Vec<String>,
     /// Leave out the stacks that have such a frame.
     exclude: Vec<String>,
 }
 
-#[derive(OptionValue, Clone, Copy, PartialEq)]
+#[derive(OptionValue, Clone, Copy, Default)]
 enum Kind {
+    #[default]
     Alloc,
     Live,
     Cpu,
@@ -45,8 +46,7 @@ pub(crate) enum Mode {
     Lock(Duration),
 }
 
-/// All that the options have asked for so far.
-#[derive(Clone, Default)]
+/// What a run records and reports.
 pub(crate) struct Plan {
     pub(crate) mode: Mode,
     pub(crate) threads: bool,
@@ -58,45 +58,31 @@ pub(crate) struct Plan {
 /// The JVM's own default.
 pub(crate) const DEFAULT_ALLOC_INTERVAL: usize = 512 << 10;
 
-impl Default for Mode {
-    fn default() -> Self {
-        Self::Alloc(DEFAULT_ALLOC_INTERVAL)
-    }
-}
-
 impl Settings {
-    /// `plan`, with what these options change.
-    pub(crate) fn apply_to(self, env: &Env, plan: Plan) -> Result<Plan> {
-        let mode = self.mode(env, plan.mode)?;
-        let has_filter = !self.include.is_empty() || !self.exclude.is_empty();
-        let (include, exclude) =
-            if has_filter { (self.include, self.exclude) } else { (plan.include, plan.exclude) };
-        let (threads, lines) =
-            (self.threads.unwrap_or(plan.threads), self.lines.unwrap_or(plan.lines));
-        Ok(Plan { mode, threads, lines, include, exclude })
-    }
-
-    fn mode(&self, env: &Env, before: Mode) -> Result<Mode> {
-        let asked = self.event.map(|kind| match kind {
+    pub(crate) fn plan(self) -> Result<Plan> {
+        let Self { event, interval, threads, lines, include, exclude } = self;
+        let mut mode = match event {
             Kind::Alloc => Mode::Alloc(DEFAULT_ALLOC_INTERVAL),
             Kind::Live => Mode::Live(DEFAULT_ALLOC_INTERVAL),
             Kind::Cpu => Mode::Cpu(Duration::from_millis(10)),
             Kind::Wall => Mode::Wall(Duration::from_millis(20)),
             Kind::Lock => Mode::Lock(Duration::ZERO),
-        });
-        let mode = asked.filter(|asked| asked.name() != before.name()).unwrap_or(before);
-        let Some(text) = &self.interval else { return Ok(mode) };
-        let mode = mode
-            .with_interval(text)
-            .map_err(|error| error.context(format_args!("interval for event={}", mode.name())))?;
-        let minutes =
-            text.trim().strip_suffix(['m', 'M']).filter(|it| it.trim().parse::<f64>().is_ok());
-        if let (Mode::Cpu(_) | Mode::Wall(_) | Mode::Lock(_), Some(minutes)) = (mode, minutes) {
-            env.warn(format_args!(
-                "interval={text} means {minutes} minutes; did you mean {minutes}ms?"
-            ));
+        };
+        if let Some(text) = interval {
+            let place = format!("interval for event={}", mode.name());
+            mode = mode.with_interval(&text).map_err(|error| error.context(place))?;
         }
-        Ok(mode)
+        Ok(Plan { mode, threads, lines, include, exclude })
+    }
+}
+
+/// Beside `interval=1m` for a size, the same for a time is more likely a slip than a minute.
+fn time(text: &str) -> Result<Duration> {
+    match text.trim().strip_suffix(['m', 'M']).map(str::trim) {
+        Some(number) if number.parse::<f64>().is_ok() => {
+            Err(Error::invalid_input(format_args!("write {number}ms, or {number}min for minutes")))
+        }
+        _ => Duration::parse(text),
     }
 }
 
@@ -106,7 +92,7 @@ impl Mode {
             Ok(bytes) => Ok(bytes as usize),
             Err(_) => Err(Error::invalid_input("must be less than 2g")),
         };
-        let period = || match Duration::parse(text)? {
+        let period = || match time(text)? {
             period if period < Duration::from_micros(100) => {
                 Err(Error::invalid_input("must be at least 100us"))
             }
@@ -117,7 +103,7 @@ impl Mode {
             Self::Live(_) => bytes().map(Self::Live),
             Self::Cpu(_) => period().map(Self::Cpu),
             Self::Wall(_) => period().map(Self::Wall),
-            Self::Lock(_) => Duration::parse(text).map(Self::Lock),
+            Self::Lock(_) => time(text).map(Self::Lock),
         }
     }
 

@@ -1,39 +1,40 @@
-//! One event's table of stacks, and how much detail goes into it.
+//! The stacks of one run or period, and how much detail goes into them.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::Arc;
 
-use jvmti::control;
 use jvmti::prelude::*;
 use jvmti::profile::{FrameKind, NamedFrame, Names, Stack, Stacks, Tally};
 use jvmti::sampler::Sample;
+use jvmti::sync::PauseMutex;
 
 use crate::options::Plan;
 
 /// Deeper stacks lose their outer frames to `[truncated]`.
 pub(crate) const MAX_FRAMES: usize = 2048;
 
-#[derive(Default)]
 pub(crate) struct Recorder {
+    /// The periods of one run share it.
+    pub(crate) plan: Arc<Plan>,
     pub(crate) stacks: Stacks,
     names: Names,
-    threads: AtomicBool,
-    lines: AtomicBool,
+    /// What is missing from the stacks, for the next report to say.
+    pub(crate) gaps: PauseMutex<Gaps>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Gaps {
+    pub(crate) dropped: u64,
+    pub(crate) other: Option<String>,
 }
 
 impl Recorder {
-    pub(crate) fn prepare(&self, env: &Env, plan: &Plan) -> Result {
-        if plan.lines {
-            let sources = Capabilities::GET_SOURCE_FILE_NAME | Capabilities::GET_LINE_NUMBERS;
-            control::hold(env, env.add_capabilities(sources)?)?;
-        }
-        self.threads.store(plan.threads, Relaxed);
-        self.lines.store(plan.lines, Relaxed);
-        Ok(())
+    pub(crate) fn new(plan: Arc<Plan>) -> Self {
+        Self { plan, stacks: Stacks::new(), names: Names::new(), gaps: PauseMutex::default() }
     }
 
     /// Without details, a stack is known by its methods alone, which is much quicker.
     fn is_plain(&self) -> bool {
-        !self.threads.load(Relaxed) && !self.lines.load(Relaxed)
+        !self.plan.threads && !self.plan.lines
     }
 
     /// The current thread's stack, with a class on top.
@@ -71,14 +72,14 @@ impl Recorder {
         let note = |name| NamedFrame::new(FrameKind::Note, name);
         let name = |at: Location<'_>| {
             // A line is missing just after a run has ended, and a name if its method was replaced.
-            let line = self.lines.load(Relaxed).then(|| self.names.location(&at).ok()).flatten();
+            let line = self.plan.lines.then(|| self.names.location(&at).ok()).flatten();
             let named = line.map(NamedFrame::from);
             let named = named.or_else(|| self.names.method(at.method()).ok().map(NamedFrame::from));
             named.unwrap_or_else(|| note("[unknown]"))
         };
         let mut frames = Vec::from_iter(top.into_iter().chain(stack.frames().map(name)));
         frames.extend(stack.is_truncated().then(|| note("[truncated]")));
-        if self.threads.load(Relaxed) {
+        if self.plan.threads {
             // Most virtual threads have no name, and nor has a thread that is attaching.
             let name = thread().ok().filter(|name| !name.is_empty());
             frames.push(NamedFrame::thread(name.as_deref().unwrap_or("unnamed")));
@@ -87,12 +88,10 @@ impl Recorder {
     }
 
     pub(crate) fn add_sample(&self, sample: &Sample) {
-        let lines = self.lines.load(Relaxed);
+        let lines = self.plan.lines;
         let frame = |it: &NamedFrame| it.clone().with_line(it.line().filter(|_| lines));
         let mut frames = Vec::from_iter(sample.frames().iter().map(frame));
-        if self.threads.load(Relaxed)
-            && frames.last().is_none_or(|it| it.kind() != FrameKind::Thread)
-        {
+        if self.plan.threads && frames.last().is_none_or(|it| it.kind() != FrameKind::Thread) {
             frames.push(NamedFrame::thread(sample.thread_name()));
         }
         self.stacks.add_named(&frames, sample.weight().as_nanos() as u64);

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use jvmti::control::Destination;
+use jvmti::control::{Coverage, Destination};
 use jvmti::options::OptionValue;
 use jvmti::prelude::*;
 use jvmti::profile::{Stacks, WeightedStack};
@@ -11,59 +11,92 @@ use wildmatch::WildMatchPattern;
 
 use crate::flame;
 use crate::options::{Mode, Plan};
+use crate::recorder::Recorder;
 
-#[derive(Clone, Copy, Default, OptionValue)]
+#[derive(Clone, Copy, Default, OptionValue, PartialEq)]
 pub(crate) enum Format {
-    /// Collapsed stacks, which an `.svg` file gets as an image.
     #[default]
-    Text,
+    #[option(alias = "text", alias = "txt", alias = "folded", ending = "folded")]
+    Collapsed,
     Json,
+    #[option(alias = "htm", ending = "htm")]
     Html,
+    Svg,
+    #[option(ending = "pb.gz")]
     Pprof,
 }
 
-pub(crate) fn check(to: &Destination<Format>) -> Result {
-    if matches!(to.format, Format::Json) && to.file.has_extension("svg") {
-        return Err(Error::invalid_input("format=json does not go with a file that ends in .svg"));
+pub(crate) fn write(vm: &Live, to: &Destination<Format>, recorder: &Recorder) -> Result {
+    let (gaps, mode) = (recorder.gaps.with(|gaps| gaps.clone()), recorder.plan.mode);
+    let mut notes = Vec::from_iter(gaps.other);
+    if let dropped @ 1.. = gaps.dropped {
+        notes.push(format!("{dropped} samples were dropped; try a longer interval"));
     }
-    Ok(())
-}
-
-pub(crate) fn write(vm: &Live, to: &Destination<Format>, plan: &Plan, stacks: &Stacks) -> Result {
-    check(to)?;
-    let (mode, filtered) = (plan.mode, filter(vm, plan, stacks));
-    let stacks = filtered.as_ref().unwrap_or(stacks);
+    let filtered = filter(&recorder.plan, &recorder.stacks, &mut notes);
+    let stacks = filtered.as_ref().unwrap_or(&recorder.stacks);
+    for note in notes {
+        // Collapsed stacks have no room for their coverage, so all of that goes to the log.
+        if to.format != Format::Collapsed {
+            vm.warn(&note);
+        }
+        to.note(note);
+    }
     to.file.write_report(|out| match to.format {
-        Format::Text if to.file.has_extension("svg") => flame::write_image(out, mode, stacks),
-        Format::Text => stacks.write_collapsed(out),
-        Format::Json => json(out, mode, stacks),
-        Format::Html => flame::write_page(out, mode, stacks),
-        Format::Pprof => stacks.write_pprof(out, mode.pprof_type(), mode.unit()),
+        Format::Collapsed => stacks.write_collapsed(out),
+        Format::Json => json(out, mode, stacks, to.coverage()),
+        Format::Html => flame::write_page(out, mode, stacks, &to.coverage()),
+        Format::Svg => flame::write_image(out, mode, stacks, &to.coverage()),
+        Format::Pprof => {
+            let comment = to.coverage().to_string();
+            stacks.write_commented_pprof(out, mode.pprof_type(), mode.unit(), &comment)
+        }
     })
 }
 
+/// A pattern of `include` or `exclude`.
+struct Filter<'a> {
+    text: &'a str,
+    /// No pattern has a NUL, so only the star is special.
+    pattern: WildMatchPattern<'*', '\0'>,
+    has_matched: bool,
+}
+
+/// Whether any of `filters` matches a frame. Each is tried, so that all learn whether they have.
+fn matches(filters: &mut [Filter<'_>], stack: &WeightedStack) -> bool {
+    let mut any = false;
+    for filter in filters {
+        let is_match = stack.innermost_first().any(|frame| filter.pattern.matches(frame.name()));
+        filter.has_matched |= is_match;
+        any |= is_match;
+    }
+    any
+}
+
 /// `None` if there is nothing to filter by.
-fn filter(vm: &Live, plan: &Plan, stacks: &Stacks) -> Option<Stacks> {
-    // No pattern has a NUL, so only the star is special.
-    type Pattern = WildMatchPattern<'*', '\0'>;
-    let [include, exclude] = [&plan.include, &plan.exclude]
-        .map(|all| Vec::from_iter(all.iter().map(|it| Pattern::new(it))));
+fn filter(plan: &Plan, stacks: &Stacks, notes: &mut Vec<String>) -> Option<Stacks> {
+    let [mut include, mut exclude] = [&plan.include, &plan.exclude].map(|all| {
+        let all = all.iter().map(|text| (text, WildMatchPattern::new(text)));
+        Vec::from_iter(all.map(|(text, pattern)| Filter { text, pattern, has_matched: false }))
+    });
     if include.is_empty() && exclude.is_empty() {
         return None;
     }
-    let has = |stack: &WeightedStack, patterns: &[Pattern]| {
-        stack.innermost_first().any(|frame| patterns.iter().any(|it| it.matches(frame.name())))
-    };
     let (mut seen, mut kept) = (0, 0);
     let stacks = stacks.filtered(|stack| {
-        let keeps = (include.is_empty() || has(stack, &include)) && !has(stack, &exclude);
+        let keeps =
+            (include.is_empty() | matches(&mut include, stack)) & !matches(&mut exclude, stack);
         (seen, kept) = (seen + 1, kept + usize::from(keeps));
         keeps
     });
+    for (key, filters) in [("include", include), ("exclude", exclude)] {
+        for Filter { text, .. } in filters.iter().filter(|it| seen > 0 && !it.has_matched) {
+            notes.push(format!(
+                "{key}={text} matches nothing; a pattern must match a whole frame, as `com.shop.*` does"
+            ));
+        }
+    }
     if seen > 0 && kept == 0 {
-        vm.warn(format_args!(
-            "include= and exclude= leave none of {seen} stacks; a pattern must match a whole frame, as `com.shop.*` does"
-        ));
+        notes.push(format!("the filters leave none of {seen} stacks"));
     }
     Some(stacks)
 }
@@ -74,6 +107,7 @@ struct Profile {
     unit: &'static str,
     interval: u128,
     total: u64,
+    covers: Coverage,
     #[serde(serialize_with = "one_at_a_time")]
     stacks: Vec<WeightedStack>,
 }
@@ -91,7 +125,7 @@ fn one_at_a_time<S: Serializer>(stacks: &[WeightedStack], to: S) -> Result<S::Ok
     )
 }
 
-fn json(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> io::Result<()> {
+fn json(out: &mut dyn Write, mode: Mode, stacks: &Stacks, covers: Coverage) -> io::Result<()> {
     let (unit, interval) = match mode {
         Mode::Alloc(bytes) | Mode::Live(bytes) => (mode.unit(), bytes as u128),
         Mode::Cpu(time) | Mode::Wall(time) | Mode::Lock(time) => (mode.unit(), time.as_nanos()),
@@ -100,7 +134,7 @@ fn json(out: &mut dyn Write, mode: Mode, stacks: &Stacks) -> io::Result<()> {
     let total = stacks.iter().fold(0, |total, stack| stack.weight().saturating_add(total));
     serde_json::to_writer(
         &mut *out,
-        &Profile { event: mode.name(), unit, interval, total, stacks },
+        &Profile { event: mode.name(), unit, interval, total, covers, stacks },
     )?;
     writeln!(out)
 }

@@ -1,12 +1,12 @@
 //! Which sampler is on.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
+use arc_swap::ArcSwap;
 use jvmti::control;
 use jvmti::prelude::*;
-use jvmti::profile::Stacks;
-use jvmti::sync::PauseMutex;
 
 use crate::allocations::Allocations;
 use crate::cpu::Cpu;
@@ -17,12 +17,12 @@ use crate::recorder::Recorder;
 use crate::wall;
 
 pub(crate) struct Samplers {
+    /// Each run and each period has a new one, so the old one's memory is given back.
+    pub(crate) recorder: ArcSwap<Recorder>,
     pub(crate) allocations: Allocations,
     pub(crate) live: Survivors,
     pub(crate) locks: Locks,
     cpu: Cpu,
-    wall: Recorder,
-    plan: PauseMutex<Plan>,
     /// Whether the next run begins after the application has.
     is_late: AtomicBool,
 }
@@ -38,43 +38,43 @@ impl Samplers {
         ] {
             load.set_delivery(event, Delivery::Omitted);
         }
-        let (allocations, live, cpu, wall) = Default::default();
+        let (plan, (allocations, live, cpu)) = (Arc::new(plan), Default::default());
         let samplers = Self {
+            recorder: ArcSwap::from_pointee(Recorder::new(plan.clone())),
             allocations,
             live,
             locks: Locks::new(),
             cpu,
-            wall,
-            plan: PauseMutex::new(plan.clone()),
             is_late: load.agent_info()?.is_attached().into(),
         };
         samplers.subscribe(load, &plan).map(|()| samplers)
     }
 
-    pub(crate) fn plan(&self) -> Plan {
-        self.plan.with(|plan| plan.clone())
-    }
-
     /// Samples until the run ends.
     pub(crate) fn switch_on(&'static self, vm: &Live, plan: Plan) -> Result {
+        let plan = Arc::new(plan);
+        self.recorder.store(Arc::new(Recorder::new(plan.clone())));
         self.subscribe(vm, &plan)?;
-        let is_late = self.is_late.swap(true, Relaxed);
-        match plan.mode {
-            Mode::Cpu(interval) => self.cpu.start(vm, interval, is_late)?,
+        let (mode, is_late) = (plan.mode, self.is_late.swap(true, Relaxed));
+        // A sampler's thread can outlast its run by a moment, and must not add to the next.
+        let recorder =
+            move || Some(self.recorder.load_full()).filter(|it| Arc::ptr_eq(&it.plan, &plan));
+        match mode {
+            Mode::Cpu(interval) => self.cpu.start(vm, interval, is_late, recorder),
             Mode::Wall(period) => {
                 let (running, stop) = mpsc::channel::<()>();
-                vm.spawn("profiler", move |vm| wall::run(&self.wall, vm, period, &stop))?;
-                control::hold(vm, running)?;
+                vm.spawn("profiler", move |vm| wall::run(recorder, vm, period, &stop))?;
+                control::hold(vm, running)
             }
-            _ => {}
+            _ => Ok(()),
         }
-        self.plan.with(|current| *current = plan);
-        Ok(())
     }
 
     fn subscribe(&self, env: &Env, plan: &Plan) -> Result {
-        self.recorder(plan.mode).prepare(env, plan)?;
-        self.live.switch(matches!(plan.mode, Mode::Live(_)));
+        if plan.lines {
+            let sources = Capabilities::GET_SOURCE_FILE_NAME | Capabilities::GET_LINE_NUMBERS;
+            control::hold(env, env.add_capabilities(sources)?)?;
+        }
         match plan.mode {
             Mode::Alloc(interval) | Mode::Live(interval) => {
                 let advice = "cannot profile allocations (event=wall and event=lock may work)";
@@ -83,7 +83,7 @@ impl Samplers {
                     .and_then(|held| Ok((held, self.allocations.set_interval(env, interval)?)))
                     .map_err(|error| error.context(advice))?;
                 control::hold(env, env.subscribe(Event::SampledObjectAlloc)?)?;
-                if self.live.is_on() {
+                if let Mode::Live(_) = plan.mode {
                     control::hold(env, env.subscribe(Event::GarbageCollectionFinish)?)?;
                 }
             }
@@ -102,39 +102,32 @@ impl Samplers {
     }
 
     pub(crate) fn switch_off(&self, vm: &Live) -> Result {
-        self.cpu.stop(vm);
+        let recorder = self.recorder.load_full();
+        self.cpu.stop(vm, &recorder);
         // The interval is the JVM's, and the next profiler may count on the default.
-        let (Mode::Alloc(_) | Mode::Live(_)) = self.plan().mode else { return Ok(()) };
+        let (Mode::Alloc(_) | Mode::Live(_)) = recorder.plan.mode else { return Ok(()) };
         vm.set_sampling_interval(DEFAULT_ALLOC_INTERVAL)
     }
 
-    fn recorder(&self, mode: Mode) -> &Recorder {
-        match mode {
-            Mode::Alloc(_) => &self.allocations.recorder,
-            Mode::Live(_) => &self.live.recorder,
-            Mode::Cpu(_) => &self.cpu.recorder,
-            Mode::Wall(_) => &self.wall,
-            Mode::Lock(_) => &self.locks.recorder,
-        }
-    }
-
-    /// The stacks, with all that has happened until now.
-    pub(crate) fn settled_stacks(&self, vm: &Live, mode: Mode) -> Result<&Stacks> {
-        match mode {
-            Mode::Cpu(_) => self.cpu.settle(vm),
-            Mode::Live(_) => self.live.settle(vm)?,
+    /// The recorder, with all that has happened until now.
+    pub(crate) fn settled(&self, vm: &Live) -> Result<Arc<Recorder>> {
+        let recorder = self.recorder.load_full();
+        match recorder.plan.mode {
+            Mode::Cpu(_) => self.cpu.settle(vm, &recorder),
+            Mode::Live(_) => self.live.settle(vm, &recorder)?,
             _ => {}
         }
-        Ok(&self.recorder(mode).stacks)
+        Ok(recorder)
     }
 
-    pub(crate) fn clear(&self, vm: &Live) -> Result {
-        self.cpu.settle(vm);
-        for recorder in
-            [&self.allocations.recorder, &self.cpu.recorder, &self.wall, &self.locks.recorder]
-        {
-            recorder.stacks.clear();
+    /// The same, and an empty one takes its place.
+    pub(crate) fn take(&self, vm: &Live) -> Result<Arc<Recorder>> {
+        let old = self.settled(vm)?;
+        self.recorder.store(Arc::new(Recorder::new(old.plan.clone())));
+        // Waits for the samples that are being added, but not for a thread that is suspended.
+        for _ in (0..200).take_while(|_| Arc::strong_count(&old) > 1) {
+            std::thread::sleep(Duration::from_millis(1));
         }
-        self.live.clear()
+        Ok(old)
     }
 }

@@ -1,11 +1,12 @@
 //! The time of all threads, running or not.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use jvmti::prelude::*;
-use jvmti::profile::Tally;
+use jvmti::profile::{Tally, TallyKey};
 
 use crate::recorder::{MAX_FRAMES, Recorder};
 
@@ -13,10 +14,16 @@ use crate::recorder::{MAX_FRAMES, Recorder};
 type Progress = (u64, Duration);
 
 /// Samples until the other end of `stop` is dropped.
-pub(crate) fn run(recorder: &Recorder, vm: &Live, period: Duration, stop: &Receiver<()>) -> Result {
-    let (mut previous, mut known) = (Instant::now(), HashMap::<Progress, Option<Tally<'_>>>::new());
+pub(crate) fn run(
+    recorder: impl Fn() -> Option<Arc<Recorder>>,
+    vm: &Live,
+    period: Duration,
+    stop: &Receiver<()>,
+) -> Result {
+    let (mut previous, mut known) = (Instant::now(), HashMap::<Progress, Option<TallyKey>>::new());
     let own = vm.current_thread()?;
     while stop.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+        let Some(recorder) = recorder() else { break };
         // A late sample stands for all the time since the one before.
         let now = Instant::now();
         let weight = (now - std::mem::replace(&mut previous, now)).as_nanos() as u64;
@@ -24,11 +31,15 @@ pub(crate) fn run(recorder: &Recorder, vm: &Live, period: Duration, stop: &Recei
             (std::mem::take(&mut known), Vec::new(), Vec::new());
         for thread in vm.threads()?.into_iter().filter(|thread| *thread != own) {
             let progress = thread.id().and_then(|id| Ok((id, thread.cpu_time()?))).ok();
-            match progress.filter(|_| CLOCK_IS_EXACT).and_then(|it| before.remove_entry(&it)) {
-                Some((progress, stack)) => {
-                    stack.inspect(|stack| stack.add(weight));
-                    known.insert(progress, stack);
-                }
+            let unmoved =
+                progress.filter(|_| CLOCK_IS_EXACT).and_then(|it| before.remove_entry(&it));
+            let stack = unmoved.and_then(|(_, key)| recorder.stacks.find(key?));
+            if let Some(stack) = stack {
+                stack.add(weight);
+            }
+            // A key from an earlier period finds nothing, and the stack is then taken again.
+            match unmoved.filter(|(_, key)| key.is_none() || stack.is_some()) {
+                Some((progress, key)) => _ = known.insert(progress, key),
                 None => {
                     moved.push(thread);
                     progresses.push(progress);
@@ -40,8 +51,10 @@ pub(crate) fn run(recorder: &Recorder, vm: &Live, period: Duration, stop: &Recei
             let has_frames = !taken.frames.is_empty();
             let stack =
                 has_frames.then(|| recorder.other(&taken.thread, &taken.frames)).transpose()?;
-            stack.inspect(|stack| stack.add(weight));
-            known.extend(progress.map(|progress| (progress, stack)));
+            if let Some(stack) = stack {
+                stack.add(weight);
+            }
+            known.extend(progress.map(|progress| (progress, stack.map(Tally::key))));
         }
     }
     Ok(())

@@ -15,22 +15,29 @@ mod run;
 mod sizes;
 mod timeline;
 
+use std::sync::Arc;
+
 use jvmti::control::{self, Controlled, Destination, Reason};
 use jvmti::prelude::*;
+use jvmti::sync::PauseMutex;
 
 use options::{Format, Settings};
 use run::Run;
 
-struct Startup {
-    settings: Settings,
-    run: Run,
+/// The latest run. The first is made in `new`, since classes load before `begin`.
+struct Startup(PauseMutex<Arc<Run>>);
+
+impl Startup {
+    fn run(&self) -> Arc<Run> {
+        self.0.with(|run| run.clone())
+    }
 }
 
 #[jvmti_agent]
 impl Agent for Startup {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let (settings, _) = control::options::<Self>(load)?;
-        let run = Run::new(settings.groups(load)?, settings.limit);
+        let run = Run::new(load, settings, load.live().is_some())?;
         // Ask only for what is measured: some requests change how the JVM starts.
         for event in [Event::ClassLoad, Event::ClassPrepare, Event::ClassFileLoadHook] {
             load.set_delivery(event, Delivery::Omitted);
@@ -42,7 +49,7 @@ impl Agent for Startup {
         if load.jdk_version() > 8 {
             run.listen(load)?;
         }
-        Ok(Self { settings, run })
+        Ok(Self(PauseMutex::new(Arc::new(run))))
     }
 
     fn class_file_load_hook(&self, _: &Env, event: &mut ClassFile<'_>) -> Result {
@@ -51,30 +58,41 @@ impl Agent for Startup {
     }
 
     fn class_load(&self, env: &Env, class: &Class<'_>) -> Result {
-        self.run.recorder.loaded(env, class)
+        self.run().recorder.loaded(env, class)
     }
 
     fn class_prepare(&self, env: &Env, class: &Class<'_>) -> Result {
-        self.run.recorder.prepared(env, class)?;
-        self.run.finish_at(env, class, &self.settings)
+        let run = self.run();
+        run.recorder.prepared(env, class)?;
+        run.finish_at(env, class)
     }
 }
 
 impl Controlled for Startup {
     type Settings = Settings;
     type Format = Format;
-    const EXTENSIONS: &[(&str, &str)] = &[("json", "json"), ("json", "trace")];
 
-    fn begin(&self, vm: &Live) -> Result {
-        self.run.begin(vm, &self.settings)
+    fn begin(&self, vm: &Live, settings: Settings) -> Result {
+        if self.run().has_begun()? {
+            let run = Arc::new(Run::new(vm, settings, true)?);
+            self.0.with(|latest| std::mem::replace(latest, run));
+        }
+        self.run().begin(vm)
     }
 
     fn end(&self, vm: &Live) -> Result {
-        self.run.end(vm, &self.settings)
+        self.run().end(vm)
     }
 
     fn report(&self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
-        let report = self.run.report(vm)?;
-        to.file.write_report(|out| report.write(to.format, self.settings.top, out))
+        self.run().report(vm, false)?.write(to)
+    }
+
+    fn reset(&self, vm: &Live) -> Result {
+        self.run().report(vm, true).map(drop)
+    }
+
+    fn end_period(&self, vm: &Live, to: &Destination<Format>) -> Result {
+        self.run().report(vm, true)?.write(to)
     }
 }

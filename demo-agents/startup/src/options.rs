@@ -31,8 +31,10 @@ pub(crate) struct Settings {
 #[derive(Clone, Copy, Default, OptionValue)]
 pub(crate) enum Format {
     #[default]
+    #[option(alias = "txt")]
     Text,
     Json,
+    #[option(ending = "json")]
     Trace,
 }
 
@@ -47,11 +49,11 @@ pub(crate) struct Groups {
 
 impl Settings {
     /// `all` leaves out a group that cannot work, but asking for one by name is an error.
-    pub(crate) fn groups(&self, env: &Env) -> Result<Groups> {
+    pub(crate) fn groups(&self, env: &Env, is_attach: bool) -> Result<Groups> {
         let on = |switch: Option<bool>, default| switch.or(self.all).unwrap_or(default);
         let refuse = |why| Err(Error::invalid_input(why));
         let classes = on(self.classes, true);
-        let has_early = env.jdk_version() > 8 && !env.agent_info()?.is_attached();
+        let has_early = env.jdk_version() > 8 && !is_attach;
         if !has_early && self.early == Some(true) {
             return refuse("`early` works only at launch, on JDK 9 or newer");
         }

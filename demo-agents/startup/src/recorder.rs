@@ -1,7 +1,7 @@
 //! Turns the JVM's class events into a [`Timeline`]. It runs no Java, which would load classes.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use jvmti::java::{ClassLoader, ClassStatus};
@@ -19,6 +19,8 @@ pub(crate) struct Recorder {
     threads: Numbering,
     /// Whether the classes that are older than the agent have been listed.
     caught_up: AtomicBool,
+    /// The classes up to this number belong to earlier periods.
+    reported: AtomicUsize,
     /// Never held during a call into the JVM.
     timeline: Mutex<Timeline>,
     /// The timeline as it was when it ended.
@@ -27,17 +29,10 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub(crate) fn new(limit: usize) -> Self {
-        let (classes, loaders, threads, caught_up, timeline, closed) = Default::default();
-        Self {
-            began: Instant::now(),
-            limit,
-            classes,
-            loaders,
-            threads,
-            caught_up,
-            timeline,
-            closed,
-        }
+        let (caught_up, reported, timeline, closed) = Default::default();
+        let [classes, loaders, threads] = [(); 3].map(|()| Numbering::new());
+        let began = Instant::now();
+        Self { began, limit, classes, loaders, threads, caught_up, reported, timeline, closed }
     }
 
     /// Makes [`snapshot`](Self::snapshot) leave out whatever comes from now on.
@@ -47,14 +42,14 @@ impl Recorder {
         Ok(())
     }
 
-    /// Begins a new timeline, on which the classes that are loaded count as older.
-    pub(crate) fn forget(&self) -> Result {
-        self.caught_up.store(false, Relaxed);
-        *self.closed.lock()? = None;
-        // The classes beyond the limit keep their numbers, and would not be counted again.
-        let timeline = &mut *self.timeline.lock()?;
-        *timeline = Timeline { left_out: timeline.left_out, ..Timeline::default() };
-        Ok(())
+    /// Gives the [`snapshot`](Self::snapshot), and begins a timeline without its classes.
+    pub(crate) fn take(&self) -> Result<Timeline> {
+        let (mut closed, mut timeline) = (self.closed.lock()?, self.timeline.lock()?);
+        let elapsed = self.began.elapsed();
+        self.reported.store(self.classes.last(), Relaxed);
+        let next = Timeline { started: elapsed, ..Timeline::default() };
+        let taken = Timeline { elapsed, ..std::mem::replace(&mut *timeline, next) };
+        Ok(closed.as_mut().map_or(taken, std::mem::take))
     }
 
     pub(crate) fn mark_start(&self) -> Result {
@@ -88,13 +83,15 @@ impl Recorder {
     pub(crate) fn catch_up(&self, vm: &Live) -> Result {
         let older = !self.caught_up.load(Relaxed);
         for class in vm.classes()? {
-            if !class.is_array()? {
+            let reported = self.reported.load(Relaxed);
+            let is_reported = self.classes.known(vm, &class)?.is_some_and(|it| it <= reported);
+            if !is_reported && !class.is_array()? {
                 self.enter(vm, &class, older)?;
             }
         }
         self.caught_up.store(true, Relaxed);
         for thread in vm.threads()? {
-            if let Some(number) = Numbering::known(vm, &thread)? {
+            if let Some(number) = self.threads.known(vm, &thread)? {
                 let name = thread.name()?;
                 self.timeline.lock()?.threads.entry(number).and_modify(|old| *old = Some(name));
             }
@@ -132,12 +129,14 @@ impl Recorder {
     /// Sees to it that the class has a record, and gives its number; or counts it as left out.
     fn enter(&self, env: &Env, class: &Class<'_>, older: bool) -> Result<Option<usize>> {
         let (number, is_new) = self.classes.of(env, class)?;
-        if number > self.limit {
+        let reported = self.reported.load(Relaxed);
+        if number.saturating_sub(reported) > self.limit {
             self.timeline.lock()?.left_out += usize::from(is_new);
             return Ok(None);
         }
         if !self.timeline.lock()?.classes.contains_key(&number) {
             let (name, loader) = (class.name()?, self.loader_of(env, class)?);
+            let older = older || number <= reported && !is_new;
             let record =
                 ClassRecord { name, loader, older, load: None, prepare: None, bytes: None };
             self.timeline.lock()?.classes.entry(number).or_insert(record);

@@ -11,6 +11,8 @@ use crate::recorder::Recorder;
 use crate::report::Report;
 
 pub(crate) struct Run {
+    settings: Settings,
+    is_attach: bool,
     pub(crate) groups: Groups,
     pub(crate) recorder: Recorder,
     state: Mutex<State>,
@@ -18,15 +20,23 @@ pub(crate) struct Run {
 
 #[derive(Default)]
 struct State {
+    has_begun: bool,
     initial_counters: Option<Reading>,
+    /// Whether a period or a `reset` has cut off the timeline's beginning.
+    is_cut: bool,
     /// What there was when the timeline ended.
     last: Option<Report>,
     has_met_until: bool,
 }
 
 impl Run {
-    pub(crate) fn new(groups: Groups, limit: usize) -> Self {
-        Self { groups, recorder: Recorder::new(limit), state: Mutex::default() }
+    pub(crate) fn new(env: &Env, settings: Settings, is_attach: bool) -> Result<Self> {
+        let (groups, recorder) = (settings.groups(env, is_attach)?, Recorder::new(settings.limit));
+        Ok(Self { settings, is_attach, groups, recorder, state: Mutex::default() })
+    }
+
+    pub(crate) fn has_begun(&self) -> Result<bool> {
+        Ok(self.state.lock()?.has_begun)
     }
 
     /// Asks for the class events until the run ends. Asking again does no harm.
@@ -43,11 +53,8 @@ impl Run {
         Ok(())
     }
 
-    pub(crate) fn begin(&self, vm: &Live, settings: &Settings) -> Result {
-        if self.state.lock()?.last.is_some() {
-            self.state.lock()?.last = None;
-            self.recorder.forget()?;
-        }
+    pub(crate) fn begin(&self, vm: &Live) -> Result {
+        self.state.lock()?.has_begun = true;
         self.recorder.mark_start()?;
         self.listen(vm)?;
         let counters = self.groups.counters.then(|| Reading::take(vm));
@@ -55,15 +62,15 @@ impl Run {
         if self.groups.classes {
             self.recorder.catch_up(vm)?;
         }
-        // A later timeline does not end at a class that an earlier one has met.
-        let is_awaited = settings.until.is_some() && !self.state.lock()?.has_met_until;
-        let earlier = is_awaited.then(|| vm.prepared_classes()).transpose()?;
-        earlier.iter().flatten().try_for_each(|class| self.finish_at(vm, class, settings))
+        if self.settings.until.is_some() {
+            vm.prepared_classes()?.iter().try_for_each(|class| self.finish_at(vm, class))?;
+        }
+        Ok(())
     }
 
     /// Ends the timeline here if `class` is the one that `until` names. The report follows soon.
-    pub(crate) fn finish_at(&self, env: &Env, class: &Class<'_>, settings: &Settings) -> Result {
-        let Some(until) = &settings.until else { return Ok(()) };
+    pub(crate) fn finish_at(&self, env: &Env, class: &Class<'_>) -> Result {
+        let Some(until) = &self.settings.until else { return Ok(()) };
         if !until.select(std::slice::from_ref(class))?.is_empty() {
             self.recorder.close()?;
             self.state.lock()?.has_met_until = true;
@@ -72,31 +79,41 @@ impl Run {
         Ok(())
     }
 
-    pub(crate) fn end(&self, vm: &Live, settings: &Settings) -> Result {
-        let report = self.report(vm)?;
+    pub(crate) fn end(&self, vm: &Live) -> Result {
+        let report = self.report(vm, false)?;
         self.recorder.close()?;
         let mut state = self.state.lock()?;
         state.last = Some(report);
-        if let (Some(until), false) = (&settings.until, state.has_met_until) {
+        if let (Some(until), false) = (&self.settings.until, state.has_met_until) {
             vm.warn(format_args!("until: no class {until} was prepared; give its full name"));
         }
         Ok(())
     }
 
-    pub(crate) fn report(&self, vm: &Live) -> Result<Report> {
-        if let Some(last) = &self.state.lock()?.last {
-            return Ok(last.clone());
-        }
+    /// If it `takes` the report, the next has only what comes after.
+    pub(crate) fn report(&self, vm: &Live, takes: bool) -> Result<Report> {
+        let last = self.state.lock()?.last.clone();
         let counters = self.groups.counters.then(|| Reading::take(vm));
-        if self.groups.classes {
+        if self.groups.classes && last.is_none() {
             self.recorder.catch_up(vm)?;
         }
-        Ok(Report {
-            attached: vm.agent_info()?.is_attached(),
+        let timeline = if takes { self.recorder.take()? } else { self.recorder.snapshot()? };
+        let mut state = self.state.lock()?;
+        let report = last.unwrap_or_else(|| Report {
+            attached: self.is_attach,
+            is_cut: state.is_cut,
             groups: self.groups,
-            timeline: self.recorder.snapshot()?,
-            initial_counters: self.state.lock()?.initial_counters.clone(),
-            counters,
-        })
+            top: self.settings.top,
+            timeline,
+            initial_counters: state.initial_counters.clone(),
+            counters: counters.clone(),
+        });
+        if takes {
+            (state.initial_counters, state.is_cut) = (counters, true);
+            if let Some(last) = &mut state.last {
+                last.timeline = Default::default();
+            }
+        }
+        Ok(report)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 /// The number of the boot loader.
 pub(crate) const BOOT: usize = 0;
 
-/// Times count from the loading of the agent. Keys are numbers in the order of first sight.
+/// Times count from the beginning of the run. Keys are numbers in the order of first sight.
 #[derive(Clone, Default)]
 pub(crate) struct Timeline {
     pub(crate) classes: BTreeMap<usize, ClassRecord>,
@@ -15,7 +15,7 @@ pub(crate) struct Timeline {
     pub(crate) threads: BTreeMap<usize, Option<String>>,
     /// The classes beyond the limit.
     pub(crate) left_out: usize,
-    /// When the JVM was initialised, or the attach was complete.
+    /// When the JVM was initialised, the attach was complete, or the period began.
     pub(crate) started: Duration,
     /// When this copy was taken.
     pub(crate) elapsed: Duration,

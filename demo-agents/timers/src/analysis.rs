@@ -73,8 +73,8 @@ impl Analysis {
 
     pub(super) fn write(&self, out: &mut dyn Write, format: Format) -> io::Result<()> {
         match format {
-            Format::Text => self.write_text(out),
             Format::Json => writeln!(out, "{}", serde_json::to_string(&self.json())?),
+            _ => self.write_text(out),
         }
     }
 

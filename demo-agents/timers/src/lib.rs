@@ -2,11 +2,12 @@
 //!
 //! The JVM can read a thread's CPU clock only while the thread lives. So each thread reads its own
 //! as it ends, and a report adds the clocks of those that still run. Virtual threads send no event
-//! here: their time is their carriers'.
+//! here: their time is their carriers'. The JVM hides its own threads, so the system is asked for those.
 #![forbid(unsafe_code)]
 
 mod analysis;
 mod ended;
+mod hidden;
 mod nsk;
 mod report;
 mod threads;
@@ -35,13 +36,10 @@ struct Timers {
 #[cfg_attr(linked, jvmti_agent(name = "timers", linkage = "static"))]
 impl Agent for Timers {
     fn new(load: &mut Load<'_>) -> Result<Self> {
-        let (Settings { printdump }, to) = control::options::<Self>(load)?;
+        control::options::<Self>(load)?;
         let clocks = Capabilities::GET_CURRENT_THREAD_CPU_TIME | Capabilities::GET_THREAD_CPU_TIME;
         load.add_capabilities(clocks)?.keep();
-        Ok(Self {
-            threads: Threads::new(load)?,
-            test: TimersTest::new(load, printdump, to.format)?,
-        })
+        Ok(Self { threads: Threads::new(load)?, test: TimersTest::new(load)? })
     }
 
     fn start(&self, vm: &Live) -> Result {
@@ -70,7 +68,8 @@ impl Controlled for Timers {
     type Settings = Settings;
     type Format = Format;
 
-    fn begin(&self, vm: &Live) -> Result {
+    fn begin(&self, vm: &Live, settings: Settings) -> Result {
+        self.test.configure(settings.printdump, control::destination::<Self>(vm)?.format);
         self.threads.begin(vm)
     }
 
@@ -78,13 +77,15 @@ impl Controlled for Timers {
         self.threads.freeze(vm)
     }
 
-    fn reset(&self, vm: &Live) -> Result {
-        self.threads.reset(vm)
+    fn report(&self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
+        report::write(vm, to, self.threads.read(vm, false)?)
     }
 
-    fn report(&self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
-        let (rows, elapsed) = self.threads.read(vm)?;
-        let report = report::Report::new(vm, rows, elapsed)?;
-        to.file.write_report(|out| report.write(out, to.format))
+    fn reset(&self, vm: &Live) -> Result {
+        self.threads.read(vm, true).map(drop)
+    }
+
+    fn end_period(&self, vm: &Live, to: &Destination<Format>) -> Result {
+        report::write(vm, to, self.threads.read(vm, true)?)
     }
 }

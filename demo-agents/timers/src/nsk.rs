@@ -13,8 +13,8 @@ use super::Timers;
 use super::analysis::{Analysis, Reading};
 
 pub(super) struct TimersTest {
-    printdump: bool,
-    format: Format,
+    printdump: AtomicBool,
+    is_json: AtomicBool,
     loaded: Duration,
     workers: Mutex<Vec<Arc<Worker>>>,
     has_failed: AtomicBool,
@@ -28,9 +28,18 @@ struct Worker {
 }
 
 impl TimersTest {
-    pub(super) fn new(env: &Env, printdump: bool, format: Format) -> Result<Self> {
-        let (workers, has_failed) = Default::default();
-        Ok(Self { printdump, format, loaded: env.time()?, workers, has_failed })
+    pub(super) fn new(env: &Env) -> Result<Self> {
+        let (printdump, is_json, workers, has_failed) = Default::default();
+        Ok(Self { printdump, is_json, loaded: env.time()?, workers, has_failed })
+    }
+
+    pub(super) fn configure(&self, printdump: bool, format: Format) {
+        self.printdump.store(printdump, Relaxed);
+        self.is_json.store(format == Format::Json, Relaxed);
+    }
+
+    fn format(&self) -> Format {
+        if self.is_json.load(Relaxed) { Format::Json } else { Format::Text }
     }
 
     /// A clock that cannot be read fails the test, like a check that does not hold.
@@ -64,7 +73,7 @@ fn register_completed_thread(
         let iterations = u32::try_from(iterations)
             .map_err(|_| Error::other(format_args!("{iterations} iterations is negative")))?;
         let weak = Weak::new(&thread)?;
-        if agent.test.printdump {
+        if agent.test.printdump.load(Relaxed) {
             print_registration(agent, vm, &thread.name()?, number, iterations)?;
         }
         // Read last: whatever the worker does from here on counts against it.
@@ -87,16 +96,16 @@ struct Registered<'a> {
 
 fn print_registration(agent: &Timers, vm: &Live, name: &str, number: i32, count: u32) -> Result {
     let cpu = vm.current_thread_cpu_time()?;
-    let line = match agent.test.format {
-        Format::Text => format!(
-            "Registered worker {number} ({}): {count} iterations, {:.3} ms",
-            one_line(name),
-            millis(cpu)
-        ),
+    let line = match agent.test.format() {
         Format::Json => {
             let record = Registered { number, name, iterations: count, cpu_ns: cpu.as_nanos() };
             serde_json::to_string(&record).map_err(Error::other)?
         }
+        _ => format!(
+            "Registered worker {number} ({}): {count} iterations, {:.3} ms",
+            one_line(name),
+            millis(cpu)
+        ),
     };
     Output::default().write_line(line).unwrap_or_else(|error| vm.warn(error));
     Ok(())
@@ -119,7 +128,7 @@ fn analyze(agent: &Timers, vm: &Live) -> Result {
         vm.warn(format_args!("FAILED: {failure}"));
     }
     // This belongs in the test's log, and in `file` the next table would replace it.
-    let written = Output::default().write_report(|out| analysis.write(out, agent.test.format));
+    let written = Output::default().write_report(|out| analysis.write(out, agent.test.format()));
     written.unwrap_or_else(|error| vm.warn(error));
     Ok(())
 }

@@ -4,10 +4,18 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use jvmti::control::{Coverage, Destination};
 use jvmti::output::{Format, millis, one_line};
 use jvmti::prelude::*;
 use jvmti::system::{Timer, TimerInfo, TimerKind};
 use serde::Serialize;
+
+/// The rows, and the time that they cover.
+#[derive(Clone, Default)]
+pub(super) struct Table {
+    pub(super) rows: Vec<Row>,
+    pub(super) elapsed: Duration,
+}
 
 /// A running thread, or the ended threads of one name.
 #[derive(Clone)]
@@ -24,6 +32,10 @@ pub(super) enum State {
     Ended,
     /// The ended threads whose names have no row.
     Other,
+    /// A running thread that is not Java's, or that the JVM hides.
+    Native,
+    /// What the process has used beyond all other rows.
+    Rest,
 }
 
 impl State {
@@ -32,11 +44,21 @@ impl State {
             Self::Alive => "alive",
             Self::Ended => "ended",
             Self::Other => "other",
+            Self::Native => "native",
+            Self::Rest => "rest",
         }
     }
 }
 
-pub(super) struct Report {
+pub(super) fn write(vm: &Live, to: &Destination<Format>, table: Table) -> Result {
+    let report = Report::new(vm, table)?;
+    to.file.write_report(|out| match to.format {
+        Format::Json => writeln!(out, "{}", serde_json::to_string(&report.json(to.coverage()))?),
+        _ => report.write_text(out).and_then(|()| writeln!(out, "{}", to.coverage())),
+    })
+}
+
+struct Report {
     elapsed: Duration,
     processors: usize,
     total: Duration,
@@ -45,7 +67,7 @@ pub(super) struct Report {
 }
 
 impl Report {
-    pub(super) fn new(vm: &Live, mut rows: Vec<Row>, elapsed: Duration) -> Result<Self> {
+    fn new(vm: &Live, Table { mut rows, elapsed }: Table) -> Result<Self> {
         rows.sort_by(|a, b| b.cpu.cmp(&a.cpu).then_with(|| a.name.cmp(&b.name)));
         let timers = [
             ("elapsed", vm.timer_info(Timer::Elapsed)?),
@@ -56,21 +78,14 @@ impl Report {
         Ok(Self { elapsed, processors: vm.processors()?, total, rows, timers })
     }
 
-    pub(super) fn write(&self, out: &mut dyn Write, format: Format) -> io::Result<()> {
-        match format {
-            Format::Text => self.write_text(out),
-            Format::Json => writeln!(out, "{}", serde_json::to_string(&self.json())?),
-        }
-    }
-
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let (elapsed, processors) = (millis(self.elapsed), self.processors);
         writeln!(out, "CPU time by thread: elapsed {elapsed:.3} ms, processors {processors}")?;
-        writeln!(out, "      CPU ms   share  threads  state  name")?;
+        writeln!(out, "      CPU ms   share  threads  state   name")?;
         let mut line = |cpu: Duration, count: u64, state: &str, name: &str| {
             let share = 100.0 * cpu.div_duration_f64(self.total.max(Duration::from_nanos(1)));
             let (cpu, name) = (millis(cpu), one_line(name));
-            writeln!(out, "{cpu:12.3} {share:6.1}% {count:8}  {state:5}  {name}")
+            writeln!(out, "{cpu:12.3} {share:6.1}% {count:8}  {state:6}  {name}")
         };
         for row in &self.rows {
             line(row.cpu, row.count, row.state.name(), &row.name)?;
@@ -86,7 +101,7 @@ impl Report {
         Ok(())
     }
 
-    fn json(&self) -> JsonReport<'_> {
+    fn json(&self, covers: Coverage) -> JsonReport<'_> {
         let threads = self.rows.iter().map(|row| JsonRow {
             name: &row.name,
             cpu_ns: row.cpu.as_nanos(),
@@ -104,6 +119,7 @@ impl Report {
             total_cpu_ns: self.total.as_nanos(),
             threads: threads.collect(),
             timers: timers.collect(),
+            covers,
         }
     }
 }
@@ -115,6 +131,7 @@ struct JsonReport<'a> {
     total_cpu_ns: u128,
     threads: Vec<JsonRow<'a>>,
     timers: BTreeMap<&'static str, JsonTimer>,
+    covers: Coverage,
 }
 
 #[derive(Serialize)]

@@ -4,14 +4,17 @@
 //! under that lock, so a thread that a debugger suspends cannot hold up the others, or the exit.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use jvmti::prelude::*;
 
 use super::ended::Ended;
-use super::report::{Row, State};
+use super::hidden;
+use super::report::{Row, State, Table};
 
 thread_local! {
     /// How much of this system thread's clock was counted already. One system thread can be several
@@ -19,68 +22,64 @@ thread_local! {
     static COUNTED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-pub(super) struct Threads(Mutex<Tables>);
+pub(super) struct Threads {
+    tables: Mutex<Tables>,
+    /// Whether the next run begins after the application has.
+    is_late: AtomicBool,
+}
 
 #[derive(Default)]
 struct Tables {
     running: HashMap<u64, Arc<Running>>,
     ended: Ended,
-    /// When counting began.
-    since: Duration,
-    /// The rows and the elapsed time, once counting has stopped.
-    frozen: Option<(Vec<Row>, Duration)>,
+    /// When counting began, and what the process had used by then.
+    since: (Duration, Duration),
+    /// There between runs.
+    frozen: Option<Table>,
 }
 
 struct Running {
     thread: Global<Thread<'static>>,
-    /// The part of its clock that is not to be counted.
-    before: Duration,
-    /// Its last reading, for a report that listed it as running just before it ended.
+    os_id: Option<u64>,
+    /// The nanoseconds on its clock that are counted already, or are not to be.
+    counted: AtomicU64,
+    /// What it added to `ended`, for a report that listed it as running just before.
     last: OnceLock<Duration>,
+}
+
+impl Running {
+    /// If it `takes` the time, no later call gives it again.
+    fn used(&self, clock: Duration, takes: bool) -> Duration {
+        let counted =
+            self.counted.fetch_max(if takes { clock.as_nanos() as u64 } else { 0 }, Relaxed);
+        clock.saturating_sub(Duration::from_nanos(counted))
+    }
 }
 
 impl Threads {
     pub(super) fn new(env: &Env) -> Result<Self> {
-        Ok(Self(Mutex::new(Tables { since: env.time()?, ..Tables::default() })))
+        let tables = Tables { since: (env.time()?, Duration::ZERO), ..Tables::default() };
+        Ok(Self { tables: Mutex::new(tables), is_late: env.agent_info()?.is_attached().into() })
     }
 
     /// Begins to count. Only at launch is the time that threads have already used included, since
     /// only there does it fit the elapsed time.
     pub(super) fn begin(&self, vm: &Live) -> Result {
-        let is_restart = self.0.lock()?.frozen.is_some();
-        if is_restart {
-            self.replace(Tables { since: vm.time()?, ..Tables::default() })?;
+        self.tables.lock()?.frozen = None;
+        for thread in vm.threads()? {
+            self.add(&thread, Duration::ZERO)?;
         }
-        self.add_all(vm, is_restart || vm.agent_info()?.is_attached())
-    }
-
-    pub(super) fn reset(&self, vm: &Live) -> Result {
-        if let Some(frozen) = &mut self.0.lock()?.frozen {
-            *frozen = Default::default();
-            return Ok(());
+        if self.is_late.swap(true, Relaxed) {
+            self.read(vm, true)?;
         }
-        self.replace(Tables { since: vm.time()?, ..Tables::default() })?;
-        self.add_all(vm, true)
+        Ok(())
     }
 
     /// Stops counting, and lets go of the threads.
     pub(super) fn freeze(&self, vm: &Live) -> Result {
-        self.replace(Tables { frozen: Some(self.read(vm)?), ..Tables::default() })
-    }
-
-    fn replace(&self, tables: Tables) -> Result {
+        let frozen = Tables { frozen: Some(self.read(vm, false)?), ..Tables::default() };
         // Dropping the old ones deletes references, which calls the JVM.
-        let _old = std::mem::replace(&mut *self.0.lock()?, tables);
-        Ok(())
-    }
-
-    fn add_all(&self, vm: &Live, from_now: bool) -> Result {
-        for thread in vm.threads()? {
-            match if from_now { thread.cpu_time() } else { Ok(Duration::ZERO) } {
-                Err(error) if error.kind() == ErrorKind::ThreadNotAlive => {}
-                before => self.add(&thread, before?)?,
-            }
-        }
+        let _old = mem::replace(&mut *self.tables.lock()?, frozen);
         Ok(())
     }
 
@@ -89,9 +88,13 @@ impl Threads {
         let id = thread.id()?;
         // A native thread that is still attaching has no id yet. Its start event follows.
         if id != 0 {
-            let running =
-                Arc::new(Running { thread: Global::new(thread)?, before, last: OnceLock::new() });
-            self.0.lock()?.running.entry(id).or_insert_with(|| Arc::clone(&running));
+            let running = Arc::new(Running {
+                thread: Global::new(thread)?,
+                os_id: thread.os_id().ok(),
+                counted: (before.as_nanos() as u64).into(),
+                last: OnceLock::new(),
+            });
+            self.tables.lock()?.running.entry(id).or_insert_with(|| Arc::clone(&running));
         }
         Ok(())
     }
@@ -104,37 +107,52 @@ impl Threads {
     /// Called on the thread itself, with its clock.
     pub(super) fn end(&self, thread: &Thread<'_>, clock: Duration) -> Result {
         COUNTED.set(clock);
+        hidden::count_until(thread, clock)?;
         let (id, name) = (thread.id()?, thread.name()?);
-        let mut tables = self.0.lock()?;
+        let mut tables = self.tables.lock()?;
         let Some(running) = tables.running.remove(&id) else { return Ok(()) };
-        running.last.get_or_init(|| clock);
-        tables.ended.add(name, clock.saturating_sub(running.before));
+        tables.ended.add(name, *running.last.get_or_init(|| running.used(clock, true)));
         // Dropping `running` deletes a reference, which calls the JVM.
         drop(tables);
         Ok(())
     }
 
-    /// The rows, and the time that they cover.
-    pub(super) fn read(&self, vm: &Live) -> Result<(Vec<Row>, Duration)> {
-        let (running, ended, since): (Vec<_>, _, _) = {
-            let tables = self.0.lock()?;
-            if let Some(frozen) = &tables.frozen {
-                return Ok(frozen.clone());
-            }
-            (tables.running.values().cloned().collect(), tables.ended.clone(), tables.since)
-        };
+    /// If it `takes` the rows, counting begins again from zero.
+    pub(super) fn read(&self, vm: &Live, takes: bool) -> Result<Table> {
+        let mut tables = self.tables.lock()?;
+        if let Some(frozen) = &mut tables.frozen {
+            return Ok(if takes { mem::take(frozen) } else { frozen.clone() });
+        }
+        let running = Vec::from_iter(tables.running.values().cloned());
+        let ended = if takes { mem::take(&mut tables.ended) } else { tables.ended.clone() };
+        drop(tables);
+
         let mut rows = ended.into_rows();
-        for running in running {
+        for running in &running {
             let thread = running.thread.get(vm)?;
-            let (clock, state) = match (thread.cpu_time(), running.last.get()) {
+            let (cpu, state) = match (thread.cpu_time(), running.last.get()) {
+                // Its time is in the next period's `ended`.
+                (_, Some(_)) if takes => continue,
                 (_, Some(last)) => (*last, State::Ended),
                 // It was already past its end event when the agent was attached.
                 (Err(error), None) if error.kind() == ErrorKind::ThreadNotAlive => continue,
-                (clock, None) => (clock?, State::Alive),
+                (clock, None) => (running.used(clock?, takes), State::Alive),
             };
-            let cpu = clock.saturating_sub(running.before);
             rows.push(Row { name: thread.name()?, cpu, count: 1, state });
         }
-        Ok((rows, vm.time()?.saturating_sub(since)))
+        // Without the id of each Java thread, its time would be listed twice.
+        let mut listed = running;
+        listed.extend(self.tables.lock()?.running.values().cloned());
+        if let Some(java) = listed.iter().map(|it| it.os_id).collect::<Option<HashSet<_>>>() {
+            rows.extend(hidden::rows(&java, takes)?);
+        }
+
+        let now = (vm.time()?, vm.process_cpu_time()?);
+        let since = &mut self.tables.lock()?.since;
+        let (began, used) = if takes { mem::replace(since, now) } else { *since };
+        let rest = now.1.saturating_sub(used + rows.iter().map(|row| row.cpu).sum());
+        let name = "(the rest of the process)".to_owned();
+        rows.push(Row { name, cpu: rest, count: 0, state: State::Rest });
+        Ok(Table { rows, elapsed: now.0.saturating_sub(began) })
     }
 }

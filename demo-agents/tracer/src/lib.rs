@@ -17,7 +17,7 @@ use jvmti::probe::Methods;
 use run::{Findings, Run};
 
 /// Counts and times the calls of chosen methods, and records what the slow ones were given.
-#[derive(Options, Clone)]
+#[derive(Options)]
 struct Settings {
     /// The methods to trace, such as com.shop.Cart::add, com.shop.*::get* or, with subtypes,
     /// java.sql.Statement+::execute*.
@@ -28,26 +28,30 @@ struct Settings {
     slower: Option<Duration>,
 }
 
+impl Settings {
+    fn check(&self) -> Result {
+        if self.method.is_empty() {
+            return Err(Error::invalid_input("say what to trace, as in method=com.shop.Cart::add"));
+        }
+        Ok(())
+    }
+}
+
 /// No callback takes this lock.
 struct Tracer(Mutex<State>);
 
-struct State {
-    settings: Settings,
-    run: Option<Run>,
-    /// What the runs that have ended found.
-    past: Findings,
+enum State {
+    On(Run),
+    Ended(Findings),
 }
 
 #[jvmti_agent]
 impl Agent for Tracer {
     fn new(load: &mut Load<'_>) -> Result<Self> {
-        let (settings, _) = control::options::<Self>(load)?;
-        if settings.method.is_empty() {
-            return Err(Error::invalid_input("say what to trace, as in method=com.shop.Cart::add"));
-        }
+        control::options::<Self>(load)?.0.check()?;
         let sources = Capabilities::GET_SOURCE_FILE_NAME | Capabilities::GET_LINE_NUMBERS;
         load.add_capabilities(sources)?.keep();
-        Ok(Self(Mutex::new(State { settings, run: None, past: Findings::default() })))
+        Ok(Self(Mutex::new(State::Ended(Findings::default()))))
     }
 }
 
@@ -55,49 +59,49 @@ impl Controlled for Tracer {
     type Settings = Settings;
     type Format = Format;
 
-    fn begin(&'static self, vm: &Live) -> Result {
-        let settings = self.0.lock()?.settings.clone();
-        self.begin_with(vm, settings)
-    }
-
-    fn begin_with(&'static self, vm: &Live, mut settings: Settings) -> Result {
-        let state = &mut *self.0.lock()?;
-        if settings.method.is_empty() {
-            settings.method = state.settings.method.clone();
+    fn begin(&self, vm: &Live, settings: Settings) -> Result {
+        settings.check()?;
+        if settings.slower.is_some() && !control::destination::<Self>(vm)?.may_show_values() {
+            vm.warn(report::VALUES_HIDDEN);
         }
-        state.run = Some(Run::begin(vm, &settings)?);
-        // Calls that were only counted cannot be added to calls that were timed.
-        if settings.count != state.settings.count {
-            state.past = Findings::default();
-        }
-        state.settings = settings;
+        *self.0.lock()? = State::On(Run::begin(vm, &settings)?);
         Ok(())
     }
 
     fn end(&self, vm: &Live) -> Result {
         let state = &mut *self.0.lock()?;
-        if let Some(run) = state.run.take() {
-            run.end(&mut state.past);
+        if let State::On(run) = state {
+            let findings = run.end();
+            for pattern in &findings.unmatched {
+                vm.warn(report::unmatched(pattern));
+            }
+            *state = State::Ended(findings);
         }
-        state.past.unmatched.iter().for_each(|pattern| vm.warn(report::unmatched(pattern)));
-        Ok(())
-    }
-
-    fn reset(&self, _: &Live) -> Result {
-        let state = &mut *self.0.lock()?;
-        state.past = Findings::default();
-        state.run.iter_mut().for_each(Run::reset);
         Ok(())
     }
 
     fn report(&self, _: &Live, to: &Destination<Format>, _: Reason) -> Result {
-        let state = self.0.lock()?;
-        let (mut findings, settings) = (state.past.clone(), state.settings.clone());
-        state.run.iter().for_each(|run| run.add_to(&mut findings));
-        drop(state);
-        to.file.write_report(|out| match to.format {
-            Format::Text => report::text(out, &settings, &findings),
-            Format::Json => report::json(out, &settings, &findings),
+        let findings = match &*self.0.lock()? {
+            State::On(run) => run.read(),
+            State::Ended(findings) => findings.clone(),
+        };
+        report::write(to, &to.settings::<Self>()?, findings)
+    }
+
+    fn reset(&self, _: &Live) -> Result {
+        self.take().map(drop)
+    }
+
+    fn end_period(&self, _: &Live, to: &Destination<Format>) -> Result {
+        report::write(to, &to.settings::<Self>()?, self.take()?)
+    }
+}
+
+impl Tracer {
+    fn take(&self) -> Result<Findings> {
+        Ok(match &mut *self.0.lock()? {
+            State::On(run) => run.take(),
+            State::Ended(findings) => std::mem::take(findings),
         })
     }
 }

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use jvmti::control::{Coverage, Destination};
 use jvmti::java::method_type_names;
-use jvmti::output::one_line;
+use jvmti::output::{Format, one_line};
 use jvmti::probe::Methods;
 use serde::Serialize;
 
@@ -16,6 +17,24 @@ use crate::times::Totals;
 
 /// A wide pattern selects thousands of abstract methods.
 const MOST_SKIPPED_SHOWN: usize = 10;
+
+pub(crate) const VALUES_HIDDEN: &str = "slow calls show only the types of their values, because \
+    standard output is the application's log; give file=PATH, or file=- to have them there";
+
+pub(crate) fn write(
+    to: &Destination<Format>,
+    settings: &Settings,
+    mut findings: Findings,
+) -> jvmti::Result {
+    if settings.slower.is_some() && !to.may_show_values() {
+        findings.slow.kept.iter_mut().for_each(Record::hide_values);
+        to.note(VALUES_HIDDEN);
+    }
+    to.file.write_report(|out| match to.format {
+        Format::Json => json(out, settings, &findings, to.coverage()),
+        _ => text(out, settings, &findings).and_then(|()| writeln!(out, "\n{}", to.coverage())),
+    })
+}
 
 pub(crate) fn unmatched(pattern: &Methods) -> String {
     format!("method={pattern} has matched nothing: no loaded class itself declares such a method")
@@ -44,11 +63,7 @@ fn time(nanos: u64) -> String {
     }
 }
 
-pub(crate) fn text(
-    out: &mut dyn Write,
-    settings: &Settings,
-    findings: &Findings,
-) -> io::Result<()> {
+fn text(out: &mut dyn Write, settings: &Settings, findings: &Findings) -> io::Result<()> {
     let mut called = ranked(findings);
     called.retain(|(_, totals)| totals.calls > 0);
     writeln!(out, "Methods traced: {}, called: {}", findings.methods.len(), called.len())?;
@@ -124,6 +139,7 @@ struct Report<'a> {
     late_classes: u64,
     slow: Vec<&'a Record>,
     slow_dropped: u64,
+    covers: Coverage,
 }
 
 /// What `count` does not measure is null.
@@ -148,10 +164,11 @@ struct Skipped<'a> {
     reason: &'a str,
 }
 
-pub(crate) fn json(
+fn json(
     out: &mut dyn Write,
     settings: &Settings,
     findings: &Findings,
+    covers: Coverage,
 ) -> io::Result<()> {
     let methods = ranked(findings).into_iter().map(|([class, name, descriptor], it)| {
         let [thrown, total_ns, median_ns, p99_ns, longest_ns] =
@@ -173,6 +190,7 @@ pub(crate) fn json(
         late_classes: findings.late_classes,
         slow: findings.slow.kept.iter().collect(),
         slow_dropped: findings.slow.dropped,
+        covers,
     };
     serde_json::to_writer(&mut *out, &report)?;
     writeln!(out)

@@ -17,7 +17,6 @@ pub(crate) type Key = [String; 3];
 pub(crate) struct Findings {
     pub(crate) methods: BTreeMap<Key, Totals>,
     pub(crate) skipped: BTreeMap<Key, String>,
-    /// Those of the latest run.
     pub(crate) unmatched: Vec<Methods>,
     pub(crate) late_classes: u64,
     pub(crate) slow: Records,
@@ -27,6 +26,8 @@ pub(crate) struct Run {
     probe: Probe,
     times: Arc<Table>,
     slow: Arc<SlowCalls>,
+    /// How many late classes earlier periods have reported.
+    late_before: u64,
 }
 
 impl Run {
@@ -52,37 +53,46 @@ impl Run {
         };
         let table = times.clone();
         let probe = probe.on_unload(move |gone, rest| table.merge(gone.index(), rest.index()));
-        Ok(Self { probe: probe.install()?, times, slow })
+        Ok(Self { probe: probe.install()?, times, slow, late_before: 0 })
     }
 
-    pub(crate) fn reset(&mut self) {
-        self.probe.reset_counts();
-        self.times.clear();
-        self.slow.clear();
+    pub(crate) fn read(&self) -> Findings {
+        self.findings(false)
     }
 
-    pub(crate) fn end(self, findings: &mut Findings) {
+    /// Each call is in exactly one of the results.
+    pub(crate) fn take(&mut self) -> Findings {
+        let findings = self.findings(true);
+        self.late_before += findings.late_classes;
+        findings
+    }
+
+    pub(crate) fn end(&mut self) -> Findings {
         self.probe.set_paused(true);
-        self.add_to(findings);
+        self.take()
     }
 
-    pub(crate) fn add_to(&self, findings: &mut Findings) {
+    fn findings(&self, takes: bool) -> Findings {
         let key = |names: [&str; 3]| names.map(str::to_owned);
-        let (still, counts) = (self.times.hold_still(), self.probe.counts());
+        let mut findings = Findings {
+            unmatched: self.probe.unmatched().into_iter().cloned().collect(),
+            late_classes: self.probe.late_classes() - self.late_before,
+            slow: self.slow.records(takes),
+            ..Findings::default()
+        };
+        for it in self.probe.skipped() {
+            let names = key([it.class(), it.name(), it.descriptor()]);
+            findings.skipped.insert(names, it.reason().to_owned());
+        }
+        let _still = self.times.hold_still();
+        let counts = if takes { self.probe.take_counts() } else { self.probe.counts() };
         let uncounted = || self.probe.sites().into_iter().map(|site| (site, 0)).collect();
         for (site, calls) in if counts.is_empty() { uncounted() } else { counts } {
             let names = key([site.class(), site.name(), site.descriptor()]);
             let totals = findings.methods.entry(names).or_default();
             totals.calls += calls;
-            self.times.add_to(site.index(), totals);
+            self.times.add_to(site.index(), totals, takes);
         }
-        drop(still);
-        findings.late_classes += self.probe.late_classes();
-        for it in self.probe.skipped() {
-            let names = key([it.class(), it.name(), it.descriptor()]);
-            findings.skipped.insert(names, it.reason().to_owned());
-        }
-        findings.unmatched = self.probe.unmatched().into_iter().cloned().collect();
-        self.slow.add_to(&mut findings.slow);
+        findings
     }
 }

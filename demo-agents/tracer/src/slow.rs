@@ -126,14 +126,18 @@ impl SlowCalls {
         Ok(())
     }
 
-    pub(crate) fn add_to(&self, all: &mut Records) {
-        let Records { kept, dropped } = self.log.with(|(records, _)| records.clone());
-        all.dropped += dropped;
-        kept.into_iter().for_each(|record| all.push(record));
+    pub(crate) fn records(&self, takes: bool) -> Records {
+        self.log.with(|(records, _)| if takes { std::mem::take(records) } else { records.clone() })
     }
+}
 
-    pub(crate) fn clear(&self) {
-        self.log.with(|(records, _)| *records = Records::default());
+impl Record {
+    /// Leaves only the types of its arguments and its outcome.
+    pub(crate) fn hide_values(&mut self) {
+        let (Ending::Returned(outcome) | Ending::Threw(outcome)) = &mut self.ending;
+        for shown in self.arguments.iter_mut().chain([outcome]) {
+            (shown.value, shown.length) = (None, None);
+        }
     }
 }
 

@@ -146,23 +146,21 @@ impl Table {
         }
     }
 
-    pub(crate) fn add_to(&self, site: usize, totals: &mut Totals) {
+    /// If it `takes` them, the site's times begin again from zero.
+    pub(crate) fn add_to(&self, site: usize, totals: &mut Totals, takes: bool) {
+        let read = |sum: &AtomicU64| match sum.load(Relaxed) {
+            1.. if takes => sum.swap(0, Relaxed),
+            value => value,
+        };
         for stripe in self.stripes(site) {
-            totals.thrown += stripe.thrown.load(Relaxed);
-            totals.total += stripe.total.load(Relaxed);
-            totals.longest = totals.longest.max(stripe.longest.load(Relaxed));
-            let counts = stripe.buckets.iter().map(|calls| calls.load(Relaxed));
+            totals.thrown += read(&stripe.thrown);
+            totals.total += read(&stripe.total);
+            totals.longest = totals.longest.max(read(&stripe.longest));
+            let counts = stripe.buckets.iter().map(read);
             for (bucket, calls) in counts.enumerate().filter(|&(_, calls)| calls > 0) {
                 totals.calls += calls;
                 *totals.buckets.entry(bucket).or_default() += calls;
             }
-        }
-    }
-
-    pub(crate) fn clear(&self) {
-        let all = self.rows.iter().filter_map(OnceLock::get).flatten();
-        for stripe in all.flat_map(|times| &times.stripes).filter_map(OnceLock::get) {
-            stripe.sums().chain([&stripe.longest]).for_each(|sum| sum.store(0, Relaxed));
         }
     }
 }
@@ -185,7 +183,7 @@ mod tests {
         (1..=1000)
             .for_each(|micros| table.add(70, Duration::from_micros(micros), micros % 10 == 0));
         table.add(69, Duration::from_secs(1), false);
-        table.add_to(70, &mut totals);
+        table.add_to(70, &mut totals, false);
         let Totals { calls, thrown, total, longest, .. } = totals;
         assert_eq!([calls, thrown, total, longest], [1000, 100, 500_500_000, 1_000_000]);
         assert!(totals.percentile(50).abs_diff(500_000) <= 500_000 / 16);

@@ -222,8 +222,9 @@ impl Env {
         }
     }
 
-    /// Writes a line under the agent's name, to standard error or to the [`log=`](crate::control)
-    /// file. Unlike `eprintln!`, it does not panic on a closed pipe or wait for ever on a full one.
+    /// Writes a line under the agent's name, to the [`log=`](crate::control) file and the command
+    /// `jvmti`, or else to standard error. Unlike `eprintln!`, it does not panic on a closed pipe
+    /// or wait for ever on a full one.
     pub fn warn(&self, message: impl fmt::Display) {
         self.runtime.say(message.to_string());
     }

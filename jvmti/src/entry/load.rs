@@ -93,7 +93,7 @@ unsafe fn load_and_report<A: Agent>(vm: *mut c_void, options: *const c_char, doo
             JNI_ERR
         }
     };
-    runtime.voice.set_passing_log(None);
+    runtime.voice.end_load();
     status
 }
 
@@ -169,18 +169,22 @@ fn load_with<A: Agent>(
     let Ok(options) = std::str::from_utf8(&options) else {
         fail!(InvalidInput, "the options are not UTF-8 text");
     };
+    let (caller, options) = output::caller::Caller::take(options)?;
     let mut load = Load::new(env, options);
     static LAUNCH_LOADS: AtomicUsize = AtomicUsize::new(0);
     let launch_number = (!attached).then(|| LAUNCH_LOADS.fetch_add(1, Relaxed));
     let _loading = Loading { voice: &runtime.voice, launch_number }.begin();
     if let Some(agent) = slot.agent() {
         let Some(_turn) = runtime.turn() else { fail!(WrongPhase, "the JVM is exiting") };
+        // Only now, so that it does not take the messages of a report that was being written.
+        runtime.voice.set_caller(caller);
         return contain(|| match runtime.hooks() {
             Some(hooks) => (hooks.load_again)(&load),
             None => agent.load_again(&load),
         });
     }
 
+    runtime.voice.set_caller(caller);
     runtime.ledger.open(env)?;
     match (env.live(), door) {
         (Some(vm), _) => {

@@ -8,3 +8,4 @@ pub(crate) mod library;
 pub(crate) mod memory;
 pub(crate) mod mutf8;
 pub(crate) mod os_text;
+pub(crate) mod stops;

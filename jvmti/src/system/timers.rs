@@ -111,6 +111,34 @@ impl Env {
     }
 }
 
+impl Env {
+    /// The CPU time that the whole process has used: that of ended threads too, and of the collector's
+    /// and the compilers', which JVMTI hides.
+    pub fn process_cpu_time(&self) -> Result<Duration> {
+        process_cpu_time().ok_or_else(|| std::io::Error::last_os_error().into())
+    }
+}
+
+#[cfg(unix)]
+fn process_cpu_time() -> Option<Duration> {
+    // SAFETY: all zeros are a valid `timespec`.
+    let mut time: libc::timespec = unsafe { std::mem::zeroed() };
+    // SAFETY: takes only an out-parameter.
+    let failed = unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
+    (failed == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+#[cfg(windows)]
+fn process_cpu_time() -> Option<Duration> {
+    use windows_sys::Win32::Foundation::FILETIME;
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
+    let [born, died, kernel, user] = &mut [FILETIME::default(); 4];
+    // SAFETY: takes this process's handle, which is always valid, and only out-parameters.
+    let worked = unsafe { GetProcessTimes(GetCurrentProcess(), born, died, kernel, user) };
+    let ticks = |it: &FILETIME| u64::from(it.dwHighDateTime) << 32 | u64::from(it.dwLowDateTime);
+    (worked != 0).then(|| Duration::from_nanos((ticks(kernel) + ticks(user)) * 100))
+}
+
 impl Thread<'_> {
     /// The CPU time that this thread has used; it must be alive. Needs
     /// [`GET_THREAD_CPU_TIME`](crate::Capabilities::GET_THREAD_CPU_TIME). Fails with

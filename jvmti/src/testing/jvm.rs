@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
+use super::attacher::Attacher;
 use super::finished::Run;
 use super::process::Process;
-use super::{Finished, Program, files, lock};
-use crate::{Error, Result};
+use super::{Finished, files};
+use crate::Result;
 
 /// A running JVM, from [`Launch::spawn`](super::Launch::spawn). Dropping it kills the process.
 ///
@@ -24,8 +25,7 @@ pub struct Jvm {
     seen: [usize; 2],
     /// A panic's message already shows the output.
     reported: bool,
-    /// The JVM that runs `Attach.java` for this one, once it has been needed.
-    attacher: Mutex<Option<Box<Jvm>>>,
+    attacher: Attacher,
 }
 
 /// A signal for [`Jvm::signal`].
@@ -50,7 +50,7 @@ impl Jvm {
             Ok(process) => process,
             Err(error) => panic!("cannot run `{}`: {error}", run.command),
         };
-        let (run, attacher) = (Arc::new(run), Mutex::default());
+        let (run, attacher) = (Arc::new(run), Attacher::default());
         Self { process, run, seen: [0; 2], reported: false, attacher }
     }
 
@@ -112,7 +112,8 @@ impl Jvm {
         }
     }
 
-    /// Loads an agent through the Attach API. `options` may be empty, and needs no quoting.
+    /// Loads an agent as the command `jvmti` does, but from where it is, and with no further option.
+    /// Outside Linux it goes through the JDK's Attach API. `options` may be empty, and needs no quoting.
     ///
     /// Fails if the JVM cannot load the library, or the agent refuses to start.
     ///
@@ -121,21 +122,17 @@ impl Jvm {
     /// If the JVM cannot be reached.
     #[track_caller]
     pub fn attach(&self, library: impl AsRef<Path>, options: &str) -> Result {
-        let library = files::absolute(library.as_ref()).display().to_string();
-        match self.ask_attacher(&library, options).as_str() {
-            "" => Ok(()),
-            cause => Err(Error::other(format!("cannot attach {library}: {cause}"))),
-        }
+        assert!(!options.contains('\0'), "an agent's options cannot hold a NUL character");
+        let library = files::absolute(library.as_ref());
+        let loaded = self.attacher.load(self.pid(), &self.run, &library, options);
+        loaded.map_err(|cause| cause.context(format_args!("cannot attach {}", library.display())))
     }
 
     /// Sends agents a data dump request. On JDK 8 the JVM also prints its threads, and may handle
     /// the request after this returns.
     #[track_caller]
     pub fn request_data_dump(&self) {
-        match self.run.jdk.version() {
-            ..=8 => _ = self.ask_attacher("", ""),
-            _ => _ = self.jcmd(&["JVMTI.data_dump"]).assert_clean(),
-        }
+        self.attacher.request_data_dump(self.pid(), &self.run);
     }
 
     /// Runs the JDK's `jcmd` on this JVM, and returns what `jcmd` printed.
@@ -174,32 +171,6 @@ impl Jvm {
             self.fail("the process did not end");
         }
         self.output()
-    }
-
-    /// Gives the reason if the request was refused, and else an empty string.
-    #[track_caller]
-    fn ask_attacher(&self, library: &str, options: &str) -> String {
-        assert!(!options.contains('\0'), "an agent's options cannot hold a NUL character");
-        let mut attacher = lock(&self.attacher);
-        let attacher = attacher.get_or_insert_with(|| Box::new(self.start_attacher()));
-        attacher.send_line(&format!("{library}\n{options}\0"));
-        attacher.wait_for("answer:").trim_start_matches("answer:").to_owned()
-    }
-
-    #[track_caller]
-    fn start_attacher(&self) -> Self {
-        let jdk = &self.run.jdk;
-        let mut program = Program::source("Attach", include_str!("Attach.java"));
-        if jdk.version() <= 8 {
-            program = program.class_path(jdk.home().join("lib/tools.jar"));
-        }
-        jdk.java(&program)
-            .without_jni_checks()
-            .time_limit(self.run.time_limit)
-            .jvm_args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"])
-            .jvm_arg("-Dsun.tools.attach.attachTimeout=60000")
-            .arg(self.pid().to_string())
-            .spawn()
     }
 
     /// Ends the process if it still runs.

@@ -34,6 +34,9 @@
 //!   started, and the JVM also ends if the test's process is killed.
 //! - Compiled classes and other files are kept in `jvmti-testing` in cargo's target folder.
 
+#[cfg_attr(target_os = "linux", path = "attacher/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "attacher/elsewhere.rs")]
+mod attacher;
 mod build;
 mod files;
 mod finished;

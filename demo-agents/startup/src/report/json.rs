@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
+use jvmti::control::Coverage;
 use serde::Serialize;
 
 use super::Report;
@@ -27,6 +28,7 @@ struct Document<'a> {
     start_ns: u128,
     elapsed_ns: u128,
     left_out: usize,
+    covers: Coverage,
 }
 
 #[derive(Serialize)]
@@ -80,8 +82,8 @@ pub(super) struct Step<'a> {
     class: &'a str,
 }
 
-pub(super) fn write(report: &Report, top: usize, out: &mut dyn Write) -> Result<()> {
-    let timeline = &report.timeline;
+pub(super) fn write(report: &Report, covers: Coverage, out: &mut dyn Write) -> Result<()> {
+    let (timeline, top) = (&report.timeline, report.top);
     let summary = Summary::of(timeline);
     let loaders = summary.by(|class| class.loader).into_iter().map(|(id, sum)| {
         let loader = timeline.loaders.get(&id);
@@ -108,6 +110,7 @@ pub(super) fn write(report: &Report, top: usize, out: &mut dyn Write) -> Result<
         start_ns: timeline.started.as_nanos(),
         elapsed_ns: timeline.elapsed.as_nanos(),
         left_out: timeline.left_out,
+        covers,
     };
     serde_json::to_writer(&mut *out, &document)?;
     writeln!(out)

@@ -5,7 +5,7 @@ mod summary;
 mod text;
 mod trace;
 
-use std::io::{self, Write};
+use jvmti::control::Destination;
 
 use crate::counters::Reading;
 use crate::options::{Format, Groups};
@@ -14,24 +14,33 @@ use crate::timeline::Timeline;
 #[derive(Clone)]
 pub(crate) struct Report {
     pub(crate) attached: bool,
+    /// Whether it begins at the end of a period, or at a `reset`.
+    pub(crate) is_cut: bool,
     pub(crate) groups: Groups,
+    pub(crate) top: usize,
     pub(crate) timeline: Timeline,
-    /// At VM initialisation, or on attach.
+    /// At its start.
     pub(crate) initial_counters: Option<Reading>,
     pub(crate) counters: Option<Reading>,
 }
 
 impl Report {
-    pub(crate) fn write(&self, format: Format, top: usize, out: &mut dyn Write) -> io::Result<()> {
-        match format {
-            Format::Text => text::write(self, top, out),
-            Format::Json => json::write(self, top, out),
-            Format::Trace => trace::write(self, top, out),
-        }
+    pub(crate) fn write(&self, to: &Destination<Format>) -> jvmti::Result {
+        to.file.write_report(|out| match to.format {
+            Format::Text => {
+                text::write(self, out).and_then(|()| writeln!(out, "\n{}", to.coverage()))
+            }
+            Format::Json => json::write(self, to.coverage(), out),
+            Format::Trace => trace::write(self, to.coverage(), out),
+        })
     }
 
     /// The moment of the initial counters, in words.
     fn start_name(&self) -> &'static str {
-        if self.attached { "attach" } else { "VM init" }
+        match (self.is_cut, self.attached) {
+            (true, _) => "last cut",
+            (false, true) => "attach",
+            (false, false) => "VM init",
+        }
     }
 }

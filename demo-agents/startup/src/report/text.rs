@@ -11,13 +11,13 @@ use super::summary::{Summary, Total};
 use crate::counters::Reading;
 use crate::timeline::{ClassRecord, Timeline};
 
-pub(super) fn write(report: &Report, top: usize, out: &mut dyn Write) -> Result<()> {
-    let timeline = &report.timeline;
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let (timeline, top) = (&report.timeline, report.top);
     let (started, elapsed) = (millis(timeline.started), millis(timeline.elapsed));
     let start = report.start_name();
     writeln!(
         out,
-        "Since the agent loaded: {start} at {started:.3} ms, this report at {elapsed:.3} ms"
+        "Since the run began: {start} at {started:.3} ms, this report at {elapsed:.3} ms"
     )?;
     if report.groups.classes {
         let summary = Summary::of(timeline);

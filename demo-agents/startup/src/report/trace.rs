@@ -3,6 +3,7 @@
 use std::io::{Result, Write};
 use std::time::Duration;
 
+use jvmti::control::Coverage;
 use serde::Serialize;
 
 use super::summary::Summary;
@@ -22,6 +23,7 @@ struct Trace<'a> {
 #[derive(Serialize)]
 struct OtherData<'a> {
     left_out: usize,
+    covers: Coverage,
     missing_counters: json::Missing<'a>,
 }
 
@@ -48,8 +50,8 @@ enum Args<'a> {
     Mark(json::Counters<'a>),
 }
 
-pub(super) fn write(report: &Report, top: usize, out: &mut dyn Write) -> Result<()> {
-    let timeline = &report.timeline;
+pub(super) fn write(report: &Report, covers: Coverage, out: &mut dyn Write) -> Result<()> {
+    let (timeline, top) = (&report.timeline, report.top);
     let summary = Summary::of(timeline);
     let stretch_track = timeline.threads.keys().next_back().map_or(1, |last| last + 1);
 
@@ -94,7 +96,7 @@ pub(super) fn write(report: &Report, top: usize, out: &mut dyn Write) -> Result<
     let trace = Trace {
         trace_events: tracks.chain(untimed).chain(steps).chain(slowest).chain(marks).collect(),
         display_time_unit: "ms",
-        other_data: OtherData { left_out: timeline.left_out, missing_counters },
+        other_data: OtherData { left_out: timeline.left_out, covers, missing_counters },
     };
     serde_json::to_writer(&mut *out, &trace)?;
     writeln!(out)

@@ -1,16 +1,16 @@
 //! The options that every controlled agent takes.
 
-use std::time::Duration;
+use std::path::PathBuf;
 
-use super::{Controlled, Destination};
+use super::Controlled;
+use super::plan::Asked;
 use crate::error::fail;
-use crate::options::plumbing::{Derived, Given, Key, choose};
+use crate::options::plumbing::{Derived, Given, Key};
+use crate::options::spelling::invalid;
+use crate::options::units::Seconds;
 use crate::options::{OptionValue, syntax};
 use crate::output::Output;
-use crate::{Load, Result};
-
-/// Extensions that promise a format. `Controlled::EXTENSIONS` lists them in its doc.
-const WELL_KNOWN: &str = "csv hprof html jfr json pb pb.gz pdf png pprof svg xml zip gz";
+use crate::{Env, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Command {
@@ -18,188 +18,120 @@ pub(super) enum Command {
     Stop,
     Start,
     Reset,
+    Status,
 }
 
-const COMMANDS: [(Command, &str, &str); 4] = [
+const COMMANDS: [(Command, &str, &str); 5] = [
     (Command::Dump, "dump", "For a later attach: report now."),
-    (Command::Stop, "stop", "For a later attach: report and stop."),
-    (Command::Start, "start", "For a later attach: run again after a stop."),
+    (Command::Stop, "stop", "For a later attach: report and end the run."),
+    (Command::Start, "start", "For a later attach, alone: repeat the last run."),
     (Command::Reset, "reset", "For a later attach: forget what was recorded."),
+    (Command::Status, "status", "For a later attach: tell whether a run is on."),
 ];
 
-/// Where and when a run reports.
-#[derive(Clone, Default)]
-pub(super) struct Plan {
-    pub(super) file: Output,
-    /// The last `format=` that was given.
-    asked: Option<String>,
-    /// The format of `file`, unless that is the default.
-    format: Option<String>,
-    pub(super) every: Option<Duration>,
-    pub(super) duration: Option<Duration>,
-}
+/// Unix permissions, in octal.
+#[derive(Clone, Copy)]
+pub(super) struct Permissions(pub(super) u32);
 
-impl Plan {
-    pub(super) fn destination<A: Controlled>(&self) -> Result<Destination<A::Format>> {
-        let name = self.format.as_deref().or(A::Format::DEFAULT).unwrap_or_default();
-        let format = A::Format::parse(name).map_err(|error| error.context("option `format`"))?;
-        Ok(Destination { file: self.file.clone(), format })
+impl OptionValue for Permissions {
+    const FORM: &'static str = "OCTAL";
+
+    fn parse(text: &str) -> Result<Self> {
+        match u32::from_str_radix(text.trim().trim_start_matches("0o"), 8) {
+            Ok(mode @ ..=0o777) if mode & 0o600 == 0o600 => Ok(Self(mode)),
+            _ => Err(invalid(
+                "expected three octal digits that let the owner read and write, such as 644",
+            )),
+        }
     }
 }
 
-/// Each of the agent's own keys, with what was given for it.
-pub(super) type Texts = Vec<(&'static str, Vec<String>)>;
-
 /// What one load asks for.
-pub(super) struct Request<A: Controlled> {
+pub(super) struct Request {
     pub(super) command: Option<Command>,
-    pub(super) settings: A::Settings,
-    pub(super) texts: Texts,
-    pub(super) plan: Plan,
+    pub(super) asked: Asked,
 }
 
-/// Whether the options are more than a question that the agent's own `load_again` could answer.
-pub(super) fn is_for_control(load: &Load<'_>) -> bool {
-    let mut names = COMMANDS.iter().map(|&(_, name, _)| name).chain(["every", "duration"]);
-    names.any(|name| syntax::peek(load.raw_options(), name).is_some())
-}
-
-/// Sends the messages of this load to its `log=`, before anything else can go wrong.
-pub(super) fn open_log(load: &Load<'_>) -> Result {
-    let path = syntax::peek(load.raw_options(), "log").filter(|path| !path.is_empty());
-    let log = path.map(|path| Output::log(&path)).transpose();
-    load.runtime().voice.set_passing_log(log.map_err(|error| error.context("option `log`"))?);
+/// Sends the messages of this load to the `log=` in `options`, before anything else can go wrong.
+fn open_log(env: &Env, options: &str) -> Result {
+    let Some(path) = syntax::peek(options, "log").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    let log = Output::log(&path).map_err(|error| error.context("option `log`"))?;
+    let permissions = syntax::peek(options, "permissions").map(|it| Permissions::parse(&it));
+    if let Some(Ok(Permissions(mode))) = permissions {
+        log.set_permissions(mode);
+    }
+    env.runtime().voice.set_log(Some(log));
     Ok(())
 }
 
-/// The agent's own keys, and then the library's.
-fn keys<A: Controlled>(own: &[Key]) -> Vec<Key> {
-    let about_format = match A::Format::parse("json") {
-        Ok(_) => "The form of the report. A file named *.json gets json.",
-        Err(_) => "The form of the report.",
-    };
-    let mut keys = own.to_vec();
-    keys.extend([
+/// The library's keys.
+fn keys<F: OptionValue>() -> Vec<Key> {
+    let every = "Report this often. With %t in `file`, each period has a file of its own.";
+    let permissions = "Those of the files, such as 644. By default only their owner can read them.";
+    let mut keys = vec![
         Key::of::<Option<Output>>("file", "Where to write; standard output by default.", None),
-        Key::of::<A::Format>("format", about_format, None),
-        Key::of::<Option<Duration>>(
-            "every",
-            "Report this often. With %t in `file`, to a new file each time.",
-            None,
-        ),
-        Key::of::<Option<Duration>>("duration", "Report and stop after this long.", None),
-        Key::of::<Option<std::path::PathBuf>>(
+        Key::of::<F>("format", "The form of the report. The file's ending can choose it.", None),
+        Key::of::<Option<Seconds>>("every", every, None),
+        Key::of::<Option<Seconds>>("duration", "Report and end the run after this long.", None),
+        Key::of::<Option<PathBuf>>(
             "log",
             "Add messages to this file, not to standard error.",
             None,
         ),
-    ]);
+        Key::of::<Option<Permissions>>("permissions", permissions, None),
+    ];
     keys.extend(COMMANDS.map(|(_, name, doc)| Key::of::<Option<bool>>(name, doc, None)));
     keys
 }
 
-impl<A: Controlled> Request<A> {
-    /// With a command, what the options leave out stays as in `earlier`, except for the duration.
-    pub(super) fn parse(load: &Load<'_>, earlier: &Plan) -> Result<Self> {
+impl Request {
+    /// It parses no value of the agent's own, so that a command does without those that are required.
+    pub(super) fn read<A: Controlled>(env: &Env, options: &str) -> Result<Self> {
         const { assert!(A::Format::DEFAULT.is_some(), "`Controlled::Format` needs a #[default]") };
-        for (_, format) in A::EXTENSIONS {
-            A::Format::parse(format).map_err(|it| it.context("`Controlled::EXTENSIONS`"))?;
-        }
-        let (mut given, mut own) = (Given::default(), 0);
-        let settings = A::Settings::__read(&mut |about, keys_of_agent| {
-            own = keys_of_agent.len();
-            given = Given::read(load.raw_options(), about, &keys::<A>(keys_of_agent))?;
-            Ok(given.clone())
-        })?;
-        let mut texts = given.texts();
-        let index = |name| texts.iter().position(|it| it.0 == name).expect("`keys` has it");
-        if let Some((name, _)) = texts[own..].iter().find(|it| index(it.0) < own) {
+        open_log(env, options)?;
+        let (ours, mut read) = (keys::<A::Format>(), None);
+        let _ = A::Settings::__read(&mut |about, own| {
+            read = Some((own.len(), Given::read(options, about, &[own, &ours].concat())));
+            fail!(Other, "only the keys were wanted")
+        });
+        let (own, given) = read.expect("the derive calls the reader");
+        let asked = Asked { text: options.to_owned(), given: given?, own };
+        if let Some((name, _)) = asked.own().find(|it| ours.iter().any(|key| key.name == it.0)) {
             fail!(InvalidInput, "the agent's settings declare `{name}`, which is the library's");
         }
-        let command = command(&given, index)?;
-        let period = |name| match given.field(index(name))? {
-            Some(Duration::ZERO) => fail!(InvalidInput, "option `{name}` must be more than 0"),
-            other => Ok(other),
-        };
-        let (every, duration) = (period("every")?, period("duration")?);
-        if every.zip(duration).is_some_and(|(every, duration)| every >= duration) {
-            load.warn("`every` has no effect, because `duration` ends the run first");
-        }
-        given.field::<Option<A::Format>>(index("format"))?;
-        let (file, format) = (given.field(index("file"))?, texts[index("format")].1.first());
-        let earlier = if command.is_some() { earlier.clone() } else { Plan::default() };
-        let plan = earlier.redirected::<A>(load, file, format);
-        if plan.file.path().is_some_and(|path| load.runtime().voice.logs_to(path)) {
-            fail!(
-                InvalidInput,
-                "`file` and `log` are the same, and a report would replace the log"
-            );
-        }
-        let plan = Plan { every: every.or(earlier.every), duration, ..plan };
-        texts.truncate(own);
-        Ok(Self { command, settings, texts, plan })
+        Ok(Self { command: command(&asked)?, asked })
     }
+
+    /// Whether it has nothing but a command and a log.
+    pub(super) fn is_bare(&self) -> bool {
+        self.asked.keys().all(is_always_allowed)
+    }
+}
+
+fn is_always_allowed(key: &str) -> bool {
+    key == "log" || COMMANDS.iter().any(|it| it.1 == key)
 }
 
 /// The command, if there is one. Fails if it comes with options that it would ignore.
-fn command(given: &Given, index: impl Fn(&'static str) -> usize) -> Result<Option<Command>> {
-    let mut commands = Vec::new();
+fn command(asked: &Asked) -> Result<Option<Command>> {
+    let mut found = None;
     for (command, name, _) in COMMANDS {
-        let is_given = given.field::<Option<bool>>(index(name))? == Some(true);
-        commands.extend(is_given.then_some((command, name)));
+        if asked.field::<Option<bool>>(name)? == Some(true) {
+            if let Some((_, other)) = found.replace((command, name)) {
+                fail!(InvalidInput, "give only one of `{other}` and `{name}`");
+            }
+        }
     }
-    let (command, name) = match commands[..] {
-        [] => return Ok(None),
-        [one] => one,
-        _ => fail!(InvalidInput, "give only one of `dump`, `stop`, `start` and `reset`"),
+    let Some((command, name)) = found else { return Ok(None) };
+    let takes = |key: &str| match command {
+        Command::Start => true,
+        Command::Dump | Command::Stop => ["file", "format", "permissions"].contains(&key),
+        Command::Reset | Command::Status => false,
     };
-    let takes = |key: &str| match key {
-        "file" | "format" => command != Command::Reset,
-        _ => command == Command::Start || key == "log" || COMMANDS.iter().any(|it| it.1 == key),
-    };
-    match given.texts().into_iter().find(|(key, texts)| !texts.is_empty() && !takes(key)) {
-        Some((key, _)) => fail!(InvalidInput, "`{key}` goes with `start`, not with `{name}`"),
+    match asked.keys().find(|key| !takes(key) && !is_always_allowed(key)) {
+        Some(key) => fail!(InvalidInput, "`{key}` goes with a new run, not with `{name}`"),
         None => Ok(Some(command)),
     }
-}
-
-impl Plan {
-    /// This plan with another file or format, where one was given.
-    fn redirected<A: Controlled>(
-        &self,
-        load: &Load<'_>,
-        file: Option<Output>,
-        format: Option<&String>,
-    ) -> Self {
-        // A new `Output` for the same path would begin the file again.
-        let file = file.filter(|file| file.path() != self.file.path());
-        if file.is_none() && format.is_none() {
-            return self.clone();
-        }
-        let file = file.unwrap_or_else(|| self.file.clone());
-        let (extension, fitting) = promise::<A>(&file);
-        let asked = format.or(self.asked.as_ref()).cloned();
-        let fits = asked.as_ref().is_some_and(|asked| choose(asked, &fitting).is_ok());
-        let mut chosen = asked.clone();
-        match (extension.filter(|_| !fits), format, fitting.first()) {
-            (None, ..) => {}
-            (Some(extension), Some(format), _) => load.warn(format_args!(
-                "the file's name ends in .{extension}, but format={format} was given"
-            )),
-            (Some(_), None, Some(&first)) => chosen = Some(first.to_owned()),
-            (Some(extension), None, None) => load.warn(format_args!(
-                "the file's name ends in .{extension}, but this agent does not write that format; it writes {}",
-                A::Format::FORM.replace('|', ", ")
-            )),
-        }
-        Self { file, asked, format: chosen, ..*self }
-    }
-}
-
-/// The extension by which `file` promises a format, and the agent's formats that keep the promise.
-fn promise<A: Controlled>(file: &Output) -> (Option<&'static str>, Vec<&'static str>) {
-    let known = WELL_KNOWN.split(' ').map(|it| (it, if it == "pb.gz" { "pprof" } else { it }));
-    let pairs = A::EXTENSIONS.iter().copied().chain(known).filter(|it| file.has_extension(it.0));
-    let formats = pairs.clone().map(|it| it.1).filter(|it| A::Format::parse(it).is_ok());
-    (pairs.map(|it| it.0).next(), formats.collect())
 }

@@ -33,7 +33,7 @@ mod mistakes;
 pub(crate) mod plumbing;
 pub(crate) mod spelling;
 pub(crate) mod syntax;
-mod units;
+pub(crate) mod units;
 mod value;
 
 pub use jvmti_macros::{OptionValue, Options};

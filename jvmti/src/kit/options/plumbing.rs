@@ -18,6 +18,9 @@ pub trait Derived: Sized {
 /// Reads an option string. It may add keys after those that it is given.
 pub type Reader<'r> = &'r mut dyn FnMut(&str, &[Key]) -> Result<Given>;
 
+/// Each `#[option(ending = "…")]` of an enum, with the name of its variant.
+pub type Endings = &'static [(&'static str, &'static str)];
+
 impl Derived for () {
     fn __read(reader: Reader<'_>) -> Result {
         reader("", &[]).map(drop)
@@ -79,7 +82,7 @@ impl<T: OptionValue> Field for Vec<T> {
 /// The description of one key.
 #[derive(Clone)]
 pub struct Key {
-    pub(super) name: &'static str,
+    pub(crate) name: &'static str,
     pub(super) doc: &'static str,
     pub(super) form: &'static str,
     pub(super) default: Option<&'static str>,
@@ -111,7 +114,7 @@ impl Key {
     fn text(&self, value: Value) -> Result<String> {
         let Self { name, form, .. } = self;
         let advice = match (value, self.bare) {
-            (Value::Text(text), _) => return Ok(text),
+            (Value::Plain(text) | Value::Quoted(text), _) => return Ok(text),
             (Value::Bare, Some(text)) => return Ok(text.to_owned()),
             (Value::Missing, _) => String::new(),
             (Value::Bare, None) => format!(
@@ -124,7 +127,7 @@ impl Key {
 }
 
 /// The texts that an option string gives to each key.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Given {
     keys: Vec<Key>,
     texts: Vec<Vec<String>>,
@@ -149,17 +152,18 @@ impl Given {
             if !key.is_list && !texts[index].is_empty() {
                 return Err(invalid(format!("option `{}` is given more than once", key.name)));
             }
-            let text = key.text(item.value)?;
-            mistakes::point_out(key, &text, keys);
-            texts[index].push(text);
+            if let Value::Plain(text) = &item.value {
+                mistakes::refuse(key, text, keys)?;
+            }
+            texts[index].push(key.text(item.value)?);
             open_key = (!is_bare).then_some(key.name);
         }
         Ok(Self { keys: keys.to_vec(), texts })
     }
 
     /// Each key's name, with what was given for it.
-    pub(crate) fn texts(&self) -> Vec<(&'static str, Vec<String>)> {
-        self.keys.iter().map(|key| key.name).zip(self.texts.clone()).collect()
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (&'static str, &[String])> {
+        self.keys.iter().zip(&self.texts).map(|(key, texts)| (key.name, &texts[..]))
     }
 
     /// Parses the field that the key at `index` describes.

@@ -19,7 +19,8 @@ pub(super) enum Value {
     Bare,
     /// An `=` and then nothing, as an unset shell variable leaves it.
     Missing,
-    Text(String),
+    Plain(String),
+    Quoted(String),
 }
 
 pub(super) fn split(text: &str) -> Result<Vec<Item<'_>>> {
@@ -49,15 +50,25 @@ pub(super) fn split(text: &str) -> Result<Vec<Item<'_>>> {
 }
 
 /// The text after `key=`, or an empty one after a bare `key`. It is found in malformed options too.
-pub(crate) fn peek(text: &str, key: &str) -> Option<String> {
+pub fn peek(text: &str, key: &str) -> Option<String> {
     let value_in = |items: Vec<Item<'_>>| {
         items.into_iter().find(|item| same(item.key, key)).map(|item| match item.value {
-            Value::Text(text) => text,
+            Value::Plain(text) | Value::Quoted(text) => text,
             Value::Bare | Value::Missing => String::new(),
         })
     };
     split(text)
         .map_or_else(|_| text.split(',').find_map(|item| value_in(split(item).ok()?)), value_in)
+}
+
+/// `key=value`, with quotes where it would otherwise be read differently.
+pub fn item(key: &str, value: &str) -> String {
+    let is_plain = |c: char| !c.is_whitespace() && !",;\"'“”„‘’‚".contains(c);
+    if !value.is_empty() && value.chars().all(is_plain) {
+        format!("{key}={value}")
+    } else {
+        format!("{key}=\"{}\"", value.replace('"', "\"\""))
+    }
 }
 
 /// Removes quotes around the whole string, which were meant for a shell or for jcmd.
@@ -86,7 +97,7 @@ fn take_value<'a>(key: &str, text: &'a str) -> Result<(Value, &'a str)> {
         let (value, rest) = split_before(text, &[',']);
         return Ok(match value.trim_end() {
             "" => (Value::Missing, rest),
-            value => (Value::Text(value.to_owned()), rest),
+            value => (Value::Plain(value.to_owned()), rest),
         });
     };
     let fault = |fault| invalid(format!("the value of option {} {fault}", excerpt(key)));
@@ -105,7 +116,7 @@ fn take_value<'a>(key: &str, text: &'a str) -> Result<(Value, &'a str)> {
     }
     let (stray, rest) = split_before(rest, &[',']);
     match stray.trim() {
-        "" => Ok((Value::Text(value), rest)),
+        "" => Ok((Value::Quoted(value), rest)),
         stray => Err(fault(format!(
             "has {} after its closing quote; put a comma between options, and write a quote inside quotes twice",
             excerpt(stray)

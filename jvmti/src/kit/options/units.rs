@@ -72,6 +72,9 @@ impl OptionValue for Duration {
         if text == "0" {
             return Ok(Self::ZERO);
         }
+        if is_number(&text) {
+            return Err(invalid(format!("it needs a unit: {text}ms, or {text}s?")));
+        }
         let (mut rest, mut total) = (text.as_str(), 0_u64);
         loop {
             let (amount, unit, after) = take_quantity(rest).ok_or_else(malformed)?;
@@ -81,6 +84,24 @@ impl OptionValue for Duration {
                 return Ok(Self::from_nanos(total));
             }
             rest = after;
+        }
+    }
+}
+
+fn is_number(text: &str) -> bool {
+    matches!(take_quantity(text), Some((_, "", "")))
+}
+
+/// The length of a run or a period, where a bare number counts seconds.
+pub struct Seconds(pub Duration);
+
+impl OptionValue for Seconds {
+    const FORM: &'static str = "DURATION";
+
+    fn parse(text: &str) -> Result<Self> {
+        match Duration::parse(&if is_number(text) { format!("{text}s") } else { text.into() })? {
+            Duration::ZERO => Err(invalid("it must be more than 0")),
+            length => Ok(Self(length)),
         }
     }
 }

@@ -45,6 +45,9 @@ pub trait OptionValue: Sized {
     /// The text to parse when the key stands alone, as a flag. With `None`, it needs a value.
     const BARE: Option<&'static str> = None;
 
+    #[doc(hidden)]
+    const __ENDINGS: super::plumbing::Endings = &[];
+
     /// Reads a value that has lost its quotes, and the spaces outside them.
     ///
     /// If it fails, the message says what was expected. The caller adds the key and the value.

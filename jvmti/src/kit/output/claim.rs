@@ -87,10 +87,14 @@ impl Claim {
     }
 }
 
-/// `gc.txt` becomes `gc.TAG.txt`, and so keeps its format.
+/// `gc.txt` becomes `gc.TAG.txt`, and `cpu.pb.gz` becomes `cpu.TAG.pb.gz`, and so keeps its format.
 pub(super) fn beside(path: &Path, tag: &str) -> PathBuf {
     let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!(".{tag}"));
+    if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gz")) {
+        name = beside(Path::new(&name), tag).into();
+    } else {
+        name.push(format!(".{tag}"));
+    }
     if let Some(extension) = path.extension() {
         name.push(".");
         name.push(extension);

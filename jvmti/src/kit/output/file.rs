@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{iter, process};
 
-use super::claim::Claim;
+use super::claim::{Claim, beside};
 use super::os;
 use crate::runtime::lock;
 
@@ -23,6 +23,8 @@ struct State {
     /// Whether the content is this run's, so that lines add to it.
     is_ours: bool,
     appender: Option<File>,
+    /// The permissions that were asked for.
+    mode: Option<u32>,
 }
 
 impl RegularFile {
@@ -35,15 +37,27 @@ impl RegularFile {
         Ok(Self { path: path.to_owned(), state: Mutex::default(), _claim: Some(claim) })
     }
 
+    /// The same, but numbered if `path` is there already, or is `taken`.
+    pub(super) fn unused(path: &Path, taken: Option<&Path>) -> io::Result<Self> {
+        let numbered = (2..).map(|number: u64| beside(path, &number.to_string()));
+        let mut choices = iter::once(path.to_owned()).chain(numbered);
+        let free = choices.find(|it| !it.exists() && Some(&**it) != taken);
+        Self::exclusive(&free.expect("the choices never end"))
+    }
+
     /// A file to which anyone may add lines.
     pub(super) fn shared(path: &Path) -> io::Result<Self> {
         Self::check(path)?;
-        let state = Mutex::new(State { is_ours: true, appender: None });
+        let state = Mutex::new(State { is_ours: true, ..State::default() });
         Ok(Self { path: path.to_owned(), state, _claim: None })
     }
 
     pub(super) fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub(super) fn set_mode(&self, mode: u32) {
+        lock(&self.state).mode = Some(mode);
     }
 
     /// Checks that `path` can be written, and leaves no trace.
@@ -54,7 +68,7 @@ impl RegularFile {
         } else if target.to_string_lossy().ends_with(path::is_separator) {
             return Err(io::Error::other("it names a directory, not a file"));
         } else {
-            Temporary::beside(&target, false).map_err(|error| match error.kind() {
+            Temporary::beside(&target).map_err(|error| match error.kind() {
                 ErrorKind::NotFound if !target.parent().is_some_and(Path::exists) => {
                     io::Error::other("its directory does not exist")
                 }
@@ -69,7 +83,7 @@ impl RegularFile {
         state.appender = None;
         let target = link_target(&self.path);
         let old = existing(&target)?;
-        match swap(&target, old.as_ref(), report) {
+        match swap(&target, old.as_ref(), state.mode, report) {
             // The directory is closed to us, or the file is a mount point, as in a container.
             Err(error) if old.is_some() && forbids_swapping(&error) => overwrite(&target, report)?,
             result => result?,
@@ -83,14 +97,37 @@ impl RegularFile {
         let file = match &mut state.appender {
             Some(file) => file,
             none => {
-                if existing(&self.path)?.is_some() && !state.is_ours {
-                    File::create(&self.path)?;
-                }
+                let target = link_target(&self.path);
+                let old = existing(&target)?.filter(|old| !state.is_ours && old.len() > 0);
+                let moved = old.filter(|_| move_aside(&target).is_ok());
+                let file = os::private_file().append(true).create(true).open(&target)?;
+                set_access(&file, moved.as_ref(), state.mode);
                 state.is_ours = true;
-                none.insert(File::options().append(true).create(true).open(&self.path)?)
+                none.insert(file)
             }
         };
         append_whole(file, line)
+    }
+}
+
+fn move_aside(target: &Path) -> io::Result<()> {
+    let mut names = (0..).map(|number: u64| {
+        let mut name = target.as_os_str().to_owned();
+        name.push(format!(".{number}"));
+        name
+    });
+    let free = names.find(|name| fs::symlink_metadata(name).is_err());
+    fs::rename(target, free.expect("the names never end"))
+}
+
+/// Some file systems have no owners or permissions, so this cannot fail.
+fn set_access(file: &File, old: Option<&Metadata>, mode: Option<u32>) {
+    if let Some(old) = old {
+        os::copy_owner(old, file);
+        let _ = file.set_permissions(old.permissions());
+    }
+    if let Some(mode) = mode {
+        os::set_mode(file, mode);
     }
 }
 
@@ -133,14 +170,10 @@ fn existing(path: &Path) -> io::Result<Option<Metadata>> {
     }
 }
 
-fn swap(target: &Path, old: Option<&Metadata>, report: &[u8]) -> io::Result<()> {
-    let (mut file, temporary) = Temporary::beside(target, old.is_some())?;
+fn swap(target: &Path, old: Option<&Metadata>, mode: Option<u32>, report: &[u8]) -> io::Result<()> {
+    let (mut file, temporary) = Temporary::beside(target)?;
     file.write_all(report)?;
-    if let Some(old) = old {
-        os::copy_owner(old, &file);
-        // Some file systems have no permissions to keep.
-        let _ = file.set_permissions(old.permissions());
-    }
+    set_access(&file, old, mode);
     drop(file);
     temporary.rename(target)
 }
@@ -168,17 +201,12 @@ fn overwrite(target: &Path, report: &[u8]) -> io::Result<()> {
 struct Temporary(Option<PathBuf>);
 
 impl Temporary {
-    fn beside(target: &Path, is_private: bool) -> io::Result<(File, Self)> {
+    fn beside(target: &Path) -> io::Result<(File, Self)> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let mut options = File::options();
-        options.write(true).create_new(true);
-        if is_private {
-            os::make_private(&mut options);
-        }
         loop {
             let number = NEXT.fetch_add(1, Ordering::Relaxed);
             let path = target.with_file_name(format!(".jvmti-{}-{number}.tmp", process::id()));
-            match options.open(&path) {
+            match os::private_file().write(true).create_new(true).open(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 result => return result.map(|file| (file, Self(Some(path)))),
             }

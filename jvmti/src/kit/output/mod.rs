@@ -19,13 +19,14 @@
 //! # Ok::<(), jvmti::Error>(())
 //! ```
 
+pub(crate) mod caller;
 mod claim;
 mod file;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 mod stream;
-mod template;
+pub(crate) mod template;
 pub(crate) mod voice;
 
 use std::path::{Path, PathBuf};
@@ -35,16 +36,16 @@ use std::{fmt, io};
 use file::RegularFile;
 use stream::{Payload, Standard, Stream};
 
-pub(crate) use voice::advise;
-
 use crate::options::OptionValue;
+use crate::options::plumbing::{Endings, choose};
 pub use crate::text::{millis, one_line};
 use crate::{Error, ErrorKind, Result};
 
-/// The value of a `format=` option.
+/// The value of `format=` for an agent that writes text and JSON.
 ///
-/// An agent with other formats derives [`OptionValue`] for an enum of its own.
+/// Any other derives [`OptionValue`](macro@OptionValue) for an enum that names its own formats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Format {
     /// For people. This is the default.
     #[default]
@@ -56,10 +57,10 @@ pub enum Format {
 impl OptionValue for Format {
     const FORM: &'static str = "text|json";
     const DEFAULT: Option<&'static str> = Some("text");
+    const __ENDINGS: Endings = &[("jsonl", "json"), ("ndjson", "json")];
 
     fn parse(text: &str) -> Result<Self> {
-        let index = crate::options::plumbing::choose(text, &["text", "json"])?;
-        Ok([Self::Text, Self::Json][index])
+        Ok([Self::Text, Self::Text, Self::Json][choose(text, &["text", "txt", "json"])?])
     }
 }
 
@@ -68,6 +69,9 @@ impl OptionValue for Format {
 /// In the path, `%p` is the process id, `%t` the time in UTC and `%%` a percent sign. Parsing
 /// fills these in, makes the path absolute and checks that it can be written. It leaves the file
 /// as it is, or absent, until the first write. Clones share one destination.
+///
+/// On Unix, only its owner can read a new file, unless [`set_permissions`](Self::set_permissions) says
+/// otherwise. One that takes an older file's place gets that one's permissions.
 ///
 /// If another agent or JVM has that file, the load says so, and this one is `NAME.PID.EXT`.
 ///
@@ -113,7 +117,8 @@ impl Output {
 
     /// Adds `line` and a newline, unbuffered, and whole even when many threads write.
     ///
-    /// The first line replaces what an earlier run left in the file.
+    /// The first line moves aside what an earlier run left in the file, to the first free name of
+    /// `NAME.0`, `NAME.1` and so on. Where the file cannot be moved, the lines follow the old ones.
     ///
     /// Fails with [`Io`](ErrorKind::Io), naming the path and the cause.
     pub fn write_line(&self, line: impl fmt::Display) -> Result {
@@ -126,6 +131,14 @@ impl Output {
             Sink::Stream(stream) => stream.send(bytes, Payload::Line),
         }
         .map_err(|error| self.failure(error))
+    }
+
+    /// Gives the file these Unix permissions, such as `0o644`, when it is next opened, whatever the
+    /// umask is. It does nothing to a stream, or on Windows.
+    pub fn set_permissions(&self, mode: u32) {
+        if let Sink::File(file) = &self.sink {
+            file.set_mode(mode);
+        }
     }
 
     /// The absolute path, or `None` for standard output.
@@ -149,17 +162,13 @@ impl Output {
         Self::open(text, RegularFile::shared)
     }
 
-    /// If the path has `%t`, a file that is named for the present time and is not there yet.
+    /// If the path has `%t`, another file, which is named for the present time.
     pub(crate) fn next(&self) -> Result<Option<Self>> {
-        let unused = |path: &Path| {
-            let numbered = (2..).map(|number: u64| claim::beside(path, &number.to_string()));
-            let mut choices = std::iter::once(path.to_owned()).chain(numbered);
-            RegularFile::exclusive(&choices.find(|it| !it.exists()).expect("the choices never end"))
-        };
-        self.timed.as_deref().map(|text| Self::open(text, unused)).transpose()
+        let open = |text| Self::open(text, |path| RegularFile::unused(path, self.path()));
+        self.timed.as_deref().map(open).transpose()
     }
 
-    fn open(text: &str, regular: fn(&Path) -> io::Result<RegularFile>) -> Result<Self> {
+    fn open(text: &str, regular: impl FnOnce(&Path) -> io::Result<RegularFile>) -> Result<Self> {
         if text == "-" {
             return Ok(Self::default());
         }
@@ -170,7 +179,8 @@ impl Output {
             None => regular(&path).map(|file| (file.path().to_owned(), Sink::File(Arc::new(file)))),
         });
         let (path, sink) = opened.map_err(|cause| cannot_write(&path.to_string_lossy(), cause))?;
-        Ok(Self { path: Some(path), sink, timed: template::has_time(text).then(|| text.into()) })
+        let is_timed = template::has_time(text) && matches!(sink, Sink::File(_));
+        Ok(Self { path: Some(path), sink, timed: is_timed.then(|| text.into()) })
     }
 
     fn failure(&self, cause: io::Error) -> Error {
@@ -190,6 +200,9 @@ impl OptionValue for Output {
     const DEFAULT: Option<&'static str> = Some("-");
 
     fn parse(text: &str) -> Result<Self> {
+        if template::has_time(text) {
+            return Self::open(text, |path| RegularFile::unused(path, None));
+        }
         Self::open(text, RegularFile::exclusive)
     }
 }

@@ -11,7 +11,6 @@ pub(super) fn has_time(template: &str) -> bool {
 }
 
 pub(super) fn expand(template: &str) -> Result<String> {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let mut path = String::new();
     let mut chars = template.chars();
     while let Some(c) = chars.next() {
@@ -22,7 +21,8 @@ pub(super) fn expand(template: &str) -> Result<String> {
         match chars.next() {
             Some('%') => path.push('%'),
             Some('p') => path.push_str(&std::process::id().to_string()),
-            Some('t') => path.push_str(&timestamp(now.as_secs())),
+            // It sorts, and is legal in a file's name everywhere.
+            Some('t') => path.push_str(&timestamp(SystemTime::now(), '_', '-')),
             _ => fail!(
                 InvalidInput,
                 "a `%` in a path must be `%p` (process id), `%t` (time) or `%%` (percent sign)"
@@ -32,15 +32,16 @@ pub(super) fn expand(template: &str) -> Result<String> {
     Ok(path)
 }
 
-/// Seconds since 1970 as a UTC time that sorts and is a legal file name everywhere.
-fn timestamp(seconds: u64) -> String {
+/// A time in UTC, with `middle` after the date and `colon` within the time of day.
+pub(crate) fn timestamp(time: SystemTime, middle: char, colon: char) -> String {
+    let seconds = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
     let (mut year, mut month, mut day) = (1970, 1, seconds / 86_400);
     while day >= days_in(year, month) {
         day -= days_in(year, month);
         (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
     }
     let (hour, minute, second) = (seconds / 3_600 % 24, seconds / 60 % 60, seconds % 60);
-    format!("{year}-{month:02}-{:02}_{hour:02}-{minute:02}-{second:02}", day + 1)
+    format!("{year}-{month:02}-{:02}{middle}{hour:02}{colon}{minute:02}{colon}{second:02}", day + 1)
 }
 
 fn days_in(year: u32, month: u32) -> u64 {
@@ -54,7 +55,11 @@ fn days_in(year: u32, month: u32) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use super::timestamp;
+    use std::time::{Duration, UNIX_EPOCH};
+
+    fn timestamp(seconds: u64) -> String {
+        super::timestamp(UNIX_EPOCH + Duration::from_secs(seconds), '_', '-')
+    }
 
     #[test]
     fn timestamps_follow_the_calendar() {

@@ -5,7 +5,7 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::sync::Arc;
 use std::{io, ptr};
@@ -158,9 +158,15 @@ pub(super) fn block_signals() {
     }
 }
 
-/// Makes the file that `options` creates readable by its owner alone.
-pub(super) fn make_private(options: &mut OpenOptions) {
+/// Options under which a new file is readable by its owner alone.
+pub(super) fn private_file() -> OpenOptions {
+    let mut options = File::options();
     options.mode(0o600);
+    options
+}
+
+pub(super) fn set_mode(file: &File, mode: u32) {
+    let _ = file.set_permissions(fs::Permissions::from_mode(mode));
 }
 
 /// Gives `new` the group and owner of `old`, as far as this process may.

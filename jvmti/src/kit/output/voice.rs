@@ -1,23 +1,33 @@
-//! Where an agent's messages go: standard error, or its log.
+//! Where an agent's messages go: to its log and to whoever attached it, or else to standard error.
 
 use std::cell::Cell;
 use std::fmt;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::caller::{Caller, RUN_GOES_ON, RUN_IS_REPORTED};
 use super::{Output, Sink, one_line, warn};
 use crate::runtime::lock;
 
 pub(crate) struct Voice {
     name: &'static str,
-    logs: Mutex<Logs>,
+    state: Mutex<State>,
 }
 
-struct Logs {
-    standing: Option<Output>,
-    /// The log that the running load has named.
-    passing: Option<Output>,
+struct State {
+    /// Those of the latest run.
+    standing: Listeners,
+    /// Those that the running load has named.
+    passing: Listeners,
 }
+
+#[derive(Clone)]
+struct Listeners {
+    log: Option<Output>,
+    caller: Option<Arc<Caller>>,
+}
+
+const NOBODY: Listeners = Listeners { log: None, caller: None };
 
 /// An agent that is being loaded.
 #[derive(Clone, Copy)]
@@ -48,7 +58,7 @@ impl Drop for Loaded {
 }
 
 /// Warns the person who is loading an agent on this thread, if anyone is.
-pub(crate) fn advise(message: fmt::Arguments<'_>) {
+pub(super) fn advise(message: fmt::Arguments<'_>) {
     if let Some(loading) = LOADING.get() {
         loading.voice.say(&message.to_string());
     }
@@ -56,7 +66,7 @@ pub(crate) fn advise(message: fmt::Arguments<'_>) {
 
 impl Voice {
     pub(crate) const fn new(name: &'static str) -> Self {
-        Self { name, logs: Mutex::new(Logs { standing: None, passing: None }) }
+        Self { name, state: Mutex::new(State { standing: NOBODY, passing: NOBODY }) }
     }
 
     /// Writes a line under the agent's name.
@@ -67,29 +77,50 @@ impl Voice {
         }
     }
 
-    /// Adds `text` to the log, and tells whether there is one that took it.
+    /// Gives `text` to the log and to the caller, and tells whether either took it.
     pub(crate) fn log(&self, text: &str) -> bool {
-        let logs = lock(&self.logs);
-        let log = logs.passing.as_ref().or(logs.standing.as_ref()).cloned();
-        drop(logs);
+        let state = lock(&self.state);
+        let log = state.passing.log.clone().or_else(|| state.standing.log.clone());
+        let caller = state.passing.caller.clone().or_else(|| state.standing.caller.clone());
+        drop(state);
         log.is_some_and(|log| log.write_line(text).is_ok())
+            | caller.is_some_and(|caller| caller.send(text))
     }
 
     /// Whether this regular file is a log.
     pub(crate) fn logs_to(&self, path: &Path) -> bool {
-        let logs = lock(&self.logs);
-        let mut logs = logs.passing.iter().chain(&logs.standing);
+        let state = lock(&self.state);
+        let mut logs = state.passing.log.iter().chain(&state.standing.log);
         logs.any(|log| matches!(&log.sink, Sink::File(file) if file.path() == path))
     }
 
-    /// Uses this log until the next call.
-    pub(crate) fn set_passing_log(&self, log: Option<Output>) {
-        lock(&self.logs).passing = log;
+    /// Uses this log until the load ends.
+    pub(crate) fn set_log(&self, log: Option<Output>) {
+        lock(&self.state).passing.log = log;
     }
 
-    /// Goes on using the passing log, if there is one.
-    pub(crate) fn keep_log(&self) {
-        let logs = &mut *lock(&self.logs);
-        logs.standing = logs.passing.clone().or(logs.standing.take());
+    /// Tells this caller until the load ends.
+    pub(crate) fn set_caller(&self, caller: Option<Caller>) {
+        lock(&self.state).passing.caller = caller.map(Arc::new);
+    }
+
+    pub(crate) fn end_load(&self) {
+        lock(&self.state).passing = NOBODY;
+    }
+
+    /// Keeps the listeners of this load for the run that it has begun.
+    pub(crate) fn begin_run(&self) {
+        let state = &mut *lock(&self.state);
+        state.standing = state.passing.clone();
+        if let Some(caller) = &state.standing.caller {
+            caller.send(RUN_GOES_ON);
+        }
+    }
+
+    /// Lets the run's caller go. The log stays, for what comes late.
+    pub(crate) fn end_run(&self, is_reported: bool) {
+        if let Some(caller) = lock(&self.state).standing.caller.take().filter(|_| is_reported) {
+            caller.send(RUN_IS_REPORTED);
+        }
     }
 }

@@ -87,7 +87,12 @@ pub(super) fn wait_for_room(_: &File) -> bool {
 pub(super) fn block_signals() {}
 
 /// A new file takes its access rules from its directory.
-pub(super) fn make_private(_: &mut OpenOptions) {}
+pub(super) fn private_file() -> OpenOptions {
+    File::options()
+}
+
+/// Windows has no such permissions.
+pub(super) fn set_mode(_: &File, _: u32) {}
 
 /// A new file belongs to the process that made it.
 pub(super) fn copy_owner(_: &Metadata, _: &File) {}

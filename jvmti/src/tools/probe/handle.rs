@@ -93,9 +93,9 @@ impl Probe {
         if self.shared.plan.counts { lock(&self.shared.roster).sites(true) } else { Vec::new() }
     }
 
-    /// Has the [`counts`](Self::counts) begin again from zero.
-    pub fn reset_counts(&self) {
-        lock(&self.shared.roster).reset_counts();
+    /// Gives the [`counts`](Self::counts), and has them begin again from zero. No call falls between.
+    pub fn take_counts(&self) -> Vec<(Site, u64)> {
+        if self.shared.plan.counts { lock(&self.shared.roster).take_counts() } else { Vec::new() }
     }
 
     /// How many classes could not be probed as they were loaded, and were left to another thread.

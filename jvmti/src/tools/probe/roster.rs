@@ -113,11 +113,17 @@ impl Roster {
         sites
     }
 
-    pub(super) fn reset_counts(&mut self) {
-        for row in self.rows.values_mut().filter(|_| self.counts) {
-            row.baseline = counts::read(row.number);
+    pub(super) fn take_counts(&mut self) -> Vec<(Site, u64)> {
+        let sites = self.sites(true);
+        for (site, calls) in &sites {
+            if let Some(row) = self.rows.get_mut(site.names()) {
+                row.baseline += calls;
+            }
         }
-        self.merged.iter_mut().for_each(|merged| merged.1 = 0);
+        if let Some((_, calls)) = &mut self.merged {
+            *calls = 0;
+        }
+        sites
     }
 
     pub(super) fn skipped(&self) -> Vec<Skipped> {

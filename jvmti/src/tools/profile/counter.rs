@@ -57,10 +57,6 @@ impl Counter {
         });
     }
 
-    pub(super) fn clear(&self) {
-        self.words().for_each(|word| word.store(0, Relaxed));
-    }
-
     pub(super) fn sum(&self) -> u64 {
         self.words().fold(0, |sum, word| sum.saturating_add(word.load(Relaxed)))
     }

@@ -64,4 +64,4 @@ pub use frame::{FrameKind, NamedFrame};
 pub use names::{MethodName, Names, SourceLocation};
 pub use report::WeightedStack;
 pub use stacks::Stacks;
-pub use tally::Tally;
+pub use tally::{Tally, TallyKey};

@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn stacks_that_read_alike_are_merged_and_can_be_cleared() {
-        let (stacks, root) = (Stacks::new(), NamedFrame::thread("a;b"));
+        let (mut stacks, root) = (Stacks::new(), NamedFrame::thread("a;b"));
         for kind in [FrameKind::Interpreted, FrameKind::Inlined, FrameKind::Inlined] {
             stacks.add_named(&[NamedFrame::new(kind, "A.f"), root.clone()], 2);
         }

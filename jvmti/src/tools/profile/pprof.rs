@@ -23,6 +23,8 @@ struct Profile {
     functions: Vec<Function>,
     #[prost(string, repeated, tag = "6")]
     strings: Vec<String>,
+    #[prost(uint64, repeated, tag = "13")]
+    comments: Vec<u64>,
 }
 
 #[derive(Message)]
@@ -84,8 +86,20 @@ impl Stacks {
     /// `what` and `unit` describe the weights, as in `"cpu"` and `"nanoseconds"`, or `"alloc_space"`
     /// and `"bytes"`.
     pub fn write_pprof(&self, out: impl Write, what: &str, unit: &str) -> io::Result<()> {
+        self.write_commented_pprof(out, what, unit, "")
+    }
+
+    /// The same with a comment, which `go tool pprof -comments` shows.
+    pub fn write_commented_pprof(
+        &self,
+        out: impl Write,
+        what: &str,
+        unit: &str,
+        comment: &str,
+    ) -> io::Result<()> {
         let mut profile = Profile {
-            strings: ["", what, unit].map(str::to_owned).into(),
+            strings: ["", what, unit, comment].map(str::to_owned).into(),
+            comments: if comment.is_empty() { Vec::new() } else { vec![3] },
             sample_types: vec![ValueType { what: 1, unit: 2 }],
             mappings: vec![Mapping { id: 1, has_functions: true }],
             ..Profile::default()

@@ -2,6 +2,7 @@
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::capture::Frames;
 use super::counter::Counter;
@@ -49,7 +50,10 @@ pub struct Stacks {
     pub(super) leaves: Table<Leaf>,
     pub(super) frames: Table<NamedFrame>,
     pub(super) named_sites: Table<NamedSite>,
-    pub(super) overflow: Counter,
+    pub(super) overflow: Box<Counter>,
+    /// No other table has had it.
+    pub(super) number: u64,
+    limit: usize,
 }
 
 /// A stack, and the bytecode at which its innermost frame stands. That tells apart the places in
@@ -88,6 +92,7 @@ impl Stacks {
     /// An empty table that allocates at most `bytes`, names included. A report takes memory of its
     /// own while it is made.
     pub fn with_limit(bytes: usize) -> Self {
+        static TABLES: AtomicU64 = AtomicU64::new(0);
         Self {
             names: Names::with_limit(bytes),
             sites: Table::new(),
@@ -95,7 +100,9 @@ impl Stacks {
             leaves: Table::new(),
             frames: Table::new(),
             named_sites: Table::new(),
-            overflow: Counter::default(),
+            overflow: Box::default(),
+            number: TABLES.fetch_add(1, Relaxed),
+            limit: bytes,
         }
     }
 
@@ -132,16 +139,14 @@ impl Stacks {
 
     #[inline(always)]
     pub(super) fn tally<'s>(&'s self, counter: Option<&'s Counter>) -> Tally<'s> {
-        Tally { counter: counter.unwrap_or(&self.overflow), budget: &self.names.budget }
+        Tally { counter: counter.unwrap_or(&self.overflow), stacks: self }
     }
 
-    /// Sets every weight to zero. The stacks keep their memory, and are reported again once they
-    /// have a weight. What other threads add meanwhile may be kept or not.
-    pub fn clear(&self) {
-        self.sites.iter().for_each(|site| site.weight.clear());
-        self.leaves.iter().for_each(|leaf| leaf.weight.clear());
-        self.named_sites.iter().for_each(|site| site.weight.clear());
-        self.overflow.clear();
+    /// Forgets every stack, and frees its memory.
+    ///
+    /// To do that while other threads add, share the table in an `Arc`, and put a new one in its place.
+    pub fn clear(&mut self) {
+        *self = Self::with_limit(self.limit);
     }
 
     /// `None`, here and below, if there is no room.

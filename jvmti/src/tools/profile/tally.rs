@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::Stacks;
 use super::counter::Counter;
-use super::table::Budget;
 
 /// The weight of one stack in a [`Stacks`](super::Stacks), from [`intern`](super::Stacks::intern).
 ///
@@ -21,7 +21,7 @@ use super::table::Budget;
 #[derive(Clone, Copy)]
 pub struct Tally<'a> {
     pub(super) counter: &'a Counter,
-    pub(super) budget: &'a Budget,
+    pub(super) stacks: &'a Stacks,
 }
 
 impl Tally<'_> {
@@ -30,12 +30,46 @@ impl Tally<'_> {
     pub fn add(self, weight: u64) {
         // A number that tells threads apart, without the cost of a thread-local: where their stacks are.
         let local = 0u8;
-        self.counter.add(weight, (&raw const local).addr() >> 16, self.budget);
+        self.counter.add(weight, (&raw const local).addr() >> 16, &self.stacks.names.budget);
     }
 
     /// Takes `weight` off again, but stops at zero.
     pub fn subtract(self, weight: u64) {
         self.counter.subtract(weight);
+    }
+
+    /// A form of it that borrows nothing, for a table that may be replaced meanwhile.
+    pub fn key(self) -> TallyKey {
+        let counter = std::ptr::from_ref(self.counter).expose_provenance();
+        TallyKey { table: self.stacks.number, counter }
+    }
+}
+
+/// Finds a [`Tally`] again, through [`Stacks::find`], without keeping its table alive.
+#[derive(Clone, Copy, Debug)]
+pub struct TallyKey {
+    table: u64,
+    counter: usize,
+}
+
+impl Stacks {
+    /// The tally that `key` was made from, or `None` if that was in another table, or was cleared.
+    ///
+    /// ```
+    /// let mut stacks = jvmti::profile::Stacks::new();
+    /// let key = stacks.intern_named(&[]).key();
+    /// stacks.find(key).unwrap().add(7);
+    /// assert_eq!(stacks.snapshot()[0].weight(), 7);
+    /// stacks.clear();
+    /// assert!(stacks.find(key).is_none());
+    /// ```
+    pub fn find(&self, key: TallyKey) -> Option<Tally<'_>> {
+        if key.table != self.number {
+            return None;
+        }
+        // SAFETY: the key was made from a counter of this very table. Each is in a box, and is neither
+        // moved nor freed before the table is dropped.
+        Some(self.tally(Some(unsafe { &*std::ptr::with_exposed_provenance(key.counter) })))
     }
 }
 

@@ -18,8 +18,11 @@ struct Settings {
 #[derive(Debug, Default, OptionValue)]
 enum Format {
     #[default]
+    #[option(alias = "text")]
     Collapsed,
+    #[option(ending = "prof", ending = ".pb.gz")]
     Pprof,
+    #[option(ending = "svg")]
     FlameGraph,
 }
 
@@ -31,7 +34,7 @@ impl Drop for Bomb {
     }
 }
 
-struct Steered(Settings);
+struct Steered;
 
 #[jvmti_agent]
 impl Agent for Steered {
@@ -45,21 +48,20 @@ impl Agent for Steered {
             control::options::<Self>(load)?;
             load.warn("still held");
         }
-        Ok(Self(settings))
+        Ok(Self)
     }
 }
 
 impl Controlled for Steered {
     type Settings = Settings;
     type Format = Format;
-    const EXTENSIONS: &[(&str, &str)] = &[("svg", "flame-graph"), ("prof", "pprof")];
 
-    fn begin(&self, vm: &Live) -> Result {
-        if self.0.bombs {
+    fn begin(&self, vm: &Live, settings: Settings) -> Result {
+        if settings.bombs {
             control::hold(vm, Bomb)?;
             control::hold(vm, Bomb)?;
         }
-        if self.0.fail { Err(Error::other("cannot begin")) } else { Ok(()) }
+        if settings.fail { Err(Error::other("cannot begin")) } else { Ok(()) }
     }
 
     fn report(&self, _: &Live, to: &Destination<Format>, reason: Reason) -> Result {

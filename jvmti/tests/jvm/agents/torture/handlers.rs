@@ -149,7 +149,9 @@ impl Controlled for Torture {
     type Settings = crate::Settings;
     type Format = Format;
 
-    fn report(&'static self, vm: &Live, _: &Destination<Format>, _: Reason) -> Result {
+    fn report(&'static self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
+        // Otherwise the library would log it.
+        to.coverage();
         self.act("report", vm, About::default())
     }
 }

@@ -6,15 +6,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The folders of `jvmti/src` that never call the JVM, or only on behalf of the others.
-const NOT_ABOUT_THE_JVM: [&str; 7] =
-    ["classfile", "entry", "ffi", "options", "output", "runtime", "testing"];
+const NOT_ABOUT_THE_JVM: [&str; 8] =
+    ["attach", "classfile", "entry", "ffi", "options", "output", "runtime", "testing"];
 
 /// Functions that read what is already in Rust's memory.
 const PLAIN_DATA: &str = "area array_length as_duration as_i64 as_raw as_raw_jni as_str at bottom \
     by_exception check class_tag code description end file filtered frames id initialization_duration \
     initialization_time innermost_first is_attached is_java_heap is_threads is_truncated kind library \
     method_type_names parameter_names path quality raw_options referrer region snapshot space symbol target \
-    text thread_name tlab top type_name weight will_throw with_limit write_collapsed write_pprof";
+    text thread_name tlab top type_name weight will_throw with_limit write_collapsed \
+    write_commented_pprof write_pprof";
 
 /// It works only in `new` at launch, where nothing can come between.
 const ONLY_AT_LAUNCH: &str = "set_property";

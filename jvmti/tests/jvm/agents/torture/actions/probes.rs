@@ -46,7 +46,7 @@ fn probe_methods(scene: &Scene<'_>) -> Result {
     let probe = probe.install()?;
     probe.set_paused(scene.below(4) == 0);
     drop((probe.sites(), probe.counts(), probe.unmatched(), probe.late_classes()));
-    probe.reset_counts();
+    probe.take_counts();
     probe.skipped().iter().for_each(|it| assert!(!it.reason().contains("malformed"), "{it}"));
     if scene.below(4) != 0 {
         scene.props().leave(probe);

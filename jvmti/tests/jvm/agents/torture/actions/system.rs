@@ -115,5 +115,8 @@ fn steer_run(scene: &Scene<'_>) -> Result {
     if scene.below(50) == 0 {
         jvmti::control::finish(scene.env);
     }
-    jvmti::control::destination::<crate::Torture>(scene.env).map(drop)
+    let to = jvmti::control::destination::<crate::Torture>(scene.env)?;
+    to.note(to.may_show_values());
+    assert_eq!(to.coverage().notes.len(), 1);
+    to.settings::<crate::Torture>().map(drop)
 }

@@ -71,9 +71,12 @@ fn take_stacks(scene: &Scene<'_>) -> Result {
         .iter()
         .flat_map(|stack| stack.frames.first())
         .for_each(|top| drop(top.to_string()));
-    if scene.below(16) == 0 {
-        stacks.clear();
-    }
+    let mut brief = jvmti::profile::Stacks::new();
+    let (class, process) = (scene.class()?, vm.process_cpu_time()?);
+    let key = vm.with_stack(8, |stack| brief.intern(stack, Some(&class)))?.key();
+    assert!(brief.find(key).is_some() && stacks.find(key).is_none() && !process.is_zero());
+    brief.clear();
+    assert!(brief.find(key).is_none());
     vm.with_stack(64, |stack| {
         jvmti::java::Weak::new(&scene.class()?)?.is_collected(vm)?;
         stacks.intern(stack, None)?.subtract(1);
