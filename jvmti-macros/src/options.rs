@@ -85,16 +85,15 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
     let library = library::path();
     let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
     let (form, default) = (names.join("|"), optional(default.as_deref()));
-    let (mut words, mut chosen, mut endings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut chosen: Vec<_> = variants.iter().map(|variant| &variant.ident).collect();
+    let (mut aliases, mut endings) = (Vec::new(), Vec::new());
     for (entry, variant) in entries.iter().zip(variants) {
         let name = &entry.name;
-        for word in entry.names() {
-            words.push(word);
-            chosen.push(&variant.ident);
-        }
+        aliases.extend(&entry.aliases);
+        chosen.extend(entry.aliases.iter().map(|_| &variant.ident));
         endings.extend(entry.endings.iter().map(|ending| quote!((#ending, #name))));
     }
-    let indices = 0..words.len();
+    let indices = 0..chosen.len();
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
@@ -104,7 +103,7 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
             const __ENDINGS: #library::__private::options::Endings = &[#(#endings),*];
 
             fn parse(__text: &::core::primitive::str) -> #library::Result<Self> {
-                match #library::__private::options::choose(__text, &[#(#words),*])? {
+                match #library::__private::options::choose(__text, &[#(#names),*], &[#(#aliases),*])? {
                     #(#indices => ::core::result::Result::Ok(Self::#chosen),)*
                     _ => ::core::unreachable!(),
                 }

@@ -60,7 +60,7 @@ impl Entry {
         Ok(Self { name, default: default.map(|text| text.value()), aliases, endings, span })
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+    fn names(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.name).chain(&self.aliases)
     }
 }

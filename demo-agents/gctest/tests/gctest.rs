@@ -62,13 +62,16 @@ fn agentlib_prints_the_markers_and_help() {
         // Before JDK 17, one `System.gc()` can be two pauses.
         let count = lines.len() / 3 - 1;
         let summary = format!("Summary: {count} pauses, total ");
-        let markers =
-            [vec!["VMInit...", "GC worker started..."], pause.repeat(count), vec![&summary]];
-        assert!(count >= 2 && lines.len() == 3 * count + 3);
+        let markers = [
+            vec!["VMInit...", "GC worker started..."],
+            pause.repeat(count),
+            vec!["Covers process ", &summary],
+        ];
+        assert!(count >= 2 && lines.len() == 3 * count + 4);
         assert!(lines.iter().zip(markers.concat()).all(|(line, marker)| line.starts_with(marker)));
         assert_eq!(output.stderr(), "");
 
-        assert!(run("-agentlib:gctest=help").assert_clean().stdout().contains("track=TEXT"));
+        assert!(run("-agentlib:gctest=help").assert_clean().stdout().contains("track=CLASS"));
         let refused = run("-agentlib:gctest=trak=x");
         assert!(!refused.status().success() && refused.stderr().contains("track"));
     }

@@ -1,9 +1,9 @@
 //! The threads that JVMTI does not show, such as the collector's and the compilers'. Only Linux lists
 //! them here; elsewhere their time is in the last row.
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -11,29 +11,19 @@ use jvmti::prelude::*;
 
 use super::report::{Row, State};
 
-/// By system thread, how much of its clock is in other rows, or is not to be counted.
-static COUNTED: Mutex<BTreeMap<u64, Duration>> = Mutex::new(BTreeMap::new());
+const TASKS: &str = "/proc/self/task";
 
-/// Takes its thread out of `COUNTED` when that ends, since the system gives its id to another.
-struct Leaving(u64);
+#[derive(Default)]
+pub(super) struct Hidden(Mutex<Known>);
 
-impl Drop for Leaving {
-    fn drop(&mut self) {
-        if let Ok(mut counted) = COUNTED.lock() {
-            counted.remove(&self.0);
-        }
-    }
-}
-
-thread_local!(static LEAVING: Cell<Option<Leaving>> = const { Cell::new(None) });
-
-/// Called by a Java thread as it ends. Its system thread may live on.
-pub(super) fn count_until(thread: &Thread<'_>, clock: Duration) -> Result {
-    let Ok(id) = thread.os_id() else { return Ok(()) };
-    if LEAVING.try_with(|leaving| leaving.set(Some(Leaving(id)))).is_ok() {
-        COUNTED.lock()?.insert(id, clock);
-    }
-    Ok(())
+#[derive(Default)]
+struct Known {
+    /// By system thread, the part of its clock that is not to be counted.
+    before: BTreeMap<u64, Duration>,
+    /// The system threads that have been Java threads, whose time is in other rows.
+    former: BTreeSet<u64>,
+    /// How many of those were still there when they were last looked for.
+    lasting: usize,
 }
 
 /// Each system thread's id, name and clock.
@@ -45,21 +35,41 @@ fn system_threads() -> Vec<(u64, String, Duration)> {
         let clock = Duration::from_nanos(times.split(' ').next()?.parse().ok()?);
         Some((task.file_name().to_str()?.parse().ok()?, name, clock))
     };
-    fs::read_dir("/proc/self/task").into_iter().flatten().flatten().filter_map(read).collect()
+    fs::read_dir(TASKS).into_iter().flatten().flatten().filter_map(read).collect()
 }
 
-/// A row for each system thread but those of `java`. If it `takes` them, they begin again from zero.
-pub(super) fn rows(java: &HashSet<u64>, takes: bool) -> Result<Vec<Row>> {
-    let (threads, mut rows) = (system_threads(), Vec::new());
-    let mut counted = COUNTED.lock()?;
-    for (id, name, clock) in threads.iter().filter(|(id, ..)| !java.contains(id)) {
-        let cpu = clock.saturating_sub(counted.get(id).copied().unwrap_or_default());
-        if !cpu.is_zero() {
-            rows.push(Row { name: name.clone(), cpu, count: 1, state: State::Native });
+impl Hidden {
+    /// Called for a Java thread as it ends. Its system thread may live on.
+    pub(super) fn leave_out(&self, id: u64) -> Result {
+        let Known { former, lasting, .. } = &mut *self.0.lock()?;
+        former.insert(id);
+        if former.len() > 2 * *lasting + 1024 {
+            former.retain(|id| Path::new(TASKS).join(id.to_string()).exists());
+            *lasting = former.len();
         }
+        Ok(())
     }
-    if takes {
-        *counted = threads.into_iter().map(|(id, _, clock)| (id, clock)).collect();
+
+    /// A row for each system thread that is not among the ids that `java` gives, or none if it cannot
+    /// give them all. If it `takes` the rows, they begin again from zero.
+    pub(super) fn rows(
+        &self,
+        java: impl FnOnce() -> Result<Option<HashSet<u64>>>,
+        takes: bool,
+    ) -> Result<Vec<Row>> {
+        // Under the lock no Java thread can end, so each that is listed is known to be one.
+        let Known { before, former, .. } = &mut *self.0.lock()?;
+        let (threads, mut rows) = (system_threads(), Vec::new());
+        let Some(java) = java()? else { return Ok(rows) };
+        for (id, name, clock) in &threads {
+            let cpu = clock.saturating_sub(before.get(id).copied().unwrap_or_default());
+            if !cpu.is_zero() && !java.contains(id) && !former.contains(id) {
+                rows.push(Row { name: name.clone(), cpu, count: 1, state: State::Native });
+            }
+        }
+        if takes {
+            *before = threads.into_iter().map(|(id, _, clock)| (id, clock)).collect();
+        }
+        Ok(rows)
     }
-    Ok(rows)
 }

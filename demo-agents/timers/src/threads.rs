@@ -4,7 +4,7 @@
 //! under that lock, so a thread that a debugger suspends cannot hold up the others, or the exit.
 
 use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -13,7 +13,7 @@ use std::time::Duration;
 use jvmti::prelude::*;
 
 use super::ended::Ended;
-use super::hidden;
+use super::hidden::Hidden;
 use super::report::{Row, State, Table};
 
 thread_local! {
@@ -24,6 +24,7 @@ thread_local! {
 
 pub(super) struct Threads {
     tables: Mutex<Tables>,
+    hidden: Hidden,
     /// Whether the next run begins after the application has.
     is_late: AtomicBool,
 }
@@ -59,7 +60,11 @@ impl Running {
 impl Threads {
     pub(super) fn new(env: &Env) -> Result<Self> {
         let tables = Tables { since: (env.time()?, Duration::ZERO), ..Tables::default() };
-        Ok(Self { tables: Mutex::new(tables), is_late: env.agent_info()?.is_attached().into() })
+        Ok(Self {
+            tables: Mutex::new(tables),
+            hidden: Hidden::default(),
+            is_late: env.agent_info()?.is_attached().into(),
+        })
     }
 
     /// Begins to count. Only at launch is the time that threads have already used included, since
@@ -107,7 +112,9 @@ impl Threads {
     /// Called on the thread itself, with its clock.
     pub(super) fn end(&self, thread: &Thread<'_>, clock: Duration) -> Result {
         COUNTED.set(clock);
-        hidden::count_until(thread, clock)?;
+        if let Ok(id) = thread.os_id() {
+            self.hidden.leave_out(id)?;
+        }
         let (id, name) = (thread.id()?, thread.name()?);
         let mut tables = self.tables.lock()?;
         let Some(running) = tables.running.remove(&id) else { return Ok(()) };
@@ -128,7 +135,7 @@ impl Threads {
         drop(tables);
 
         let mut rows = ended.into_rows();
-        for running in &running {
+        for running in running {
             let thread = running.thread.get(vm)?;
             let (cpu, state) = match (thread.cpu_time(), running.last.get()) {
                 // Its time is in the next period's `ended`.
@@ -140,12 +147,8 @@ impl Threads {
             };
             rows.push(Row { name: thread.name()?, cpu, count: 1, state });
         }
-        // Without the id of each Java thread, its time would be listed twice.
-        let mut listed = running;
-        listed.extend(self.tables.lock()?.running.values().cloned());
-        if let Some(java) = listed.iter().map(|it| it.os_id).collect::<Option<HashSet<_>>>() {
-            rows.extend(hidden::rows(&java, takes)?);
-        }
+        let java = || Ok(self.tables.lock()?.running.values().map(|it| it.os_id).collect());
+        rows.extend(self.hidden.rows(java, takes)?);
 
         let now = (vm.time()?, vm.process_cpu_time()?);
         let since = &mut self.tables.lock()?.since;

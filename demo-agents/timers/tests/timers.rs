@@ -80,12 +80,12 @@ fn agentlib_prints_a_table_on_request_and_help() {
         jvm.signal(jvmti::testing::Signal::Quit);
         #[cfg(not(unix))]
         jvm.request_data_dump();
-        jvm.wait_for("  alive  main");
+        jvm.wait_for("  alive   main");
         jvm.wait_for("thread_cpu  ");
         let output = jvm.finish();
         let text = output.assert_clean().stdout();
-        let odd = "1  ended  odd \u{1F600}\\u0000\u{FFFD}\\n;\"<script>\n";
-        for part in ["CPU time by thread: elapsed ", "2  ended  twin\n", odd, "skips backward"] {
+        let odd = "1  ended   odd \u{1F600}\\u0000\u{FFFD}\\n;\"<script>\n";
+        for part in ["CPU time by thread: elapsed ", "2  ended   twin\n", odd, "skips backward"] {
             assert_eq!(text.matches(part).count(), 2, "{part}");
         }
         let help = launch("-agentlib:timers=help").run();
@@ -138,12 +138,50 @@ fn totals_stay_right_while_threads_end_during_reports() {
         }
         let last = tables.last().unwrap();
         last.assert_row("ended", "ended", 1, 100);
-        assert_eq!(last.0.iter().filter(|row| row["state"] != "alive").count(), 4096 + 1);
+        let ended = last.0.iter().filter(|row| row["state"] == "ended" || row["state"] == "other");
+        assert_eq!(ended.count(), 4096 + 1);
         let both = |key| last.sum("churn-", key) + last.sum("(other ended threads)", key);
         // The rest may also hold the light threads with other names: the odd one, DestroyJavaVM.
         let light = last.sum("odd", "count") + last.sum("DestroyJavaVM", "count");
         assert_eq!(both("count") + light, 9000 + 2);
         assert!(both("cpu_ns") >= printed(&output, "churned "));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_rows_add_up_to_the_process_with_its_collector() {
+    let source = "class Collects { public static void main(String[] args) throws Exception {
+        Object[] kept = new Object[200_000];
+        for (int i = 0; i < kept.length; i++) kept[i] = new int[1];
+        for (int i = 0; i < 30; i++) System.gc();
+        System.out.println(\"collected\");
+        System.in.read();
+        System.out.println(kept.length);
+    } }";
+    for jdk in jdks() {
+        let launch = jdk.java(&Program::source("Collects", source)).jvm_arg("-XX:+UseSerialGC");
+        let mut jvm = launch.agent(build_agent(), JSON).spawn();
+        jvm.wait_for("collected");
+        // The kernel gives user and system time in ticks of 10 ms, and rounds each down.
+        let process = || {
+            let stat = std::fs::read_to_string(format!("/proc/{}/stat", jvm.pid())).unwrap();
+            let ticks = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2);
+            ticks.map(|it| it.parse::<u64>().unwrap() * 10 * MS).sum::<u64>()
+        };
+        let before = process();
+        jvm.attach(build_agent(), "stop").unwrap();
+        let after = process() + 20 * MS;
+        let table = Table::parse(&jvm.finish().assert_clean().read("cpu.json"));
+        assert!(
+            (before..=after).contains(&table.sum("", "cpu_ns")),
+            "{before} to {after}: {:?}",
+            table.0
+        );
+        // Old updates of JDK 8 give all their own threads one name.
+        let native = table.0.iter().find(|row| row["state"] == "native").unwrap();
+        assert!(number(native, "cpu_ns") > table.sum("(the rest", "cpu_ns"), "{:?}", table.0);
+        assert_eq!(table.sum("main", "count"), 1);
     }
 }
 

@@ -102,7 +102,7 @@ fn a_slow_call_is_recorded_without_running_the_applications_code() {
 
 #[test]
 fn the_text_report_keeps_each_thing_on_its_line() {
-    let output = run(jdks().next().unwrap(), "method=shop.Shop$Cart::*,slower=200ms", "pay");
+    let output = run(jdks().next().unwrap(), "method=shop.Shop$Cart::*,slower=200ms,file=-", "pay");
     let lines = Vec::from_iter(output.stdout().lines().map(str::trim));
     let has = |start, end| lines.iter().any(|it| it.starts_with(start) && it.ends_with(end));
     assert!(has("Methods traced: 4, called: 2", "") && has("calls    thrown     total", "method"));
@@ -114,6 +114,38 @@ fn the_text_report_keeps_each_thing_on_its_line() {
         has(r#"returned "a\n\"b\"""#, "") && has(r#"threw shop.Shop$Refusal: "no \"note\"""#, "")
     );
     assert!(has("Skipped, because it is native", "") && has("shop.Shop$Cart::outside()", ""));
+}
+
+#[test]
+fn values_stay_out_of_the_applications_output_unless_it_is_asked_for() {
+    for format in ["text", "json"] {
+        let options = format!("method=shop.Shop$Cart::pay,slower=200ms,format={format}");
+        let output = run(jdks().next().unwrap(), &options, "pay");
+        let report = output.stdout();
+        assert!(report.contains("java.lang.String") && report.contains("shop.Shop$Refusal"));
+        assert!(!["é", "note\\", "\\\"b", "NaN"].iter().any(|it| report.contains(it)), "{report}");
+        assert!(output.stderr().contains("give file=PATH, or file=-"));
+    }
+}
+
+#[test]
+fn each_call_is_in_exactly_one_period() {
+    for (jdk, mode) in jdks().flat_map(|jdk| [(jdk, ",count"), (jdk, "")]) {
+        let mut jvm = shop(jdk)
+            .agent(build_agent(), &format!("method=shop.*::add,every=5ms,file=%t.json{mode}"))
+            .spawn();
+        let (dir, mut rounds) = (jvm.dir().to_owned(), 0);
+        let files = || std::fs::read_dir(&dir).unwrap().map(|entry| entry.unwrap().path());
+        while rounds < 3 || files().count() < 20 {
+            order(&mut jvm, "20000");
+            rounds += 1;
+        }
+        let output = jvm.finish();
+        output.assert_clean();
+        let reports = Vec::from_iter(files().map(|file| parse(&output, file.to_str().unwrap())));
+        let methods = reports.iter().flat_map(|report| report["methods"].as_array().unwrap());
+        assert_eq!(methods.map(|it| it["calls"].as_u64().unwrap()).sum::<u64>(), rounds * 80_000);
+    }
 }
 
 #[test]
@@ -145,7 +177,7 @@ fn an_attach_traces_from_then_on_and_obeys_commands() {
         let output = jvm.finish();
         output.assert_clean();
         let calls = |file| method(&parse(&output, file), "add")["calls"].clone();
-        assert_eq!(["dumped.json", "stopped.json", "last.json"].map(calls), [40, 400, 40_400]);
+        assert_eq!(["dumped.json", "stopped.json", "last.json"].map(calls), [40, 400, 40_000]);
     }
 }
 

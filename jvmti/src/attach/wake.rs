@@ -115,8 +115,7 @@ impl Target {
             self.counters(),
         ];
         let text = sources.join(" ");
-        let is_on =
-            |flag: &str| text.rfind(&format!("-XX:+{flag}")) > text.rfind(&format!("-XX:-{flag}"));
+        let is_on = |flag: &str| text.rfind(&format!("+{flag}")) > text.rfind(&format!("-{flag}"));
         if is_on("DisableAttachMechanism") {
             fail!(Refused, "process {pid} runs with -XX:+DisableAttachMechanism");
         }

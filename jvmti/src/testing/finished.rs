@@ -30,6 +30,9 @@ const LAUNCHER_WARNING: &str = "WARNING in native method: JNI call made without 
 /// Marks the line in which an agent names a fault of this JVM that it can meet.
 const KNOWN_FAULT: &str = ": known JVM fault: ";
 
+/// Marks the line in which the library says what a report covers.
+const COVERAGE: &str = ": Covers process ";
+
 /// How a process was started.
 #[derive(Debug)]
 pub(super) struct Run {
@@ -53,6 +56,7 @@ pub struct Finished {
     stdout: String,
     stderr: String,
     known_faults: Vec<String>,
+    coverage: Vec<String>,
     crash: Option<String>,
     /// A panic's message already shows the report.
     reported: AtomicBool,
@@ -64,8 +68,12 @@ impl Finished {
         let [stdout, stderr] = ended.streams.each_ref().map(text);
         let warning = format!("{LAUNCHER_WARNING}{}", if cfg!(windows) { "\r\n" } else { "\n" });
         let stdout = stdout.replacen(&warning, "", run.launcher_warnings);
-        let (faults, rest): (Vec<_>, _) =
+        let (faults, rest): (Vec<_>, Vec<_>) =
             stderr.split_inclusive('\n').partition(|line| line.contains(KNOWN_FAULT));
+        let (coverage, rest): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|line| line.contains(COVERAGE));
+        let trimmed =
+            |lines: Vec<&str>| lines.iter().map(|line| line.trim_end().to_owned()).collect();
         let crash = fs::read(run.dir.join(format!("hs_err_pid{pid}.log"))).ok();
         Self {
             run,
@@ -73,7 +81,8 @@ impl Finished {
             timed_out: ended.timed_out,
             stdout,
             stderr: rest.concat(),
-            known_faults: faults.iter().map(|line| line.trim_end().to_owned()).collect(),
+            known_faults: trimmed(faults),
+            coverage: trimmed(coverage),
             crash: crash.map(|report| top_of_crash(&text(&report))),
             reported: AtomicBool::new(false),
         }
@@ -90,7 +99,7 @@ impl Finished {
     }
 
     /// Standard error, with U+FFFD for what is not UTF-8, and without the
-    /// [known faults](Self::known_faults).
+    /// [known faults](Self::known_faults) and the [coverage](Self::coverage).
     pub fn stderr(&self) -> &str {
         &self.stderr
     }
@@ -98,6 +107,11 @@ impl Finished {
     /// The lines of standard error in which an agent named a fault of this JVM that it can meet.
     pub fn known_faults(&self) -> &[String] {
         &self.known_faults
+    }
+
+    /// The lines of standard error that say [what a report covers](crate::control::Coverage).
+    pub fn coverage(&self) -> &[String] {
+        &self.coverage
     }
 
     /// The top of the `hs_err` file, if the JVM crashed.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, process};
 
-use jvmti::testing::{Jdk, Launch, build_package};
+use jvmti::testing::{Jdk, Jvm, Launch, build_package};
 
 /// A reference agent, or one event of the profiler.
 pub(crate) struct Agent {
@@ -60,16 +60,24 @@ pub(crate) fn with_each(jdk: &Jdk, launch: Launch, options: impl Fn(&Agent) -> S
     agents(jdk).fold(launch, |launch, agent| launch.agent(&agent.library, &options(agent)))
 }
 
+/// Attaches every agent to write JSON at the exit. Without a duration, heapmap would answer at once.
+pub(crate) fn attach_each(jdk: &Jdk, jvm: &Jvm) {
+    for agent in agents(jdk) {
+        let duration = if agent.name == "heapmap" { "duration=1h" } else { "" };
+        jvm.attach(&agent.library, &format!("{},{duration}", agent.json_options())).unwrap();
+    }
+}
+
 /// Loads every agent to write JSON, and has heapmap also find the program's `Work$Kept`.
 pub(crate) fn with_all(jdk: &Jdk, launch: Launch) -> Launch {
     with_finder(jdk, with_each(jdk, launch, Agent::json_options), "json")
 }
 
-/// Adds a second query to heapmap, which it answers in the report `found`.
+/// Adds a second heapmap, which answers in the report `found`.
 pub(crate) fn with_finder(jdk: &Jdk, launch: Launch, format: &str) -> Launch {
-    let heapmap = agents(jdk).find(|agent| agent.name == "heapmap").unwrap();
+    static FINDER: LazyLock<PathBuf> = LazyLock::new(|| copy(&build_package("heapmap"), "found"));
     // A walk allocates the objects that escape analysis had removed. If one is sampled, Debian's
     // 17.0.15 counts heapmap's local references against the profiler's handler, and warns.
     let launch = launch.jvm_args((jdk.version() == 17).then_some("-XX:-DoEscapeAnalysis"));
-    launch.agent(&heapmap.library, &format!("find=Work$Kept,file=found,format={format}"))
+    launch.agent(&*FINDER, &format!("find=Work$Kept,file=found,format={format}"))
 }

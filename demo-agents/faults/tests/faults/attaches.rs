@@ -2,7 +2,7 @@
 
 use jvmti::testing::jdks;
 
-use crate::agents::agents;
+use crate::agents::{agents, attach_each};
 use crate::reports::Reports;
 use crate::{EXIT, STEADY_MEMORY, resident_kib, scenario, size};
 
@@ -18,6 +18,8 @@ fn bad_attaches_leave_nothing_behind() {
         ("file='x", "quote"),
     ];
     for jdk in jdks() {
+        // Building them must not count against the JVM's time limit.
+        let attaches = count * agents(jdk).count();
         let mut jvm = scenario(jdk, "idle", 0).jvm_args(STEADY_MEMORY).spawn();
         jvm.wait_for("app: ready");
         let [before, after] = [WARM_UP, count].map(|attaches| {
@@ -30,14 +32,11 @@ fn bad_attaches_leave_nothing_behind() {
             }
             resident_kib(&jvm)
         });
-        let attaches = count * agents(jdk).count();
         println!("{jdk}: {} KiB more after {attaches} bad attaches", after - before);
         // Some JVMs keep the path and the options of each attach that an agent refused.
         assert!(after - before < 256 + attaches as i64 / 3);
 
-        for agent in agents(jdk) {
-            jvm.attach(&agent.library, &agent.json_options()).unwrap();
-        }
+        attach_each(jdk, &jvm);
         let output = jvm.finish();
         assert_eq!(output.assert_exit(EXIT).stdout(), "app: ready\napp: done\n");
         assert_eq!(output.stderr().lines().count(), (WARM_UP + count) * agents(jdk).count());

@@ -10,19 +10,17 @@ use crate::{EXIT, own_lines, scenario};
 fn each_agent_is_given_twice() {
     for jdk in jdks() {
         let launch = with_each(jdk, scenario(jdk, "plain", 0), Agent::json_options);
-        let output = with_each(jdk, launch, |agent| format!("file={}-again", agent.name)).run();
+        let output = with_each(jdk, launch, Agent::json_options).run();
         assert_eq!(output.assert_exit(EXIT).stdout(), "app: done\n");
         Reports::read(jdk, output.dir()).assert_sampled("Work.beSampled");
+        let expected = agents(jdk)
+            .map(|it| format!("{}: already loaded, with the same options\n", it.package));
+        assert_eq!(output.stderr(), String::from_iter(expected));
 
-        // heapmap answers both. The others say that they do not.
-        assert!(output.read("heapmap-again").ends_with("total reachable\n"));
-        let mut messages = output.stderr().lines();
-        for agent in agents(jdk).filter(|agent| agent.name != "heapmap") {
-            let expected = format!("{}: already loaded", agent.package);
-            assert!(messages.next().unwrap().starts_with(&expected));
-            assert!(!output.dir().join(format!("{}-again", agent.name)).exists());
-        }
-        assert_eq!(messages.next(), None);
+        let timers = build_package("timers");
+        let output =
+            scenario(jdk, "plain", 0).agent(&timers, "file=a").agent(&timers, "file=b").run();
+        assert!(output.assert_exit(1).stderr().contains("load a copy of its library"));
     }
 }
 

@@ -57,8 +57,8 @@ fn text_keeps_each_name_on_its_line() {
         let output = run(jdk, "text", |agent| format!("file={}", agent.name));
         let expected = [
             ("gctest", "; Tracked😀\\n\"<script>: ".to_owned()),
-            ("timers", format!(" alive  {IN_TEXT};alive\n")),
-            ("timers", format!(" ended  {IN_TEXT};ended\n")),
+            ("timers", format!(" alive   {IN_TEXT};alive\n")),
+            ("timers", format!(" ended   {IN_TEXT};ended\n")),
             ("startup", format!("  {IN_TEXT}2 (")),
             ("startup", format!(", {IN_TEXT};ended)\n")),
             ("heapmap", format!("  {IN_TEXT}\n")),

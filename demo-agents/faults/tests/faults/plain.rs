@@ -2,7 +2,7 @@
 
 use jvmti::testing::{Finished, Jdk, Launch, build_package, jdks};
 
-use crate::agents::{Agent, agents, with_each};
+use crate::agents::{Agent, attach_each, with_each};
 use crate::reports::Reports;
 use crate::{EXIT, own_lines, program};
 
@@ -40,9 +40,7 @@ fn every_agent_attaches_to_a_jvm_without_options() {
     for jdk in jdks() {
         let mut jvm = idle(jdk).spawn();
         jvm.wait_for("app: ready");
-        for agent in agents(jdk) {
-            jvm.attach(&agent.library, &agent.json_options()).unwrap();
-        }
+        attach_each(jdk, &jvm);
         if can_sample(jdk) {
             jvm.attach(build_package("profiler"), CPU).unwrap();
         }

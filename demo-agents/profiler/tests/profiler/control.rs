@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use jvmti::testing::{Jvm, build_agent, jdks};
+use jvmti::testing::{Jvm, Program, build_agent, jdks};
 
-use crate::{assert_near, parse, program, weight};
+use crate::{assert_near, program, weight};
 
 const STEP_BYTES: u64 = 20_000 * 1024;
 
@@ -47,90 +47,81 @@ fn stop_hands_sampling_to_another_profiler_and_start_takes_it_back() {
         let seen = |file| {
             ["Steps.first", "Steps.second", "Steps.third"].map(|part| weight(&read(file), part) > 0)
         };
-        assert_eq!((seen("p"), seen("other")), ([true, false, true], [false, true, false]));
+        assert_eq!((seen("p"), seen("other")), ([false, false, true], [false, true, false]));
     }
 }
 
 #[test]
-fn start_can_change_the_event() {
-    let jdk = jdks().next().unwrap();
-    let mut jvm = jdk.java(&program("Steps")).agent(build_agent(), "event=lock,file=p").spawn();
-    jvm.wait_for("ready");
-    jvm.attach(build_agent(), "start").unwrap_err();
-    jvm.wait_for("already running");
-    jvm.attach(build_agent(), "stop").unwrap();
-    jvm.attach(build_agent(), "start,event=wall,interval=1ms").unwrap();
-    let is_sampled = |command, file| {
-        jvm.attach(build_agent(), command).unwrap();
-        let profile = fs::read_to_string(jvm.dir().join(file)).unwrap();
-        weight(&profile, "Steps.main;java.io.BufferedReader.readLine") > 0
-    };
-    // A command can come before the first sample. The JVM's time limit ends the wait.
-    while !is_sampled("dump,file=now", "now") {}
-    assert!(is_sampled("stop", "p"));
+fn a_run_inherits_no_option_and_no_sample() {
+    for jdk in jdks().since(11) {
+        let first = "interval=0,threads,exclude=*.first,format=json,file=before";
+        let mut jvm = jdk.java(&program("Steps")).agent(build_agent(), first).spawn();
+        jvm.wait_for("ready");
+        step(&mut jvm, "second");
+        jvm.attach(build_agent(), "start").unwrap_err();
+        jvm.wait_for("already running");
+        for options in ["stop", "start,interval=4k,file=p"] {
+            jvm.attach(build_agent(), options).unwrap();
+        }
+        step(&mut jvm, "first");
+        let output = jvm.finish();
+        let profile = output.assert_clean().read("p");
+        assert!(
+            weight(&profile, "Steps.first") > 0 && output.read("before").contains("Steps.second")
+        );
+        assert!(!profile.contains("Steps.second") && !profile.contains("[main]"), "{profile}");
+        assert!(matches!(output.coverage(), [line] if line.contains("with interval=4k;")));
+    }
+}
+
+#[test]
+fn live_objects_are_in_the_file_of_each_later_period() {
+    let Some(jdk) = jdks().since(11).next() else { return };
+    let source = "class Keeps { static byte[] kept;
+        public static void main(String[] args) throws Exception {
+            kept = new byte[8 << 20]; System.gc(); System.in.read();
+        } }";
+    let launch = jdk.java(&Program::source("Keeps", source));
+    let mut jvm = launch.agent(build_agent(), "event=live,every=50ms,file=%t").spawn();
+    let dir = jvm.dir().to_owned();
+    let files =
+        || fs::read_dir(&dir).unwrap().filter_map(|it| fs::read_to_string(it.unwrap().path()).ok());
+    while files().filter(|it| it.contains("Keeps.main;byte[] 8")).count() < 3 {
+        jvm.wait_for("Covers process");
+    }
     jvm.finish().assert_clean();
 }
 
 #[test]
-fn a_format_that_is_given_with_the_file_overrules_its_extension_and_an_earlier_one_does_not() {
+fn formats_are_taken_as_people_type_them() {
     let java = jdks().next().unwrap().java(&program("Steps"));
-    let mut jvm = java.agent(build_agent(), "event=lock,format=json,file=p.pb.gz").spawn();
+    let mut jvm = java.agent(build_agent(), "event=wall,interval=1ms,format=json,file=p").spawn();
     jvm.wait_for("ready");
-    jvm.attach(build_agent(), "dump,file=now.html").unwrap();
-    let output = jvm.finish();
-    assert!(output.assert_clean().stderr().contains("ends in .pb.gz, but format=json"));
-    assert!(output.read("p.pb.gz").starts_with(r#"{"event":"lock""#));
-    assert!(output.read("now.html").starts_with('<'));
-}
-
-#[test]
-fn text_that_is_asked_for_is_collapsed_stacks_in_any_file_but_an_image() {
-    let jdk = jdks().next().unwrap();
-    for file in ["p.pprof", "p.pb.gz", "p.html", "p.json", "p.svg"] {
-        let options = format!("event=wall,interval=1ms,format=text,file={file}");
-        let mut jvm = jdk.java(&program("Steps")).agent(build_agent(), &options).spawn();
-        jvm.wait_for("ready");
-        jvm.attach(build_agent(), &format!("stop,file={file}")).unwrap();
-        let stopped = fs::read_to_string(jvm.dir().join(file)).unwrap();
-        let output = jvm.finish();
-        assert_eq!(output.assert_clean().stderr().is_empty(), file == "p.svg", "{file}");
-        for text in [stopped, output.read(file)] {
-            assert_eq!(text.contains("<svg"), file == "p.svg", "{file}");
-            if file != "p.svg" {
-                parse(&text);
-            }
-        }
+    let dump = |file: &str, format: &str| {
+        jvm.attach(build_agent(), &format!("dump,file={file},{format}")).unwrap();
+        String::from_utf8_lossy(&fs::read(jvm.dir().join(file)).unwrap()).into_owned()
+    };
+    // A command can come before the first sample. The JVM's time limit ends the wait.
+    while dump("a", "format=collapsed").is_empty() {}
+    for (file, format) in [("a", "format=TEXT"), ("a.txt", "format=folded"), ("a.folded", "")] {
+        assert!(weight(&dump(file, format), "Steps.main") > 0, "{file},{format}");
     }
-}
-
-#[test]
-fn an_image_refuses_json_that_is_asked_for_and_leaves_an_earlier_format_standing() {
-    let java = jdks().next().unwrap().java(&program("Steps"));
-    let mut jvm = java.agent(build_agent(), "event=lock,format=json,file=p").spawn();
-    jvm.wait_for("ready");
-    jvm.attach(build_agent(), "stop").unwrap();
-    for refused in ["dump,file=no.svg", "start,file=no.svg", "start,event=wall,file=no.svg"] {
-        jvm.attach(build_agent(), &format!("{refused},format=json")).unwrap_err();
-        jvm.wait_for("does not go with");
+    for (file, format, start) in [
+        ("b", "format=svg", "<?xml"),
+        ("b.SVG", "", "<?xml"),
+        ("c.htm", "", "<!doctype html"),
+        ("c.html", "format=htm", "<!doctype html"),
+        ("d", "", r#"{"event":"wall""#),
+    ] {
+        let report = dump(file, format);
+        assert!(
+            report.starts_with(start) && report.contains("event=wall,interval=1ms"),
+            "{file},{format}"
+        );
     }
-    jvm.attach(build_agent(), "start,file=p.svg").unwrap();
-    jvm.attach(build_agent(), "dump,file=now").unwrap();
-    let output = jvm.finish();
-    assert!(output.assert_clean().read("p.svg").contains("<svg"));
-    assert!(output.read("now").starts_with(r#"{"event":"lock""#));
-    assert!(!output.dir().join("no.svg").exists());
-}
-
-#[test]
-fn a_stopped_profiler_still_writes_on_request_and_at_exit() {
-    let java = jdks().next().unwrap().java(&program("Steps"));
-    let mut jvm = java.agent(build_agent(), "event=lock,format=json").spawn();
-    jvm.wait_for("ready");
-    jvm.attach(build_agent(), "stop").unwrap();
-    jvm.wait_for(r#"{"event":"lock""#);
-    jvm.request_data_dump();
-    jvm.wait_for(r#"{"event":"lock""#);
-    assert_eq!(jvm.finish().assert_clean().stdout().matches(r#"{"event":"lock""#).count(), 3);
+    jvm.attach(build_agent(), "dump,file=no.svg,format=text").unwrap_err();
+    jvm.wait_for("ends in .svg, which asks for svg, but format=text was given");
+    assert!(!jvm.finish().assert_clean().dir().join("no.svg").exists());
 }
 
 #[test]
@@ -142,7 +133,9 @@ fn bad_options_stop_the_launch_and_name_the_cause() {
         ("event=wall,interval=0", "at least 100us"),
         ("event=cpu,interval=1us", "at least 100us"),
         ("event=lock,interval=1k", "interval for event=lock"),
-        ("format=json,file=p.svg", "does not go with"),
+        ("format=json,file=p.svg", "asks for svg"),
+        ("event=wall,interval=10m", "write 10ms, or 10min for minutes"),
+        ("event=cpu,interval=10", "10ms, or 10s?"),
         ("stop", "not running in this JVM"),
         ("stop,start", "only one of"),
     ];

@@ -27,7 +27,9 @@ fn an_attach_says_that_older_code_is_biased_unless_the_jvm_has_the_flag() {
     for flags in [&[][..], &["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]] {
         let mut jvm = jdk.java(&program("Steps")).jvm_args(flags).spawn();
         jvm.wait_for("ready");
-        for options in ["event=cpu,interval=1ms,format=json,file=p", "stop", "start,threads"] {
+        for options in
+            ["event=cpu,file=first", "stop", "event=cpu,interval=1ms,threads,format=json,file=p"]
+        {
             jvm.attach(build_agent(), options).unwrap();
         }
         jvm.send_line("first");

@@ -32,7 +32,12 @@ fn branches(jdk: &Jdk, depth: u32, options: &str) -> Finished {
 fn stacks_get_threads_and_lines_and_are_filtered() {
     let Some(jdk) = jdk() else { return };
     let options = "threads,lines,include=long[],include=no.Such.*,exclude=*LeftHandBranch,exclude=[main],file=p";
-    let profile = branches(jdk, 2, options).read("p");
+    let output = branches(jdk, 2, options);
+    let (profile, said) = (output.read("p"), output.coverage().concat());
+    assert!(
+        said.contains("include=no.Such.* matches nothing") && !said.contains("Branch matches"),
+        "{said}"
+    );
     let ours = Vec::from_iter(parse(&profile).into_iter().filter(|it| it.0.contains("Branches.")));
     let [(stack, BYTES)] = ours[..] else { panic!("{profile}") };
     assert!(stack.starts_with(&format!("{THREAD};java.lang.Thread.run:")), "{stack}");
@@ -42,8 +47,10 @@ fn stacks_get_threads_and_lines_and_are_filtered() {
     );
     assert_eq!(weight(&profile, ";long[]"), weight(&profile, ""));
 
-    let nothing = branches(jdk, 2, "include=Branches,file=p");
-    assert!(nothing.read("p").is_empty() && nothing.stderr().contains("must match a whole frame"));
+    let nothing = branches(jdk, 2, "include=Branches,file=p.json");
+    let report: Value = serde_json::from_str(&nothing.read("p.json")).unwrap();
+    assert!(report["total"] == 0 && report["covers"]["notes"].to_string().contains("leave none"));
+    assert!(nothing.stderr().contains("must match a whole frame"));
 }
 
 #[test]
@@ -65,6 +72,7 @@ fn go_reads_the_pprof_file() {
         let (text, complaints) =
             (String::from_utf8_lossy(&read.stdout), String::from_utf8_lossy(&read.stderr));
         assert!(read.status.success() && text.contains("Type: alloc_space"), "{text}{complaints}");
+        assert!(text.contains("Covers process ") && output.coverage().is_empty(), "{text}");
         // The columns are a frame's own weight, two shares, and its weight with its callees.
         let weights = |name: &str| {
             let row =

@@ -10,9 +10,13 @@ fn text_has_a_line_for_each_class_and_says_what_is_missing() {
     for jdk in jdks() {
         let output = jdk.java(&program()).agent(build_agent(), "top=2").arg("variety").run();
         let sections: Vec<_> = output.assert_clean().stdout().split("\n\n").collect();
-        let [tally, slowest, loaders, packages, counters, classes] = sections[..] else {
-            panic!("expected six sections");
+        let [tally, slowest, loaders, packages, counters, classes, covers] = sections[..] else {
+            panic!("expected seven sections");
         };
+        assert!(
+            covers.starts_with("Covers process ") && covers.contains("with top=2;"),
+            "{covers}"
+        );
         assert!(tally.contains(&format!("\n{} classes: ", classes.lines().count() - 1)));
         assert!(!classes.contains('\0'));
         assert!(classes.lines().any(|line| line.matches("\\n\"'<script>").count() == 2));

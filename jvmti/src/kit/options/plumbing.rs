@@ -209,9 +209,9 @@ fn unknown(word: &str, keys: &[Key], open_key: Option<&str>) -> Error {
     invalid(format!("unknown option {}; {advice}", excerpt(word)))
 }
 
-/// The position of `text` among the names of an enum's variants.
-pub fn choose(text: &str, names: &[&str]) -> Result<usize> {
-    let found = names.iter().position(|name| same(name, text.trim()));
+/// The position of `text` among the names of an enum's variants, and then their aliases.
+pub fn choose(text: &str, names: &[&str], aliases: &[&str]) -> Result<usize> {
+    let found = names.iter().chain(aliases).position(|name| same(name, text.trim()));
     found.ok_or_else(|| {
         let expected = format!("expected one of {}", names.join(", "));
         match nearest(text, names) {

@@ -60,7 +60,7 @@ impl OptionValue for Format {
     const __ENDINGS: Endings = &[("jsonl", "json"), ("ndjson", "json")];
 
     fn parse(text: &str) -> Result<Self> {
-        Ok([Self::Text, Self::Text, Self::Json][choose(text, &["text", "txt", "json"])?])
+        Ok([Self::Text, Self::Json, Self::Text][choose(text, &["text", "json"], &["txt"])?])
     }
 }
 

@@ -10,21 +10,20 @@ use jvmti::prelude::*;
 
 #[derive(Options)]
 struct Settings {
-    only: String,
-    unused: bool,
+    only: Option<String>,
 }
 
-struct Starts(Settings, AtomicU64);
+struct Starts(String, AtomicU64);
 
 #[jvmti_agent]
 impl Agent for Starts {
     fn new(load: &mut Load<'_>) -> Result<Self> {
         let (settings, _) = control::options::<Self>(load)?;
-        Ok(Self(Settings { unused: !settings.unused, ..settings }, 0.into()))
+        Ok(Self(settings.only.unwrap_or_default(), 0.into()))
     }
 
     fn thread_start(&self, _: &Live, thread: &Thread<'_>) -> Result {
-        self.1.fetch_add(thread.name()?.starts_with(&self.0.only).into(), Relaxed);
+        self.1.fetch_add(thread.name()?.starts_with(&self.0).into(), Relaxed);
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! What `Controlled` promises to an agent's author. The package `faults` tests the commands.
 
+use std::fs;
 use std::path::PathBuf;
 
 use jvmti::testing::{Finished, Jdk, Jvm, Launch, Program, build_example, jdks};
@@ -73,29 +74,38 @@ fn reading_the_options_again_drops_nothing() {
 }
 
 #[test]
-fn the_extension_chooses_the_format_unless_one_is_given() {
+fn the_ending_chooses_the_format_and_must_not_contradict_it() {
     let lacks =
         "but this agent does not write that format; it writes collapsed, pprof, flame-graph";
-    for (file, options, format, warning) in [
-        ("x.prof", "", "Pprof", String::new()),
-        ("x.prof", "format=pprof", "Pprof", String::new()),
-        ("x.SVG", "", "FlameGraph", String::new()),
-        ("x.svg", "format=Flame_Graph", "FlameGraph", String::new()),
-        ("x.svg", "format=pprof", "Pprof", ".svg, but format=pprof was given".into()),
-        ("x.prof", "format=collapsed", "Collapsed", ".prof, but format=collapsed was given".into()),
-        ("x.jfr", "", "Collapsed", format!(".jfr, {lacks}")),
-        ("x.json", "", "Collapsed", format!(".json, {lacks}")),
-        // `EXTENSIONS` does not have these.
-        ("x.pprof", "", "Pprof", String::new()),
-        ("x.pprof", "format=pprof", "Pprof", String::new()),
-        ("x.pb.gz", "", "Pprof", String::new()),
-        ("x.gz", "format=pprof", "Pprof", ".gz, but format=pprof was given".into()),
+    let jvm = running(launch("file=report"));
+    let mut refusals = String::new();
+    for (file, options, outcome) in [
+        ("x.prof", "", Ok("Pprof")),
+        ("x.pprof", "", Ok("Pprof")),
+        ("x.pb.gz", "format=pprof", Ok("Pprof")),
+        ("x.SVG", "", Ok("FlameGraph")),
+        ("x.svg", "format=Flame_Graph", Ok("FlameGraph")),
+        ("x.collapsed", "format=text", Ok("Collapsed")),
+        ("x.gz", "format=pprof", Ok("Pprof")),
+        (
+            "y.svg",
+            "format=pprof",
+            Err("svg, which asks for flame-graph, but format=pprof was given; change one of them"
+                .to_owned()),
+        ),
+        ("y.jfr", "", Err(format!("jfr, {lacks}"))),
+        ("y.json", "", Err(format!("json, {lacks}"))),
     ] {
-        let output = launch(&format!("file={file},{options}")).run();
-        let said = output.assert_clean().stderr().trim_end();
-        assert_eq!(output.read(file), format!("{format} End\n"), "{file},{options}");
-        assert_eq!(said.trim_start_matches("control: the file's name ends in "), warning);
+        let worked = jvm.attach(agent(), &format!("dump,file={file},{options}")).is_ok();
+        let written = fs::read_to_string(jvm.dir().join(file)).ok();
+        assert_eq!(
+            (worked, written),
+            (outcome.is_ok(), outcome.as_ref().ok().map(|it| format!("{it} Dump\n")))
+        );
+        refusals
+            .extend(outcome.err().map(|it| format!("control: the file's name ends in .{it}\n")));
     }
+    assert_eq!(jvm.finish().assert_clean().stderr(), refusals);
 }
 
 #[test]
@@ -109,35 +119,57 @@ fn a_report_is_told_its_reason() {
     let mut jvm = running(launch(""));
     jvm.request_data_dump();
     jvm.wait_for("Collapsed Dump");
-    for (command, reason) in [
-        ("dump", "Dump"),
-        ("stop", "End"),
-        ("start,duration=1ms", "End"),
-        ("start,every=10ms", "Period"),
-    ] {
+    for (command, reason) in
+        [("dump", "Dump"), ("stop", "End"), ("duration=1ms", "End"), ("every=10ms", "Dump")]
+    {
         jvm.attach(agent(), command).unwrap();
         jvm.wait_for(&format!("Collapsed {reason}"));
     }
-    let output = jvm.finish();
-    let lines = output.assert_clean().stdout().lines();
-    let mut reasons = Vec::from_iter(lines.filter_map(|line| line.strip_prefix("Collapsed ")));
-    reasons.dedup_by(|next, last| next == last && *last == "Period");
-    assert_eq!(reasons, ["Dump", "Dump", "End", "End", "Period", "End"]);
+    for command in ["stop", "every=10ms,file=%t"] {
+        jvm.attach(agent(), command).unwrap();
+    }
+    let (dir, mut reports) = (jvm.dir().to_owned(), Vec::new());
+    while !reports.contains(&"Collapsed Period\n".to_owned()) {
+        jvm.wait_for("Covers process");
+        reports = fs::read_dir(&dir)
+            .unwrap()
+            .filter_map(|it| fs::read_to_string(it.unwrap().path()).ok())
+            .collect();
+    }
+    jvm.finish().assert_clean();
 }
 
 #[test]
-fn a_refused_change_of_options_names_the_option() {
-    let jvm = running(launch("bombs=no"));
-    jvm.attach(agent(), "stop").unwrap();
-    jvm.attach(agent(), "start,bombs=no,fail").unwrap_err();
-    jvm.attach(agent(), "start,fail").unwrap_err();
-    jvm.attach(agent(), "start,bombs=no").unwrap();
-    let why = "this agent keeps the options that it was loaded with";
-    assert_eq!(
-        jvm.finish().assert_clean().stderr(),
-        format!(
-            "control: cannot change `fail`: {why}\n\
-             control: cannot leave out `bombs` or change `fail`: {why}\n"
+fn by_default_periods_and_runs_are_apart_and_the_options_stay() {
+    let agent = build_example("control_defaults");
+    let jvm = running(java(jdks().last().unwrap()).agent(&agent, "only=control,file=first"));
+    jvm.attach(&agent, "stop").unwrap();
+    jvm.attach(&agent, "only=probe").unwrap_err();
+    jvm.attach(&agent, "file=x").unwrap_err();
+    // Each timed run starts one thread of that name, its timer.
+    jvm.attach(&agent, "only=control,every=100ms,file=%t").unwrap();
+    let counts = || {
+        let files = fs::read_dir(jvm.dir()).unwrap().map(|it| it.unwrap());
+        let reports = files.filter(|it| it.file_name().to_string_lossy().starts_with("20"));
+        Vec::from_iter(
+            reports.map(|it| fs::read_to_string(it.path()).unwrap().parse::<u64>().unwrap()),
         )
+    };
+    while counts().len() < 3 {
+        jvm.attach(&agent, "status,log=log").unwrap();
+    }
+    jvm.attach(&agent, "stop").unwrap();
+    assert_eq!(counts().iter().sum::<u64>(), 1);
+    jvm.attach(&agent, "only=control,file=last").unwrap();
+    let (output, why) = (jvm.finish(), "this agent keeps the options that it was loaded with");
+    assert_eq!(
+        output.assert_clean().stderr(),
+        format!(
+            "control_defaults: cannot change `only`: {why}\ncontrol_defaults: cannot leave out `only`: {why}\n"
+        )
+    );
+    assert!(
+        output.read("last") == "0"
+            && output.coverage().last().unwrap().contains("with only=control;")
     );
 }

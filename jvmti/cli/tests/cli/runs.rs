@@ -1,0 +1,234 @@
+//! From a shell to a report.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::process::{self, Command};
+
+use jvmti::testing::{Signal, build_package, jdks};
+use serde_json::Value;
+
+use crate::{
+    TOOL, app, assert_refused, assert_undisturbed, await_run, names, newest, program, ready, tool,
+};
+
+#[test]
+fn one_command_gives_a_private_report_and_leaves_nothing_behind() {
+    for jdk in jdks() {
+        let jvm = ready(app(jdk));
+        let output =
+            tool(&jvm, "attach PID profiler event=wall interval=1ms -d 0.2 -o wall.json").run();
+        let report: Value = serde_json::from_str(&output.assert_clean().read("wall.json")).unwrap();
+        assert!(
+            report["covers"]["pid"] == jvm.pid()
+                && report["stacks"].to_string().contains("App.main")
+        );
+        assert_eq!(report["covers"]["options"], "event=wall,interval=1ms,duration=0.2");
+        assert_eq!(fs::metadata(output.dir().join("wall.json")).unwrap().mode() & 0o777, 0o600);
+        assert_eq!((names(output.dir()), output.stdout()), (vec!["wall.json".to_owned()], ""));
+
+        let output = tool(&jvm, "attach PID profiler event=wall,threads -d 200ms").run();
+        assert!(output.assert_clean().stdout().contains("[main];App.main;"));
+        assert_eq!((output.coverage().len(), output.stderr()), (1, ""));
+
+        // Both runs were those of one copy of the library, whose folder is gone.
+        let maps = fs::read_to_string(format!("/proc/{}/maps", jvm.pid())).unwrap();
+        let mut copies = Vec::from_iter(
+            maps.lines()
+                .filter_map(|it| it[it.find('/')?..].strip_suffix("/libprofiler.so (deleted)")),
+        );
+        copies.dedup();
+        assert!(matches!(copies[..], [folder] if !fs::exists(folder).unwrap()), "{copies:?}");
+        assert!(
+            !fs::exists(format!("/tmp/.attach_pid{}", jvm.pid())).unwrap()
+                && names(jvm.dir()).is_empty()
+        );
+        assert!(!assert_undisturbed(jvm).stderr().contains("profiler:"));
+    }
+}
+
+#[test]
+fn a_jvm_is_found_by_its_name_if_only_one_has_it() {
+    let name = format!("Named{}", process::id());
+    let start = || ready(newest().java(&program(&name)).without_options().arg("password"));
+    std::sync::LazyLock::force(&TOOL);
+    let (first, second) = (start(), start());
+    let list = tool(&first, "list").run();
+    let listed = list.assert_clean().stdout().lines().filter(|it| it.ends_with(&name));
+    let mut pids = Vec::from_iter(
+        listed.map(|it| it.split_whitespace().next().unwrap().parse::<u32>().unwrap()),
+    );
+    pids.retain(|&pid| pid == first.pid() || pid == second.pid());
+    assert_eq!(pids.len(), 2);
+
+    let words = format!("attach {name} heapmap");
+    assert_refused(&tool(&first, &words).run(), &second.pid().to_string());
+    assert_undisturbed(second);
+    let output = tool(&first, &words).run();
+    assert!(
+        output
+            .assert_clean()
+            .stdout()
+            .contains(&format!("Covers process {} ({name}, ", first.pid()))
+    );
+    assert_refused(&tool(&first, &format!("attach No{name} heapmap")).run(), "no JVM is called");
+    assert_undisturbed(first);
+}
+
+#[test]
+fn help_and_refusals_reach_the_caller() {
+    let jvm = ready(
+        app(newest())
+            .jvm_args((newest().version() >= 21).then_some("-XX:+EnableDynamicAgentLoading")),
+    );
+    let help = tool(&jvm, "attach PID tracer help").run();
+    assert!(help.assert_clean().stdout().contains("slower=DURATION") && help.stderr().is_empty());
+    let long = format!("attach PID tracer method={}::a", "a".repeat(1024));
+    for (words, cause) in [
+        ("attach PID tracer -d 1", "tracer: say what to trace"),
+        ("attach PID timers colour", "timers: unknown option `colour`"),
+        ("attach PID timers -o x.jfr", "does not write that format"),
+        ("attach PID timers -o no/such/x", "its directory does not exist"),
+        ("attach PID timers -d soon", "-d soon: expected a duration"),
+        ("attach PID timers file=x.txt", "give `-o x.txt` for here"),
+        ("attach PID timers stop", "is a command: jvmti stop"),
+        ("attach PID timer", "has gctest, heapmap, profiler, timers, tracer"),
+        ("attach PID /etc/passwd", "not a shared library"),
+        ("stop PID gctest", "libgctest.so is not loaded"),
+        ("dump PID timers", "timers: not running"),
+        (&long, "bytes too long"),
+    ] {
+        let output = tool(&jvm, words).run();
+        assert_refused(&output, cause);
+        assert!(names(output.dir()).is_empty(), "{words}");
+    }
+    assert_eq!(assert_undisturbed(jvm).stderr(), "");
+}
+
+#[test]
+fn lines_come_as_they_are_written_and_ctrl_c_still_gives_the_report() {
+    for jdk in jdks() {
+        let mut jvm = ready(app(jdk));
+        let mut command = tool(&jvm, "attach PID gctest").spawn();
+        command.wait_for("GC worker started");
+        jvm.send_line("gc");
+        command.wait_for("GarbageCollectionFinish");
+        command.signal(Signal::Interrupt);
+        let output = command.finish();
+        assert!(output.assert_clean().stdout().lines().last().unwrap().starts_with("Summary: "));
+        assert!(tool(&jvm, "status PID gctest").run().stdout().contains("no run is on"));
+        assert_undisturbed(jvm);
+    }
+}
+
+#[test]
+fn commands_reach_an_agent_that_was_loaded_at_launch_or_left_running() {
+    let jvm = ready(app(newest()).agent(build_package("profiler"), "event=lock,file=own.json"));
+    let status = tool(&jvm, "status PID profiler").run();
+    assert!(status.assert_clean().stdout().contains("with event=lock; reports go to"));
+    assert_refused(&tool(&jvm, "attach PID profiler -d 1").run(), "already running");
+    assert!(
+        tool(&jvm, "stop PID profiler -o x.html")
+            .run()
+            .assert_clean()
+            .read("x.html")
+            .starts_with("<!doctype")
+    );
+    assert_eq!(names(jvm.dir()), ["own.json"]);
+    tool(&jvm, "start PID profiler").run().assert_clean();
+    tool(&jvm, "reset PID profiler").run().assert_clean();
+
+    let left =
+        tool(&jvm, &format!("attach PID timers file={}/left.txt", jvm.dir().display())).run();
+    assert!(left.assert_clean().stderr().contains("the run goes on"));
+    let dump = tool(&jvm, "dump PID timers format=json").run();
+    assert!(dump.assert_clean().stdout().starts_with(r#"{"elapsed_ns""#));
+    assert!(assert_undisturbed(jvm).read("left.txt").starts_with("CPU time by thread"));
+}
+
+#[test]
+fn each_period_arrives_and_a_sudden_end_is_a_failure() {
+    let jvm = ready(app(newest()));
+    let command = tool(&jvm, "attach PID timers every=100ms -o cpu-%p-%t.json").spawn();
+    await_run(&jvm, "timers");
+    while names(command.dir()).len() < 4 {
+        await_run(&jvm, "timers");
+    }
+    jvm.signal(Signal::Kill);
+    let output = command.finish();
+    assert_refused(&output, "ended without its last report");
+    let mut periods = Vec::new();
+    for name in names(output.dir()) {
+        assert!(name.starts_with(&format!("cpu-{}-20", jvm.pid())), "{name}");
+        let report: Value = serde_json::from_str(&output.read(name)).unwrap();
+        periods.push(["from_ms", "to_ms"].map(|it| report["covers"][it].as_u64().unwrap()));
+    }
+    periods.sort();
+    assert!(periods.windows(2).all(|pair| pair[0][1] == pair[1][0]), "{periods:?}");
+}
+
+#[test]
+fn the_exit_of_the_jvm_ends_the_run_with_its_report() {
+    let jvm = ready(app(newest()));
+    let command = tool(&jvm, "attach PID timers -d 1h -o cpu.txt").spawn();
+    await_run(&jvm, "timers");
+    assert_undisturbed(jvm);
+    assert!(command.finish().assert_clean().read("cpu.txt").contains("ended   main"));
+}
+
+#[test]
+fn a_terminal_shows_progress() {
+    let jvm = ready(app(newest()));
+    if Command::new("script").arg("-V").output().is_err() {
+        return newest().skip("needs `script`, of util-linux");
+    }
+    let line =
+        format!("stty cols 100; '{}' attach {} timers -d 0.5 -o x", TOOL.display(), jvm.pid());
+    let output =
+        newest().exec("script").args(["-qec", &line, "/dev/null"]).env("TERM", "xterm").run();
+    assert!(
+        output.assert_clean().stdout().contains("=> ")
+            && output.stdout().contains("Ctrl-C ends the run")
+    );
+}
+
+#[test]
+fn an_agent_without_runs_gets_its_options_as_they_are() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, library) = (folder.path().join("echo.c"), folder.path().join("libecho.so"));
+    let code = "#include <stdio.h>\nint Agent_OnAttach(void *vm, char *options, void *unused) {
+        fprintf(stderr, \"got %s\\n\", options); return *options == 'x' ? 7 : 0; }";
+    fs::write(&source, code).unwrap();
+    assert!(
+        Command::new("cc")
+            .args(["-shared", "-fPIC", "-o"])
+            .args([&library, &source])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let (library, plain) = (library.display(), build_package("bench-noop"));
+    for jdk in jdks() {
+        let jvm = ready(app(jdk));
+        let output = tool(&jvm, &format!("attach PID {library} a=1 file=b")).run();
+        assert!(output.assert_clean().stderr().contains("go to the JVM's own output"));
+        assert_refused(
+            &tool(&jvm, &format!("attach PID {library} x")).run(),
+            "refused, with code 7",
+        );
+        assert_refused(
+            &tool(&jvm, &format!("attach PID {library} -d 1")).run(),
+            "no runs or reports",
+        );
+        assert_refused(&tool(&jvm, &format!("stop PID {library}")).run(), "does not take commands");
+        // It needs a capability that only a launch offers.
+        assert_refused(
+            &tool(&jvm, &format!("attach PID {}", plain.display())).run(),
+            "bench_noop: ",
+        );
+        let output = assert_undisturbed(jvm);
+        assert!(
+            output.stderr().contains("got a=1,file=b\n")
+                && !output.stderr().contains("bench_noop: ")
+        );
+    }
+}
