@@ -30,6 +30,7 @@ pub fn jvmti_agent(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// unless the field or its type has a default.
 ///
 /// - `#[option(default = "512k")]` gives the default, as a user would type it.
+/// - `#[option(required)]` has the key be given even if its type has a default, or is a `Vec`.
 /// - `#[option(rename = "type")]` gives the key another name.
 #[proc_macro_derive(Options, attributes(option))]
 pub fn derive_options(input: TokenStream) -> TokenStream {

@@ -32,7 +32,10 @@ pub(crate) fn derive_options(input: &DeriveInput) -> Result<TokenStream> {
         let entry = Entry::read(ident, &field.attrs, Owner::Field)?;
         let (name, doc, ty) = (&entry.name, docs(&field.attrs), &field.ty);
         let default = optional(entry.default.as_deref());
-        keys.push(quote!(#library::__private::options::Key::of::<#ty>(#name, #doc, #default)));
+        let required = entry.is_required.then(|| quote!(.required()));
+        keys.push(
+            quote!(#library::__private::options::Key::of::<#ty>(#name, #doc, #default)#required),
+        );
         let value = quote_spanned!(ty.span()=> field::<#ty>);
         values.push(quote!(#ident: __given.#value(#index)?));
         entries.push(entry);

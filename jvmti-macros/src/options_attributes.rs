@@ -16,6 +16,7 @@ pub(crate) enum Owner {
 pub(crate) struct Entry {
     pub(crate) name: String,
     pub(crate) default: Option<String>,
+    pub(crate) is_required: bool,
     /// Other names of a value.
     pub(crate) aliases: Vec<String>,
     /// The endings of files that ask for a value, without the dot.
@@ -26,12 +27,16 @@ pub(crate) struct Entry {
 impl Entry {
     pub(crate) fn read(ident: &Ident, attributes: &[Attribute], owner: Owner) -> Result<Self> {
         let (mut rename, mut default) = (None, None);
-        let (mut aliases, mut endings) = (Vec::new(), Vec::new());
+        let (mut is_required, mut aliases, mut endings) = (false, Vec::new(), Vec::new());
         for attribute in attributes.iter().filter(|a| a.path().is_ident("option")) {
             attribute.parse_nested_meta(|meta| match owner {
                 _ if meta.path.is_ident("rename") => set_once(&mut rename, &meta),
                 Owner::Field if meta.path.is_ident("default") => set_once(&mut default, &meta),
-                Owner::Field => Err(meta.error("expected `default = \"...\"` or `rename = \"...\"`")),
+                Owner::Field if meta.path.is_ident("required") => {
+                    is_required = true;
+                    Ok(())
+                }
+                Owner::Field => Err(meta.error("expected `default = \"...\"`, `rename = \"...\"` or `required`")),
                 Owner::Variant if meta.path.is_ident("alias") => {
                     text(&meta).map(|alias| aliases.push(alias.value()))
                 }
@@ -57,7 +62,17 @@ impl Entry {
         if owner == Owner::Field && letters(&name) == "help" {
             return Err(Error::new(span, "`help` is built in; give this option another name"));
         }
-        Ok(Self { name, default: default.map(|text| text.value()), aliases, endings, span })
+        if let (true, Some(default)) = (is_required, &default) {
+            return Err(Error::new(default.span(), "a key that is `required` has no default"));
+        }
+        Ok(Self {
+            name,
+            is_required,
+            default: default.map(|text| text.value()),
+            aliases,
+            endings,
+            span,
+        })
     }
 
     fn names(&self) -> impl Iterator<Item = &String> {

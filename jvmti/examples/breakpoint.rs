@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cargo build --example breakpoint
-//! java -agentpath:target/debug/examples/libbreakpoint.so=class=com.example.Shop,line=42 …
+//! java -agentpath:target/debug/examples/libbreakpoint.so=class=com.example.Shop,line=42,file=hits.txt …
 //! ```
 #![forbid(unsafe_code)]
 
@@ -16,7 +16,8 @@ struct Breakpoint {
     class: String,
     /// The line's number.
     line: u32,
-    /// Where to write.
+    /// Where to write the application's values; - is its own standard output.
+    #[option(required)]
     file: Output,
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cargo build --example exceptions
-//! java -agentpath:target/debug/examples/libexceptions.so=prefix=java.io. …
+//! java -agentpath:target/debug/examples/libexceptions.so=prefix=java.io.,file=- …
 //! ```
 #![forbid(unsafe_code)]
 
@@ -14,7 +14,8 @@ use jvmti::prelude::*;
 struct Exceptions {
     /// Log only the exceptions whose class name begins with this.
     prefix: Option<String>,
-    /// Where to write.
+    /// Where to write the application's values; - is its own standard output.
+    #[option(required)]
     file: Output,
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cargo build --example field_watch
-//! java -agentpath:target/debug/examples/libfield_watch.so=class=com.example.Shop,field=stock …
+//! java -agentpath:target/debug/examples/libfield_watch.so=class=com.example.Shop,field=stock,file=- …
 //! ```
 #![forbid(unsafe_code)]
 
@@ -16,7 +16,8 @@ struct FieldWatch {
     class: String,
     /// The field's name.
     field: String,
-    /// Where to write.
+    /// Where to write the application's values; - is its own standard output.
+    #[option(required)]
     file: Output,
 }
 

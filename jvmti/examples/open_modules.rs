@@ -4,7 +4,7 @@
 //! ```sh
 //! cargo build --example open_modules
 //! java -agentpath:target/debug/examples/libopen_modules.so=package=java.lang,package=java.util …
-//! jcmd PID JVMTI.agent_load $PWD/target/debug/examples/libopen_modules.so '"package=java.lang"'
+//! jvmti attach PID target/debug/examples/libopen_modules.so package=java.lang
 //! ```
 #![forbid(unsafe_code)]
 

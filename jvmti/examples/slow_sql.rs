@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cargo build --example slow_sql --features probe
-//! java -agentpath:target/debug/examples/libslow_sql.so=threshold=100ms …
+//! java -agentpath:target/debug/examples/libslow_sql.so=threshold=100ms,file=sql.txt …
 //! ```
 #![forbid(unsafe_code)]
 
@@ -18,7 +18,8 @@ struct SlowSql {
     /// Leave out quicker statements.
     #[option(default = "100ms")]
     threshold: Duration,
-    /// Where to write.
+    /// Where to write the application's values; - is its own standard output.
+    #[option(required)]
     file: Output,
 }
 

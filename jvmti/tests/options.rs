@@ -330,3 +330,24 @@ fn scaling_by_a_unit_is_exact() {
         assert_eq!(size, nanos.checked_mul(1 << 20));
     }
 }
+
+#[test]
+fn a_required_key_has_no_default_and_an_alias_is_not_advertised() {
+    #[derive(OptionValue, Debug, Default, PartialEq)]
+    enum Form {
+        #[default]
+        #[option(alias = "text", alias = "folded")]
+        Collapsed,
+        #[option(alias = "htm")]
+        Html,
+    }
+    #[derive(Options, Debug)]
+    struct Strict {
+        #[option(required)]
+        form: Form,
+    }
+    assert_eq!(Strict::parse("form=Folded").unwrap().form, Form::Collapsed);
+    assert_eq!(Strict::parse("form=htm").unwrap().form, Form::Html);
+    assert_refused::<Strict>("", "option `form` is required: add `form=collapsed|html`");
+    assert_refused::<Strict>("form=x", "expected one of collapsed, html");
+}

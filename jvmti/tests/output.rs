@@ -115,7 +115,7 @@ fn readers_see_only_whole_reports() {
 }
 
 #[test]
-fn lines_replace_an_earlier_run_and_stay_whole() {
+fn lines_move_an_earlier_run_aside_and_stay_whole() {
     let dir = tempdir().unwrap();
     let path = dir.path().join("log");
     fs::write(&path, "earlier run\n").unwrap();
@@ -134,6 +134,30 @@ fn lines_replace_an_earlier_run_and_stay_whole() {
     report(file, "report\n");
     file.write_line("after").unwrap();
     assert_eq!(read(&path), "report\nafter\n");
+    output(&path).write_line("third run").unwrap();
+    let texts = ["log.0", "log.1", "log"].map(|name| read(&dir.path().join(name)));
+    assert_eq!(texts, ["earlier run\n", "report\nafter\n", "third run\n"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn new_files_are_private_unless_they_are_opened_up() {
+    use std::os::unix::fs::MetadataExt;
+
+    let dir = tempdir().unwrap();
+    let mode = |name| dir.path().join(name).metadata().unwrap().mode() & 0o777;
+    let file = |name| output(&dir.path().join(name));
+    report(&file("report"), "secret");
+    file("lines").write_line("secret").unwrap();
+    assert_eq!([mode("report"), mode("lines")], [0o600; 2]);
+
+    let (open_report, open_lines) = (file("report"), file("lines"));
+    open_report.set_permissions(0o666);
+    open_lines.set_permissions(0o640);
+    report(&open_report, "public");
+    open_lines.write_line("public").unwrap();
+    file("lines").write_line("as the last").unwrap();
+    assert_eq!(["report", "lines.0", "lines.1", "lines"].map(mode), [0o666, 0o600, 0o640, 0o640]);
 }
 
 #[cfg(unix)]

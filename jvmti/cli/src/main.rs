@@ -1,5 +1,6 @@
 //! `jvmti`: attaches an agent to a running JVM, and brings back its report. See `docs/attaching.md`.
 #![forbid(unsafe_code)]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only `help` reads the arguments"))]
 
 #[cfg(target_os = "linux")]
 mod linux;

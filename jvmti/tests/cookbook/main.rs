@@ -28,7 +28,8 @@ fn lines(text: &str) -> Vec<&str> {
 fn breakpoint_prints_the_locals() {
     let line = line_of("sale");
     for jdk in jdks() {
-        let output = shop(jdk, "sell", "breakpoint", &format!("class=Shop,line={line}")).run();
+        let output =
+            shop(jdk, "sell", "breakpoint", &format!("class=Shop,line={line},file=-")).run();
         let hits = lines(output.assert_clean().stdout());
         let locals = [r#" item="tea" count=2 cents=500"#, r#" item="a\nb" count=5 cents=1250"#];
         assert_eq!(hits.len(), 2);
@@ -58,14 +59,18 @@ fn step_prints_each_line_once_until_the_method_returns() {
 fn field_watch_prints_old_and_new_values() {
     let at = format!("at Shop.sell(Shop.java:{})", line_of("sale"));
     for jdk in jdks() {
-        let output = shop(jdk, "sell", "field_watch", "class=Shop,field=stock").run();
+        let output = shop(jdk, "sell", "field_watch", "class=Shop,field=stock,file=-").run();
         let expected = [format!("Shop.stock: 0 -> -2 {at}"), format!("Shop.stock: -2 -> -7 {at}")];
         assert_eq!(lines(output.assert_clean().stdout()), expected);
 
         // This class is prepared before the JVM takes watches.
-        let output =
-            shop(jdk, "throw", "field_watch", "class=java.lang.Throwable,field=detailMessage")
-                .run();
+        let output = shop(
+            jdk,
+            "throw",
+            "field_watch",
+            "class=java.lang.Throwable,field=detailMessage,file=-",
+        )
+        .run();
         assert!(output.assert_exit(1).stdout().contains(r#"detailMessage: null -> "no tea" at"#));
     }
 }
@@ -75,7 +80,7 @@ fn exceptions_are_logged_with_their_fate() {
     let thrown = format!("thrown at Shop.refuse(Shop.java:{})", line_of("throw"));
     let caught = format!("caught at Shop.main(Shop.java:{})", line_of("catch"));
     for jdk in jdks() {
-        let output = shop(jdk, "throw", "exceptions", "prefix=Shop").run();
+        let output = shop(jdk, "throw", "exceptions", "prefix=Shop,file=-").run();
         let expected = [
             format!(r#"Shop$SoldOut("no tea") {thrown}, {caught}"#),
             format!("Shop$SoldOut(null) {thrown}, not caught"),
@@ -205,7 +210,8 @@ fn slow_sql_is_logged_once_with_its_text() {
             jdk.skip("needs Debian's libh2-java");
             continue;
         }
-        let output = jdk.java(&program).agent(build_example("slow_sql"), "threshold=300ms").run();
+        let output =
+            jdk.java(&program).agent(build_example("slow_sql"), "threshold=300ms,file=-").run();
         let mut logged = lines(output.assert_clean().stdout());
         // On a busy machine any statement can be slow.
         logged.retain(|line| line.contains("nap("));

@@ -110,6 +110,11 @@ impl Key {
         }
     }
 
+    /// The same key, which has to be given.
+    pub fn required(self) -> Self {
+        Self { default: None, is_required: true, ..self }
+    }
+
     /// The text that `value` stands for.
     fn text(&self, value: Value) -> Result<String> {
         let Self { name, form, .. } = self;
@@ -168,7 +173,7 @@ impl Given {
 
     /// Parses the field that the key at `index` describes.
     pub fn field<F: Field>(&self, index: usize) -> Result<F> {
-        let Key { name, form, default, .. } = self.keys[index];
+        let Key { name, form, default, is_required, .. } = self.keys[index];
         let given = &self.texts[index];
         let default = default.filter(|_| given.is_empty());
         let role = if default.is_some() { "default" } else { "value" };
@@ -188,6 +193,7 @@ impl Given {
             }
         }
         F::collect(values)
+            .filter(|_| !is_required || !given.is_empty())
             .ok_or_else(|| invalid(format!("option `{name}` is required: add `{name}={form}`")))
     }
 }
