@@ -151,7 +151,8 @@ pub mod __private {
     /// What the command `jvmti` and an agent agree on.
     pub mod caller {
         pub use crate::output::caller::{
-            ANSWERS_MARK, CONTROL_MARK, FOLDER_PREFIX, PREFIX, RUN_GOES_ON, RUN_IS_REPORTED,
+            ANSWERS_MARK, CONTROL_MARK, FOLDER_PREFIX, PERIOD_IS_LOST, PREFIX, RUN_GOES_ON,
+            RUN_IS_REPORTED,
         };
     }
 

@@ -351,3 +351,8 @@ fn a_required_key_has_no_default_and_an_alias_is_not_advertised() {
     assert_refused::<Strict>("", "option `form` is required: add `form=collapsed|html`");
     assert_refused::<Strict>("form=x", "expected one of collapsed, html");
 }
+
+#[test]
+fn a_value_without_its_key_is_pointed_to_it() {
+    assert_refused::<Settings>("verbose,lock", "did you mean `event=lock`?");
+}

@@ -14,6 +14,8 @@ use crate::options::Mode;
 /// the page 20.
 const MOST_IN_IMAGE: usize = 10_000;
 const MOST_IN_PAGE: usize = 250_000;
+/// The characters that fit across the image.
+const MOST_IN_SUBTITLE: usize = 160;
 
 /// inferno refuses to draw nothing.
 const EMPTY_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1200" height="70">
@@ -149,7 +151,11 @@ pub(crate) fn write_image(
     options.font_width = 0.64;
     let mut image = Vec::new();
     flamegraph::from_lines(&mut options, graph.lines().iter().map(String::as_str), &mut image)?;
-    let image = String::from_utf8(image).map_err(io::Error::other)?;
+    let mut image = String::from_utf8(image).map_err(io::Error::other)?;
+    if covers.to_string().chars().count() > MOST_IN_SUBTITLE {
+        let narrowed = r#"<text id="subtitle" textLength="98%" lengthAdjust="spacingAndGlyphs""#;
+        image = image.replacen(r#"<text id="subtitle""#, narrowed, 1);
+    }
     image.split_inclusive("</g>").try_for_each(|group| {
         out.write_all(with_end_of_name(group).as_deref().unwrap_or(group).as_bytes())
     })

@@ -4,6 +4,7 @@
 //! only as that user, and only inside its root.
 #![forbid(unsafe_code)]
 
+mod arguments;
 mod node;
 mod process;
 mod protocol;

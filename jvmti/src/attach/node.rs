@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
@@ -76,14 +76,21 @@ impl Node {
 
     /// Fails for all but a regular file, since to open a device or a FIFO is to act on it.
     pub fn read(&self) -> io::Result<Vec<u8>> {
+        self.read_from(0)
+    }
+
+    /// The same, without the first `start` bytes.
+    pub fn read_from(&self, start: u64) -> io::Result<Vec<u8>> {
         let found = self.metadata()?;
+        let length = found.len().saturating_sub(start);
         if !found.is_file() {
             return Err(io::Error::other("it is not a regular file"));
-        } else if found.len() > MOST_BYTES {
+        } else if length > MOST_BYTES {
             return Err(io::Error::new(ErrorKind::FileTooLarge, "it is larger than 4 GiB"));
         }
-        let mut bytes = Vec::new();
-        File::open(self.here())?.take(found.len()).read_to_end(&mut bytes)?;
+        let (mut file, mut bytes) = (File::open(self.here())?, Vec::new());
+        file.seek(SeekFrom::Start(start))?;
+        file.take(length).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }

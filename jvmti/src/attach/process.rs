@@ -8,6 +8,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{FlockOperation, flock};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, pidfd_send_signal};
 
@@ -96,7 +97,7 @@ impl Process {
     }
 
     /// The words of `cmdline` or `environ`.
-    pub fn words(&self, entry: &str) -> io::Result<Vec<String>> {
+    pub(super) fn words(&self, entry: &str) -> io::Result<Vec<String>> {
         let bytes = fs::read(self.entry(entry))?;
         Ok(String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect())
     }
@@ -113,6 +114,12 @@ impl Process {
             Some(Mapped { path, is_deleted: deleted.is_some() })
         });
         Ok(paths.collect())
+    }
+
+    /// Keeps other commands out until the result is dropped, or gives `None` if one is in.
+    pub fn try_lock(&self) -> Option<File> {
+        let folder = File::open(self.entry(".")).ok()?;
+        flock(&folder, FlockOperation::NonBlockingLockExclusive).ok().map(|()| folder)
     }
 
     pub(super) fn thread_names(&self) -> Vec<String> {

@@ -87,39 +87,18 @@ impl Target {
         };
         Ok(self.process.has_signal("SigCgt", libc::SIGQUIT)?
             && (has("Signal Dispatch")
-                || !has("VM Thread") && (is_launched()? || !self.counters().is_empty())))
-    }
-
-    /// The JVM's performance counters as text. They have its options, wherever those came from.
-    fn counters(&self) -> String {
-        let mut mapped = self.process.mapped().into_iter().flatten();
-        let file = mapped.find(|it| it.path.to_string_lossy().contains("/hsperfdata_"));
-        let bytes =
-            file.and_then(|it| self.as_its_user(|| self.root.resolve(&it.path)?.read()).ok());
-        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+                || !has("VM Thread")
+                    && (is_launched()? || self.counter("sun.rt.jvmCapabilities").is_some())))
     }
 
     /// Refuses a JVM that would not answer the signal.
     fn check_options(&self) -> Result {
-        let (pid, variables) = (self.process.pid, self.process.words("environ")?);
-        let variable = |name: &str| {
-            let value = variables.iter().find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
-            value.unwrap_or_default().to_owned()
-        };
-        // In the order in which the JVM reads them, since the last one holds.
-        let sources = [
-            variable("JAVA_TOOL_OPTIONS"),
-            variable("JDK_JAVA_OPTIONS"),
-            self.process.words("cmdline")?.join(" "),
-            variable("_JAVA_OPTIONS"),
-            self.counters(),
-        ];
-        let text = sources.join(" ");
+        let (pid, text) = (self.process.pid, self.options()?);
         let is_on = |flag: &str| text.rfind(&format!("+{flag}")) > text.rfind(&format!("-{flag}"));
         if is_on("DisableAttachMechanism") {
             fail!(Refused, "process {pid} runs with -XX:+DisableAttachMechanism");
         }
-        if is_on("ReduceSignalUsage") || text.split([' ', '\0']).any(|word| word == "-Xrs") {
+        if is_on("ReduceSignalUsage") || text.split(' ').any(|word| word == "-Xrs") {
             fail!(
                 Refused,
                 "process {pid} runs with -Xrs and has no attach socket, and the signal that asks for \

@@ -217,9 +217,16 @@ fn a_last_report_that_cannot_be_written_is_kept_for_a_stop() {
     jvm.attach(&timers.library, "stop").unwrap_err();
     jvm.attach(&timers.library, "status").unwrap();
     jvm.wait_for("could not write to /dev/full");
+    jvm.attach(&timers.library, "file=next").unwrap_err();
+    jvm.wait_for("`reset` gives it up");
     obey(&mut jvm, &SECOND);
     jvm.attach(&timers.library, "stop,file=timers.json").unwrap();
     assert_eq!(steps(&jvm, timers, ""), Some([true, false]));
+    for (options, works) in
+        [("file=/dev/full", true), ("stop", false), ("reset", true), ("file=next", true)]
+    {
+        assert_eq!(jvm.attach(&timers.library, options).is_ok(), works, "{options}");
+    }
     jvm.finish().assert_clean();
 }
 

@@ -2,39 +2,17 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
 
-use jvmti::__private::attach::{Process, Target};
+use jvmti::__private::attach::Target;
 use jvmti::Result;
 use jvmti::output::one_line;
 
 use super::refuse;
 
-/// The launcher's options whose value is the next word.
-const WITH_VALUE: &str = "-cp -classpath --class-path -p --module-path --upgrade-module-path \
-    --add-modules --limit-modules --add-exports --add-opens --add-reads --patch-module \
-    --enable-native-access --source";
-
 struct Jvm {
     pid: u32,
     uid: u32,
     program: String,
-}
-
-/// The main class, JAR file or module, or else the executable. The arguments may be secret.
-fn program(words: &[String]) -> &str {
-    let mut words = words.iter().map(String::as_str);
-    let executable = words.next().unwrap_or_default();
-    while let Some(word) = words.next().filter(|_| Path::new(executable).ends_with("java")) {
-        if let Some(module) = word.strip_prefix("--module=") {
-            return module;
-        } else if WITH_VALUE.split_whitespace().any(|it| it == word) {
-            words.next();
-        } else if !word.starts_with(['-', '@']) {
-            return word;
-        }
-    }
-    executable
 }
 
 /// `/srv/app.jar` is also `app.jar` and `app`, and `com.shop.Main` is also `Main`.
@@ -49,10 +27,12 @@ fn is_called(program: &str, name: &str) -> bool {
 /// By their libraries, since a JVM's file of counters can be off, or in another namespace.
 fn all() -> Result<Vec<Jvm>> {
     let describe = |entry: fs::DirEntry| {
-        let process = Process::open(entry.file_name().to_str()?.parse().ok()?).ok()?;
-        process.mapped().ok()?.iter().find(|it| it.is_jvm())?;
-        let program = program(&process.words("cmdline").ok()?).to_owned();
-        Some(Jvm { pid: process.pid, uid: process.uid, program })
+        let target = Target::open(entry.file_name().to_str()?.parse().ok()?).ok()?;
+        Some(Jvm {
+            pid: target.process.pid,
+            uid: target.process.uid,
+            program: target.program().ok()?,
+        })
     };
     let mut jvms = Vec::from_iter(fs::read_dir("/proc")?.flatten().filter_map(describe));
     jvms.sort_by_key(|jvm| jvm.pid);
@@ -103,23 +83,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_jvm_is_known_by_its_program_and_not_by_its_options_or_arguments() {
-        for (line, expected, names) in [
-            ("java -Xmx1g -jar /srv/app.jar secret", "/srv/app.jar", "/srv/app.jar app.jar app"),
-            (
-                "/jdk/bin/java -cp lib.jar @more com.shop.Main secret",
-                "com.shop.Main",
-                "com.shop.Main main",
-            ),
-            ("java -p mods -m shop/com.shop.Main", "shop/com.shop.Main", "com.shop.Main Main"),
-            ("java --module=shop secret", "shop", "shop"),
-            ("java ./Tool.java", "./Tool.java", "./Tool.java Tool.java Tool"),
-            ("/opt/host secret", "/opt/host", "host"),
+    fn a_program_has_its_short_names_and_no_others() {
+        for (program, names) in [
+            ("/srv/app.jar", "/srv/app.jar app.jar app"),
+            ("com.shop.Main", "com.shop.Main main"),
+            ("shop/com.shop.Main", "com.shop.Main Main"),
+            ("./Tool.java", "./Tool.java Tool.java Tool"),
         ] {
-            let words = Vec::from_iter(line.split(' ').map(str::to_owned));
-            assert_eq!(program(&words), expected);
-            assert!(names.split(' ').all(|name| is_called(expected, name)), "{line}");
-            assert!(!["secret", "jar", "lib.jar", ""].iter().any(|name| is_called(expected, name)));
+            assert!(names.split(' ').all(|name| is_called(program, name)), "{program}");
+            assert!(!["jar", "srv", "ain", ""].iter().any(|name| is_called(program, name)));
         }
     }
 }

@@ -71,6 +71,7 @@ fn attach(
     let target = Arc::new(jvms::find(&subject.jvm)?);
     library.check_fit(&target)?;
     let mut session = Session::open(target.clone(), &subject.dir, library.label(), is_help)?;
+    let turn = session.take_turn()?;
     let path = match library.find_in(&target)? {
         Some(path) => path,
         None => session.workspace.put_library(&library)?,
@@ -79,17 +80,26 @@ fn attach(
         session.say(&format!("jvmti: the messages of {} go to the JVM's own output", library.name));
     }
     let waits = place.is_some() || length.is_some();
+    let own_file = peek(&options, "file").filter(|_| library.kind == Kind::Controlled && !is_help);
     if let Some(place) = place {
-        options = format!("{},{options}", session.expect_report(place)?);
+        options = format!("{options},{}", session.expect_report(place)?);
     }
     let loaded = session.load(&path, library.kind, &options);
+    drop(turn);
+    if let (Ok(()), Some(file)) = (&loaded, own_file) {
+        let file = if file == "-" { "standard output" } else { &file };
+        session.say(&format!("jvmti: reports go to the JVM's own {file}"));
+    }
     if loaded.is_ok() && session.is_running() && !waits {
-        let Subject { jvm, agent, .. } = subject;
-        session.say(&format!("jvmti: the run goes on; `jvmti stop {jvm} {agent}` ends it"));
+        session.say(&goes_on(subject));
         return Ok(());
     }
     let ended = loaded.and_then(|()| session.wait(&path, length));
     session.close(ended)
+}
+
+fn goes_on(Subject { jvm, agent, .. }: &Subject) -> String {
+    format!("jvmti: the run goes on; `jvmti stop {jvm} {agent}` ends it")
 }
 
 /// The agent keeps the time, so that the run ends even if this program is killed.
@@ -97,7 +107,7 @@ fn run_length(options: &mut String, duration: Option<String>) -> Result<Option<D
     let (key, text) = match (duration, peek(options, "duration")) {
         (Some(_), Some(_)) => return refuse("give -d or duration=, and not both"),
         (Some(text), None) => {
-            *options = format!("{},{options}", item("duration", &text));
+            *options = format!("{options},{}", item("duration", &text));
             ("-d", text)
         }
         (None, Some(text)) => ("duration", text),
@@ -114,7 +124,7 @@ fn report_place(options: &str, output: Option<String>) -> Result<Option<Place>> 
         ));
     }
     match (peek(options, "file"), output) {
-        (None, output) => Place::new(output, peek(options, "permissions")).map(Some),
+        (None, output) => Place::new(output, options).map(Some),
         (Some(_), Some(_)) => refuse("give -o or file=, and not both"),
         (Some(file), None) if file == "-" || Path::new(&file).is_absolute() => Ok(None),
         (Some(file), None) => refuse(format_args!(
@@ -141,7 +151,7 @@ fn steer(subject: &Subject, options: &str, place: Option<Place>) -> Result {
     }
     let mut session = Session::open(target, &subject.dir, "command".into(), is_status)?;
     let options = match place {
-        Some(place) => format!("{},{options}", session.expect_report(place)?),
+        Some(place) => format!("{options},{}", session.expect_report(place)?),
         None => options.to_owned(),
     };
     let mut obeyed = Ok(());
@@ -152,6 +162,9 @@ fn steer(subject: &Subject, options: &str, place: Option<Place>) -> Result {
         if obeyed.is_ok() && !is_status {
             break;
         }
+    }
+    if session.is_running() {
+        session.say(&goes_on(subject));
     }
     session.close(obeyed)
 }

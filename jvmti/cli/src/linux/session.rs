@@ -1,5 +1,6 @@
 //! One invocation's dealings with a JVM: loading, listening and waiting.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use jvmti::__private::attach::{Process, Target};
-use jvmti::__private::caller::{PREFIX, RUN_GOES_ON, RUN_IS_REPORTED};
+use jvmti::__private::caller::{PERIOD_IS_LOST, PREFIX, RUN_GOES_ON, RUN_IS_REPORTED};
 use jvmti::{Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -44,11 +45,13 @@ pub(super) struct Session {
     connections: Vec<(UnixStream, Vec<u8>)>,
     delivery: Option<Delivery>,
     run: Run,
+    has_lost_period: bool,
     /// Whether the agent's messages are the answer, which belongs on standard output.
     is_question: bool,
     bar: ProgressBar,
     signalled: Arc<AtomicBool>,
     interrupted: Option<Instant>,
+    has_given_up: bool,
 }
 
 impl Session {
@@ -75,10 +78,12 @@ impl Session {
             connections: Vec::new(),
             delivery: None,
             run: Run::NotBegun,
+            has_lost_period: false,
             is_question,
             bar: ProgressBar::hidden(),
             signalled,
             interrupted: None,
+            has_given_up: false,
         })
     }
 
@@ -88,6 +93,18 @@ impl Session {
             Delivery::new(place, &self.workspace, self.target.process.pid, &self.bar)?;
         self.delivery = Some(delivery);
         Ok(option)
+    }
+
+    /// Keeps two commands from each loading a copy of one library. By the time that a slow load makes this
+    /// give up, its copy is there to be found.
+    pub(super) fn take_turn(&mut self) -> Result<Option<File>> {
+        let began = Instant::now();
+        loop {
+            match self.target.process.try_lock() {
+                None if began.elapsed() < PATIENCE => self.listen()?,
+                turn => return Ok(turn),
+            }
+        }
     }
 
     pub(super) fn say(&self, line: &str) {
@@ -127,20 +144,23 @@ impl Session {
                 has_stopped = true;
                 self.bar.set_message("ending the run; Ctrl-C again gives up");
                 // The JVM may be exiting on the same Ctrl-C, and then reports by itself.
-                if let Err(error) = self.load(library, Kind::Controlled, "stop") {
-                    self.say(&format!("jvmti: stop: {error}"));
+                match self.load(library, Kind::Controlled, "stop") {
+                    Err(error) if self.has_given_up => return Err(error),
+                    Err(error) => self.say(&format!("jvmti: stop: {error}")),
+                    Ok(()) => {}
                 }
             }
             if let (Some(Delivery::Files(files)), true) =
                 (&mut self.delivery, copied.elapsed() > SECOND)
             {
                 // The last copy says what goes wrong.
-                let _ = files.copy(&self.workspace);
+                let _ = files.copy(&self.workspace, false);
                 copied = Instant::now();
             }
         }
         match self.run {
             Run::On => Err(Error::other("the run has ended without its last report")),
+            _ if self.has_lost_period => Err(Error::other("the report of a period is lost")),
             _ => Ok(()),
         }
     }
@@ -173,6 +193,7 @@ impl Session {
         if self.signalled.swap(false, Relaxed)
             && self.interrupted.get_or_insert_with(Instant::now).elapsed() > SECOND
         {
+            self.has_given_up = true;
             return Err(Error::other("interrupted again; the run may still be on"));
         }
         while let Ok((socket, _)) = self.listener.accept() {
@@ -195,6 +216,7 @@ impl Session {
         for line in String::from_utf8_lossy(&heard).lines() {
             match line {
                 RUN_GOES_ON => self.run = Run::On,
+                PERIOD_IS_LOST => self.has_lost_period = true,
                 RUN_IS_REPORTED => self.run = Run::Reported,
                 _ if self.is_question => jvms::write_out(&(printable(line) + "\n"))?,
                 _ => self.say(line),
@@ -206,14 +228,23 @@ impl Session {
     /// Delivers what there is, even if the run has failed.
     pub(super) fn close(mut self, outcome: Result) -> Result {
         self.bar.finish_and_clear();
+        let is_alive = self.target.process.mapped().is_ok_and(|it| !it.is_empty());
+        if (self.is_running() || self.has_given_up) && is_alive && self.delivery.is_some() {
+            self.workspace.is_kept = true;
+            self.say(&format!(
+                "jvmti: `jvmti stop` may still get the report; after that, remove the JVM's {}",
+                self.workspace.path("")?
+            ));
+        }
         let delivered = match self.delivery.take() {
             None => Ok(()),
             Some(Delivery::Stream(stream)) => {
+                let signalled = self.signalled.clone();
                 drop(self);
-                stream.finish()
+                stream.finish(&signalled)
             }
             Some(Delivery::Files(mut files)) => {
-                let copied = files.copy(&self.workspace);
+                let copied = files.copy(&self.workspace, true);
                 for file in &files.written {
                     self.say(&format!("jvmti: wrote {file}"));
                 }

@@ -22,12 +22,13 @@ const SOCKET: &str = "caller";
 /// The longest path that a socket can have.
 const MOST_IN_SOCKET_PATH: usize = 107;
 
-pub(super) struct Workspace {
+pub(crate) struct Workspace {
     target: Arc<Target>,
     parent: Node,
     name: String,
     folder: Node,
-    /// Set if it has a report that could not be delivered.
+    /// Set if it has a report that was not delivered, or if the agent may yet write there: anyone could
+    /// make another folder of its name.
     pub(super) is_kept: bool,
 }
 
@@ -113,6 +114,11 @@ impl Workspace {
         })
     }
 
+    pub(super) fn make_file(&self, name: &str) -> io::Result<Node> {
+        self.target.as_its_user(|| File::create_new(self.folder.here().join(name)))?;
+        self.get(name)
+    }
+
     pub(super) fn names(&self) -> io::Result<Vec<String>> {
         let entries = self.target.as_its_user(|| fs::read_dir(self.folder.here()))?;
         Ok(entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect())
@@ -122,8 +128,8 @@ impl Workspace {
         self.target.as_its_user(|| self.folder.child(name))
     }
 
-    pub(super) fn read(&self, file: &Node) -> io::Result<Vec<u8>> {
-        self.target.as_its_user(|| file.read())
+    pub(super) fn read(&self, file: &Node, start: u64) -> io::Result<Vec<u8>> {
+        self.target.as_its_user(|| file.read_from(start))
     }
 
     pub(super) fn remove(&self, name: &str) {

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use jvmti::testing::{Signal, jdks};
+use rustix::process::{self, Pid, kill_process};
 
 use crate::{app, assert_refused, assert_undisturbed, await_run, names, newest, ready, tool};
 
@@ -21,6 +22,10 @@ fn a_process_that_is_no_jvm_is_not_signalled() {
 #[test]
 fn a_jvm_that_would_die_or_dump_its_threads_is_not_signalled() {
     for jdk in jdks() {
+        let jvm = ready(app(jdk).arg("-Xrs"));
+        tool(&jvm, RUN).run().assert_clean();
+        assert_undisturbed(jvm);
+
         let jvm = ready(app(jdk).jvm_arg("-Xrs"));
         tool(&jvm, RUN).run().assert_clean();
         fs::remove_file(format!("/tmp/.java_pid{}", jvm.pid())).unwrap();
@@ -66,7 +71,8 @@ fn a_link_in_the_place_of_the_report_is_not_followed() {
         tool(&jvm, &format!("attach PID timers -o x.txt --dir {}", dir.path().display())).spawn();
     await_run(&jvm, "timers");
     let folder = dir.path().join(&names(&dir)[0]);
-    symlink(&secret, folder.join("report.txt")).unwrap();
+    symlink(&secret, folder.join("link")).unwrap();
+    fs::rename(folder.join("link"), folder.join("report.txt")).unwrap();
     fs::write(folder.join("other.txt"), "planted").unwrap();
     jvm.signal(Signal::Kill);
     let output = command.finish();
@@ -88,5 +94,23 @@ fn a_run_outlives_a_killed_command_and_speaks_to_the_jvms_output_again() {
         tool(&jvm, "stop PID profiler format=json").run().assert_clean().stdout().contains("lock")
     );
     assert_refused(&tool(&jvm, "start PID profiler").run(), "a `jvmti` command that has ended");
+    assert_undisturbed(jvm);
+}
+
+#[test]
+fn a_command_that_gives_up_leaves_its_folder_to_the_run() {
+    let (jvm, dir) = (ready(app(newest())), tempfile::tempdir().unwrap());
+    let command =
+        tool(&jvm, &format!("attach PID timers -o x.txt --dir {}", dir.path().display())).spawn();
+    await_run(&jvm, "timers");
+    let pid = Pid::from_raw(jvm.pid() as i32).unwrap();
+    kill_process(pid, process::Signal::STOP).unwrap();
+    command.signal(Signal::Interrupt);
+    // The command takes two signals within a second for one.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    command.signal(Signal::Interrupt);
+    assert_refused(&command.finish(), "interrupted again");
+    assert_eq!(names(&dir).len(), 1);
+    kill_process(pid, process::Signal::CONT).unwrap();
     assert_undisturbed(jvm);
 }

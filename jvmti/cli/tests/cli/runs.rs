@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::process::{self, Command};
 
-use jvmti::testing::{Signal, build_package, jdks};
+use jvmti::testing::{Jvm, Signal, build_package, jdks};
 use serde_json::Value;
 
 use crate::{
@@ -82,6 +82,7 @@ fn help_and_refusals_reach_the_caller() {
     );
     let help = tool(&jvm, "attach PID tracer help").run();
     assert!(help.assert_clean().stdout().contains("slower=DURATION") && help.stderr().is_empty());
+    assert!(tool(&jvm, "status PID tracer").run().assert_clean().stdout().contains("no run is on"));
     let long = format!("attach PID tracer method={}::a", "a".repeat(1024));
     for (words, cause) in [
         ("attach PID tracer -d 1", "tracer: say what to trace"),
@@ -90,6 +91,8 @@ fn help_and_refusals_reach_the_caller() {
         ("attach PID timers -o no/such/x", "its directory does not exist"),
         ("attach PID timers -d soon", "-d soon: expected a duration"),
         ("attach PID timers file=x.txt", "give `-o x.txt` for here"),
+        ("attach PID profiler cpu -d 1", "did you mean `event=cpu`?"),
+        ("attach PID profiler -o collapsed", "write format=collapsed for that format"),
         ("attach PID timers stop", "is a command: jvmti stop"),
         ("attach PID timer", "has gctest, heapmap, profiler, timers, tracer"),
         ("attach PID /etc/passwd", "not a shared library"),
@@ -164,6 +167,53 @@ fn each_period_arrives_and_a_sudden_end_is_a_failure() {
     }
     periods.sort();
     assert!(periods.windows(2).all(|pair| pair[0][1] == pair[1][0]), "{periods:?}");
+}
+
+#[test]
+fn earlier_lines_and_periods_are_never_replaced() {
+    let (jvm, dir) = (ready(app(newest())), tempfile::tempdir().unwrap());
+    for words in ["gctest -o gc.txt", "timers -o cpu-%t.txt"].repeat(3) {
+        tool(&jvm, &format!("attach PID {words} -d 1ms")).current_dir(&dir).run().assert_clean();
+    }
+    let names = names(&dir);
+    assert!(names.len() == 6 && names[3..] == ["gc.txt", "gc.txt.0", "gc.txt.1"], "{names:?}");
+    for name in &names[3..] {
+        let text = fs::read_to_string(dir.path().join(name)).unwrap();
+        assert!(text.starts_with("VMInit") && text.matches("Summary").count() == 1, "{text}");
+    }
+    assert_undisturbed(jvm);
+}
+
+#[test]
+fn two_commands_share_one_copy_of_an_agent_and_no_file() {
+    let (jvms, dir) = ([(); 2].map(|()| ready(app(newest()))), tempfile::tempdir().unwrap());
+    let start = |jvm| tool(jvm, "attach PID timers -o same.txt").current_dir(&dir).spawn();
+    let commands = [&jvms[0], &jvms[0], &jvms[1]].map(start);
+    jvms.iter().for_each(|jvm| await_run(jvm, "timers"));
+    let is_waiting = |command: &&Jvm| fs::read_link(format!("/proc/{}/exe", command.pid())).is_ok();
+    while commands.iter().filter(is_waiting).count() == 3 {
+        await_run(&jvms[0], "timers");
+    }
+    drop(jvms.map(assert_undisturbed));
+    let outputs = commands.map(Jvm::finish);
+    assert_eq!(outputs.iter().filter(|it| it.stderr().contains("already running")).count(), 1);
+    assert_eq!(names(&dir).len(), 2);
+}
+
+#[test]
+fn standard_output_has_each_period_once_and_no_report_for_a_data_dump() {
+    let jvm = ready(app(newest()));
+    let mut command = tool(&jvm, "attach PID timers format=json every=50ms").spawn();
+    for _ in 0..3 {
+        command.wait_for("covers");
+        jvm.request_data_dump();
+    }
+    command.signal(Signal::Terminate);
+    let output = command.finish();
+    let reports =
+        output.assert_clean().stdout().lines().map(|it| serde_json::from_str::<Value>(it).unwrap());
+    let periods = Vec::from_iter(reports.map(|mut it| it["covers"].take()));
+    assert!(periods.windows(2).all(|pair| pair[0]["to_ms"] == pair[1]["from_ms"]), "{periods:?}");
 }
 
 #[test]

@@ -8,8 +8,6 @@ use super::request::{Command, Request};
 use super::state::{Control, Course, Moment};
 use super::{Controlled, Reason, run};
 use crate::error::fail;
-use crate::options::syntax::peek;
-use crate::output::caller::FOLDER_PREFIX;
 use crate::{Live, Load, Result};
 
 pub(super) fn load_again<A: Controlled>(load: &Load<'_>) -> Result {
@@ -37,8 +35,10 @@ pub(super) fn load_again<A: Controlled>(load: &Load<'_>) -> Result {
             run::report::<A>(vm, &Course { plan, ..course }, Reason::Dump)
         }
         Some(Command::Reset) => {
-            if control.current().is_none() {
+            if !control.owes_report() {
                 fail!(Other, "no run is on, so there is nothing to reset");
+            } else if control.current().is_none() {
+                return run::close::<A>(vm);
             }
             run::agent::<A>()?.reset(vm)?;
             control.with_course(|course| course.since = Moment::now());
@@ -51,8 +51,7 @@ pub(super) fn load_again<A: Controlled>(load: &Load<'_>) -> Result {
         Some(Command::Stop) => stop::<A>(vm, &request.asked),
         Some(Command::Start) if request.is_bare() => {
             // That folder is gone, and anyone could make another of its name.
-            if peek(&last.text, "file").is_some_and(|it| it.contains(&format!("/{FOLDER_PREFIX}")))
-            {
+            if last.is_for_caller() {
                 fail!(
                     Other,
                     "the last run reported to a `jvmti` command that has ended; attach again"
@@ -70,6 +69,13 @@ pub(super) fn load_again<A: Controlled>(load: &Load<'_>) -> Result {
 fn begin<A: Controlled>(vm: &Live, asked: Asked) -> Result {
     let (control, plan) = (Control::of(vm), Plan::new::<A::Format>(vm, asked)?);
     if control.current().is_none() {
+        if A::RECORDS && control.owes_report() {
+            fail!(
+                Other,
+                "the last run's report could not be written; first `stop` gets it, with a `file`, \
+                 or `reset` gives it up"
+            );
+        }
         run::begin_again::<A>(vm, plan)
     } else if run::is_answered_at_once::<A>(&plan) {
         run::report::<A>(vm, &Course::new(plan), Reason::End)
@@ -90,7 +96,8 @@ fn stop<A: Controlled>(vm: &Live, asked: &Asked) -> Result {
     let own = control.course()?;
     let has_two = own.plan.has_other_file_than(&plan);
     let written = run::report::<A>(vm, &Course { plan, ..own.clone() }, Reason::End);
-    let failure = if has_two { run::report::<A>(vm, &own, Reason::End).err() } else { None };
+    let write_own = || vm.runtime().voice.for_the_run(|| run::report::<A>(vm, &own, Reason::End));
+    let failure = if has_two { write_own().err() } else { None };
     if let Some(error) = &failure {
         vm.warn(error);
     }

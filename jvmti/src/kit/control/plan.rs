@@ -9,6 +9,7 @@ use crate::options::plumbing::{Derived, Field, Given};
 use crate::options::units::Seconds;
 use crate::options::{OptionValue, syntax};
 use crate::output::Output;
+use crate::output::caller::FOLDER_PREFIX;
 use crate::{Env, Result};
 
 /// Endings that promise a format.
@@ -40,6 +41,11 @@ impl Asked {
     /// One of the library's options.
     pub(super) fn field<F: Field>(&self, key: &str) -> Result<F> {
         self.given.field(self.given.texts().position(|it| it.0 == key).expect("it is one of ours"))
+    }
+
+    /// Whether the reports go to the command `jvmti`.
+    pub(super) fn is_for_caller(&self) -> bool {
+        syntax::peek(&self.text, "file").is_some_and(|it| it.contains(&format!("/{FOLDER_PREFIX}")))
     }
 
     /// The options that say what to record, and for how long.
@@ -100,8 +106,12 @@ impl Plan {
         Self { file, ..self }
     }
 
-    /// The plan of the next period, if each has a file of its own.
+    /// The plan of the next period, if each has a report of its own. On the command's standard output
+    /// none replaces another, so whole runs would add up to too much.
     pub(super) fn next(&self) -> Result<Option<Self>> {
+        if self.asked.is_for_caller() && self.file.as_ref().is_some_and(Output::is_stream) {
+            return Ok(Some(self.clone()));
+        }
         let next = self.file.as_ref().map_or(Ok(None), Output::next)?;
         Ok(next.map(|file| self.clone().with_file(Some(file))))
     }

@@ -41,6 +41,8 @@ pub(super) fn take_control<A: Controlled>(
     let Request { command, asked } = Request::read::<A>(load, load.raw_options())?;
     match command {
         Some(Command::Start) => load.warn("not loaded before; `start` begins the first run"),
+        // As with `help`, this is an answer, and nothing is loaded.
+        Some(Command::Status) => fail!(Help, "{}: no run is on, and none has been", runtime.name),
         Some(_) => fail!(Other, "not running in this JVM; load it without a command first"),
         None => {}
     }
@@ -87,9 +89,7 @@ fn start<A: Controlled>(vm: &Live) -> Result {
 /// Begins a run after the first.
 pub(super) fn begin_again<A: Controlled>(vm: &Live, plan: Plan) -> Result {
     let (agent, control, settings) = (agent::<A>()?, Control::of(vm), plan.asked.settings()?);
-    if control.with(|state| state.course.take()).flatten().is_some() {
-        vm.warn("the last run's report could not be written, and is now given up");
-    }
+    control.with(|state| state.course.take());
     // A handler may have added something after the last report.
     forget(agent, vm)?;
     let events = control.with(|state| {
@@ -173,19 +173,19 @@ fn keep_time<A: Controlled>(
             return Ok(());
         }
         if wait == left {
-            in_turn(vm, run, expire::<A>);
+            in_turn(vm, run, "the last report", expire::<A>);
             return Ok(());
         }
-        in_turn(vm, run, end_period::<A>);
+        in_turn(vm, run, "a timed report", end_period::<A>);
     }
 }
 
 /// Does `job` in order with loads, dumps and the exit, unless the run is over by then.
-fn in_turn(vm: &Live, run: u64, job: fn(&Live) -> Result) {
+fn in_turn(vm: &Live, run: u64, what: &str, job: fn(&Live) -> Result) {
     let runtime = vm.runtime();
     let turn = runtime.turn();
     if turn.is_some() && Control::of(vm).current() == Some(run) {
-        runtime.run(Culprit::Other("a timed report"), || job(vm));
+        runtime.run(Culprit::Other(what), || job(vm));
         if Control::of(vm).current().is_none() {
             // Its last report has failed, and the caller has now heard why.
             runtime.voice.end_run(false);
@@ -207,7 +207,11 @@ fn end_period<A: Controlled>(vm: &Live) -> Result {
     control.with_course(|course| course.plan = next);
     let written = contain(|| agent::<A>()?.end_period(vm, &to));
     control.with_course(|course| course.since = Moment { time, ..Moment::now() });
-    written.map(|()| to.log_coverage_unless_told(vm))
+    match &written {
+        Ok(()) => to.log_coverage_unless_told(vm),
+        Err(_) => vm.runtime().voice.tell_of_lost_period(),
+    }
+    written
 }
 
 pub(super) fn finish(env: &Env) {
@@ -217,7 +221,9 @@ pub(super) fn finish(env: &Env) {
     if let (Some(true), Some(run), Some(expire)) =
         (is_news, control.current(), control.with(|state| state.expire))
     {
-        env.runtime().worker(Role::Handlers).submit(Box::new(move |vm| in_turn(vm, run, expire)));
+        env.runtime()
+            .worker(Role::Handlers)
+            .submit(Box::new(move |vm| in_turn(vm, run, "the last report", expire)));
     }
 }
 
@@ -228,9 +234,14 @@ pub(super) fn report<A: Controlled>(vm: &Live, course: &Course, reason: Reason) 
     Ok(())
 }
 
+/// Whoever sends a data dump request would not see a report to the command `jvmti`, and would spoil it.
 fn dump<A: Controlled>(vm: &Live) -> Result {
-    let control = Control::of(vm);
-    control.current().map_or(Ok(()), |_| report::<A>(vm, &control.course()?, Reason::Dump))
+    match Control::of(vm).course() {
+        Ok(course) if course.ended.is_none() && !course.plan.asked.is_for_caller() => {
+            report::<A>(vm, &course, Reason::Dump)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Ends the run, if one is on. Its data stays for the last report.

@@ -100,7 +100,7 @@ impl Control {
     pub(super) fn course(&self) -> Result<Course> {
         match self.with(|state| state.course.clone()).ok_or_else(uncontrolled)? {
             Some(course) => Ok(course),
-            None => fail!(NotFound, "no run is on, and the last one has written its report"),
+            None => fail!(NotFound, "no run is on"),
         }
     }
 

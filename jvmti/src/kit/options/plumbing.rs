@@ -202,6 +202,12 @@ fn unknown(word: &str, keys: &[Key], open_key: Option<&str>) -> Error {
     let names: Vec<_> = keys.iter().map(|key| key.name).chain(["help"]).collect();
     let first_word = word.split([' ', '\t', '\n', ';', ':']).next().unwrap_or(word);
     let is_run_together = first_word != word && names.iter().any(|name| same(name, first_word));
+    let is_choice = |key: &&Key| {
+        key.bare.is_none() && key.form.contains('|') && key.form.split('|').any(|it| same(it, word))
+    };
+    if let Some(Key { name, .. }) = keys.iter().find(is_choice) {
+        return invalid(format!("unknown option {}; did you mean `{name}={word}`?", excerpt(word)));
+    }
     let advice = match (nearest(word, &names), open_key) {
         _ if is_run_together => "write options as `key=value`, with commas between them".to_owned(),
         (Some(name), _) => format!("did you mean `{name}`?"),

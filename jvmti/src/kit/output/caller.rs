@@ -20,6 +20,8 @@ pub const CONTROL_MARK: &str = "safe-jvmti: has runs, 1";
 pub const RUN_GOES_ON: &str = "\x02";
 /// The line that tells that the run's last report is written.
 pub const RUN_IS_REPORTED: &str = "\x03";
+/// The line that tells that a period's report is lost.
+pub const PERIOD_IS_LOST: &str = "\x15";
 
 pub(crate) struct Caller(#[cfg(target_os = "linux")] std::os::unix::net::UnixStream);
 

@@ -157,6 +157,12 @@ impl Output {
         rest.is_some()
     }
 
+    /// Whether it is a pipe, a device or a standard stream, where a report follows the one before and does
+    /// not replace it.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.sink, Sink::Stream(_))
+    }
+
     /// A file to which lines are added, whoever else does the same.
     pub(crate) fn log(text: &str) -> Result<Self> {
         Self::open(text, RegularFile::shared)

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::caller::{Caller, RUN_GOES_ON, RUN_IS_REPORTED};
+use super::caller::{Caller, PERIOD_IS_LOST, RUN_GOES_ON, RUN_IS_REPORTED};
 use super::{Output, Sink, one_line, warn};
 use crate::runtime::lock;
 
@@ -114,6 +114,20 @@ impl Voice {
         state.standing = state.passing.clone();
         if let Some(caller) = &state.standing.caller {
             caller.send(RUN_GOES_ON);
+        }
+    }
+
+    /// Has the run's listeners hear what `work` says, and not this load's.
+    pub(crate) fn for_the_run<T>(&self, work: impl FnOnce() -> T) -> T {
+        let passing = std::mem::replace(&mut lock(&self.state).passing, NOBODY);
+        let result = work();
+        lock(&self.state).passing = passing;
+        result
+    }
+
+    pub(crate) fn tell_of_lost_period(&self) {
+        if let Some(caller) = &lock(&self.state).standing.caller {
+            caller.send(PERIOD_IS_LOST);
         }
     }
 

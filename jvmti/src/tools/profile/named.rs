@@ -81,11 +81,14 @@ mod tests {
     }
 
     #[test]
-    fn past_the_limit_the_total_stays_right() {
-        let stacks = Stacks::with_limit(4_000);
+    fn past_the_limit_the_total_stays_right_and_clearing_makes_room() {
+        let mut stacks = Stacks::with_limit(4_000);
         (0..1_000).for_each(|it| stacks.add_named(&[NamedFrame::thread(&it.to_string())], 1));
         let all = stacks.snapshot();
         assert!((3..100).contains(&all.len()) && report(&stacks).contains("[overflow] "));
         assert_eq!(all.iter().map(|stack| stack.weight()).sum::<u64>(), 1_000);
+        stacks.clear();
+        stacks.add_named(&[NamedFrame::thread("new")], 1);
+        assert_eq!(report(&stacks), "[new] 1\n");
     }
 }
