@@ -6,7 +6,9 @@ use std::os::unix::fs::symlink;
 use jvmti::testing::{Signal, jdks};
 use rustix::process::{self, Pid, kill_process};
 
-use crate::{app, assert_refused, assert_undisturbed, await_run, names, newest, ready, tool};
+use crate::{
+    app, assert_refused, assert_undisturbed, await_run, c_library, names, newest, ready, tool,
+};
 
 const RUN: &str = "attach PID timers -d 1ms";
 
@@ -49,6 +51,21 @@ fn nor_is_one_whose_options_are_in_a_file() {
         fs::write(&flags, text).unwrap();
         let jvm = ready(app(newest()).jvm_arg(format!("-XX:Flags={}", flags.path().display())));
         assert_refused(&tool(&jvm, RUN).run(), cause);
+        assert_undisturbed(jvm);
+    }
+}
+
+#[test]
+fn nor_is_a_host_that_catches_the_signal_in_order_to_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let code = "#include <signal.h>\n#include <unistd.h>
+        __attribute__((constructor)) static void catch_quit(void) { signal(SIGQUIT, _exit); }";
+    let (host, flags) = (c_library(folder.path(), "host", code), folder.path().join("flags"));
+    fs::write(&flags, "+DisableAttachMechanism\n+ReduceSignalUsage\n-UsePerfData").unwrap();
+    for jdk in jdks().since(11) {
+        let launch = app(jdk).jvm_arg(format!("-XX:Flags={}", flags.display()));
+        let jvm = ready(launch.env("LD_PRELOAD", &host));
+        assert_refused(&tool(&jvm, RUN).run(), "could kill it");
         assert_undisturbed(jvm);
     }
 }

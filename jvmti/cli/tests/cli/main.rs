@@ -71,6 +71,18 @@ fn assert_undisturbed(mut jvm: Jvm) -> Finished {
     output
 }
 
+/// Compiles C into `libNAME.so` in `folder`.
+fn c_library(folder: &Path, name: &str, code: &str) -> PathBuf {
+    let (source, library) =
+        (folder.join(format!("{name}.c")), folder.join(format!("lib{name}.so")));
+    fs::write(&source, code).unwrap();
+    let mut cc = process::Command::new("cc");
+    assert!(
+        cc.args(["-shared", "-fPIC", "-o"]).args([&library, &source]).status().unwrap().success()
+    );
+    library
+}
+
 fn names(folder: impl AsRef<Path>) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     let mut names =

@@ -8,7 +8,8 @@ use jvmti::testing::{Jvm, Signal, build_package, jdks};
 use serde_json::Value;
 
 use crate::{
-    TOOL, app, assert_refused, assert_undisturbed, await_run, names, newest, program, ready, tool,
+    TOOL, app, assert_refused, assert_undisturbed, await_run, c_library, names, newest, program,
+    ready, tool,
 };
 
 #[test]
@@ -244,18 +245,9 @@ fn a_terminal_shows_progress() {
 #[test]
 fn an_agent_without_runs_gets_its_options_as_they_are() {
     let folder = tempfile::tempdir().unwrap();
-    let (source, library) = (folder.path().join("echo.c"), folder.path().join("libecho.so"));
     let code = "#include <stdio.h>\nint Agent_OnAttach(void *vm, char *options, void *unused) {
         fprintf(stderr, \"got %s\\n\", options); return *options == 'x' ? 7 : 0; }";
-    fs::write(&source, code).unwrap();
-    assert!(
-        Command::new("cc")
-            .args(["-shared", "-fPIC", "-o"])
-            .args([&library, &source])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let library = c_library(folder.path(), "echo", code);
     let (library, plain) = (library.display(), build_package("bench-noop"));
     for jdk in jdks() {
         let jvm = ready(app(jdk));
