@@ -6,8 +6,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import javax.management.ObjectName;
+import sun.management.ManagementFactoryHelper;
 
-/** Fills the heap with a given number of objects, asks for reports, and prints what they cost. */
+/** Fills the heap with a given number of objects, attaches for reports, and prints what they cost. */
 public class Measure {
     static final int REPORTS = 3;
 
@@ -25,6 +26,15 @@ public class Measure {
                 link.next = kept;
                 kept = link;
             }
+            return;
+        }
+        if (shape.equals("maps")) {
+            // Maps in a map: no class has one usual place, which is the worst case for `group`.
+            Map<Long, Map<Long, byte[]>> maps = new HashMap<>();
+            for (long key = 0; key < objects / 4; key++) {
+                maps.computeIfAbsent(key / 4, it -> new HashMap<>()).put(key, new byte[(int) (key % 64)]);
+            }
+            kept = maps;
             return;
         }
         Map<Long, Object> map = shape.equals("tree") ? new TreeMap<>() : new HashMap<>();
@@ -45,32 +55,37 @@ public class Measure {
         throw new AssertionError(key);
     }
 
-    static long cpuNanos() {
-        return ProcessHandle.current().info().totalCpuDuration().get().toNanos();
+    /** Attaches, and returns the milliseconds for which the JVM was at safepoints meanwhile. */
+    static long stop(String library, String options) throws Exception {
+        long before = ManagementFactoryHelper.getHotspotRuntimeMBean().getTotalSafepointTime();
+        ManagementFactory.getPlatformMBeanServer().invoke(
+                new ObjectName("com.sun.management:type=DiagnosticCommand"), "jvmtiAgentLoad",
+                new Object[] {new String[] {library, "\"once,format=json," + options + "\""}},
+                new String[] {String[].class.getName()});
+        return ManagementFactoryHelper.getHotspotRuntimeMBean().getTotalSafepointTime() - before;
     }
 
+    /** The arguments are a shape, a number of objects, the library, a file for reports, and a query. */
     public static void main(String[] args) throws Exception {
         fill(args[0], Long.parseLong(args[1]));
-        ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-        ManagementFactory.getPlatformMBeanServer().getMBeanInfo(commands);
         System.gc();
-
-        long heap = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory() >> 20;
+        String query = args[4];
+        long[] histograms = new long[REPORTS];
+        double[] ratios = new double[REPORTS];
         // Resets the peak of the resident size.
         Files.write(Paths.get("/proc/self/clear_refs"), "5".getBytes());
         long before = megabytes("VmRSS");
-        double[] seconds = new double[REPORTS], cpu = new double[REPORTS];
-        long[] resident = new long[REPORTS];
         for (int i = 0; i < REPORTS; i++) {
-            long start = System.nanoTime(), startCpu = cpuNanos();
-            ManagementFactory.getPlatformMBeanServer().invoke(commands, "jvmtiDataDump", null, null);
-            seconds[i] = (System.nanoTime() - start) / 1e9;
-            cpu[i] = (cpuNanos() - startCpu) / 1e9;
-            resident[i] = megabytes("VmRSS") - before;
+            histograms[i] = stop(args[2], "file=" + args[3]);
+            ratios[i] = stop(args[2], "file=" + args[3] + "," + query) / (double) histograms[i];
         }
-        Arrays.sort(seconds);
-        Arrays.sort(cpu);
-        System.out.printf("heap %d MB, median %.2f s (CPU %.2f s), peak +%d MB, resident after each %s MB%n",
-                heap, seconds[REPORTS / 2], cpu[REPORTS / 2], megabytes("VmHWM") - before, Arrays.toString(resident));
+        Arrays.sort(histograms);
+        Arrays.sort(ratios);
+        String report = new String(Files.readAllBytes(Paths.get(args[3])));
+        System.out.printf("%-4s %8s objects, %-28s %.1f histograms of %d ms, peak +%d MB, %s%s%n",
+                args[0], args[1], query + ":", ratios[REPORTS / 2], histograms[REPORTS / 2],
+                megabytes("VmHWM") - before,
+                report.replaceAll("(?s).*(\"walks\":.*?\"partial\":[a-z]+).*", "$1"),
+                report.contains("(not traced)") ? ", not traced" : "");
     }
 }

@@ -7,6 +7,7 @@ use jvmti::hotspot::{self, Place};
 use jvmti::java::ClassPattern;
 use jvmti::prelude::*;
 
+use crate::census;
 use crate::classes::Classes;
 use crate::group::{self, Group};
 use crate::path::Namer;
@@ -17,10 +18,14 @@ pub(crate) struct Found {
     pub(crate) class: String,
     /// How many are reachable, which may be more than are listed.
     pub(crate) instances: u64,
+    /// How many more are in the heap, as garbage or behind references that JVMTI hides.
+    pub(crate) unreached: u64,
+    pub(crate) is_collected: bool,
     pub(crate) objects: Vec<Instance>,
     /// With `group`: the largest groups, and how many there are.
     pub(crate) groups: Option<(Vec<Group>, usize)>,
     pub(crate) walks: u32,
+    pub(crate) visited: u64,
     pub(crate) is_partial: bool,
     pub(crate) is_estimate: bool,
     /// Why there are no objects or no places, and what a partial answer lacks.
@@ -32,37 +37,47 @@ pub(crate) struct Instance {
     pub(crate) path: Vec<String>,
 }
 
-/// Lists `limit` instances, or as many groups if the request is for all instances.
+/// `is_collected` says whether garbage has just been collected.
 pub(crate) fn run(
     vm: &Live,
     class: &ClassPattern,
     request: Request,
-    limit: usize,
+    is_collected: bool,
 ) -> Result<Found> {
-    let groups = request.nearest.is_none().then(Default::default);
-    let mut found = Found { class: class.to_string(), groups, ..Found::default() };
+    let groups = request.is_group.then(Default::default);
+    let mut found = Found { class: class.to_string(), groups, is_collected, ..Found::default() };
     let space = TagSpace::new(vm)?;
     let heap = space.heap(vm);
-    let mut classes = Classes::tag(vm, heap)?;
+    let (mut classes, held) = Classes::tag(vm, heap)?;
     let (wanted, advice) = select(vm, heap, class)?;
     if let Some(advice) = advice {
         return Ok(Found { notes: vec![advice], ..found });
     }
 
-    let mut outcome = search::run(vm, heap, &classes, &wanted, request)?;
+    let mut outcome = search::run(vm, heap, &mut classes, &wanted, request)?;
+    drop(held);
     let traced = std::mem::take(&mut outcome.traced);
-    (found.instances, found.walks) = (outcome.instances, outcome.walks);
-    (found.is_partial, found.is_estimate) = (outcome.shortfall.is_some(), outcome.is_sample);
+    (found.instances, found.walks, found.visited) =
+        (outcome.instances, outcome.walks, outcome.visited);
+    (found.is_partial, found.is_estimate) = (outcome.shortfall.is_some(), outcome.is_estimate);
     found.notes.extend(outcome.shortfall.take());
+
+    let all = census::take(heap, classes.tags())?;
+    let all: u64 = wanted.iter().map(|&class| all[class as usize].instances).sum();
+    found.unreached = all.saturating_sub(found.instances);
+    if found.instances == 0 && found.unreached == 0 {
+        found.notes.push(format!("the heap has no instance of {class}"));
+    }
 
     let loaded = classes.fetch(vm, heap)?;
     let paths = outcome.paths()?;
-    let mut namer = Namer::new(vm, paths.graph(), &classes, &loaded)?;
+    let mut namer = Namer::new(vm, heap, paths.graph(), &classes, &loaded, request.is_group)?;
     if found.groups.is_some() {
-        found.groups = Some(group::largest(&paths, &mut namer, &traced, limit)?);
+        found.groups = Some(group::largest(&paths, &mut namer, &traced, request.limit)?);
         return Ok(found);
     }
 
+    let traced: Vec<Id> = traced.into_iter().map(|(id, _)| id).collect();
     let wanted = wanted.iter().filter_map(|tag| loaded.get(tag));
     let can_tag_all = found.instances <= request.objects().max(2 * traced.len() as u64);
     let objects = fetch(vm, heap, &traced, can_tag_all, wanted)?;

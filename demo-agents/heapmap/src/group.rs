@@ -1,11 +1,12 @@
 //! Merges the paths of all instances by their shape.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use jvmti::prelude::*;
 use serde::Serialize;
 
+use crate::census::Count;
 use crate::path::Namer;
 use crate::search::{Id, Link, Paths, Step, filled, no_memory};
 
@@ -32,8 +33,9 @@ struct Shape {
     objects: u64,
     /// Whether some paths go on through more objects of its last class.
     is_chained: bool,
-    instances: u64,
-    bytes: u64,
+    count: Count,
+    /// The roots of the paths that end with it. They differ if they are in different threads.
+    roots: BTreeSet<Id>,
 }
 
 #[derive(Default)]
@@ -48,13 +50,14 @@ struct Shapes {
 pub(crate) fn largest(
     paths: &Paths<'_>,
     namer: &mut Namer<'_>,
-    traced: &[Id],
+    traced: &[(Id, Count)],
     limit: usize,
 ) -> Result<(Vec<Group>, usize)> {
     let graph = paths.graph();
     let mut shapes = Shapes { all: vec![Shape::default()], ..Shapes::default() };
     let mut shape_of = filled(0, graph.len())?;
-    for &instance in traced {
+    let mut root_of = filled(0, graph.len())?;
+    for &(instance, count) in traced {
         // Back to the first object whose shape is known, and then forwards.
         let (mut pending, mut at) = (Vec::new(), Some(instance));
         while let Some(id) = at.filter(|&id| shape_of[id as usize] == 0) {
@@ -66,28 +69,34 @@ pub(crate) fn largest(
             };
         }
         let mut shape = at.map_or(0, |id| shape_of[id as usize]);
+        let mut root = at.map_or(0, |id| root_of[id as usize]);
         for &id in pending.iter().rev() {
             match paths.last_step(id) {
-                Step::Reference { from, link: Link::Field(_) | Link::Run(_), to }
+                Step::Root(_) => {
+                    (shape, root) = (shapes.extend(shape, namer.root_in_any_thread(id))?, id)
+                }
+                Step::Reference { from, link: Link::Field(_), to }
                     if graph.class_of(from) == graph.class_of(to) =>
                 {
                     shapes.all[shape as usize].is_chained = true;
                 }
-                Step::Reference { from, link: Link::Element(_), to } => {
-                    let step = Step::Reference { from, link: Link::AnyElement, to };
+                Step::Reference { from, link, to } => {
+                    let step = Step::Reference { from, link: link.without_index(), to };
                     shape = shapes.extend(shape, namer.step(&step))?;
                 }
                 step => shape = shapes.extend(shape, namer.step(&step))?,
             }
-            shape_of[id as usize] = shape;
-            shapes.all[shape as usize].objects += 1;
+            (shape_of[id as usize], root_of[id as usize]) = (shape, root);
+            shapes.all[shape as usize].objects += graph.objects_in(id);
+            shapes.all[shape as usize].is_chained |= graph.is_chained(id);
         }
-        let (shape, (instances, bytes)) =
-            (&mut shapes.all[shape as usize], graph.share_of(instance));
-        shape.instances += instances;
-        shape.bytes += bytes;
+        let shape = &mut shapes.all[shape as usize];
+        shape.count.add(count.instances, count.bytes);
+        if root != 0 {
+            shape.roots.insert(root);
+        }
     }
-    Ok(shapes.largest(limit))
+    Ok(shapes.largest(namer, limit))
 }
 
 impl Shapes {
@@ -120,14 +129,17 @@ impl Shapes {
             .take_while(|&shape| shape != 0)
     }
 
-    fn largest(&self, limit: usize) -> (Vec<Group>, usize) {
+    fn largest(&self, namer: &mut Namer<'_>, limit: usize) -> (Vec<Group>, usize) {
         let mut texts = vec![""; self.steps.len()];
         self.steps.iter().for_each(|(text, &step)| texts[step as usize] = text);
-        let mut ends: Vec<_> = (0..).zip(&self.all).filter(|(_, it)| it.instances > 0).collect();
-        ends.sort_by_key(|(_, shape)| Reverse((shape.bytes, shape.instances)));
+        let mut ends: Vec<_> =
+            (0..).zip(&self.all).filter(|(_, it)| it.count.instances > 0).collect();
+        ends.sort_by_key(|(_, shape)| Reverse((shape.count.bytes, shape.count.instances)));
 
-        let group = |&(end, &Shape { instances, bytes, .. }): &(u32, &Shape)| {
+        let group = |&(end, Shape { count, roots, .. }): &(u32, &Shape)| {
+            let root = namer.roots(roots);
             let step = |shape: u32| match &self.all[shape as usize] {
+                Shape { parent: 0, .. } if !roots.is_empty() => root.clone(),
                 Shape { step, is_chained: true, .. } => {
                     format!("{} (chained)", texts[*step as usize])
                 }
@@ -138,12 +150,12 @@ impl Shapes {
             // The last field before the paths fan out, leaving aside the insides of collections.
             let is_holder = |&shape: &u32| {
                 let Shape { step, objects, .. } = self.all[shape as usize];
-                let others = ["java.", "[", "(", "its ", "a reference"];
+                let others = ["java.", "[", "(", "its ", "one of its ", "a reference"];
                 objects.pow(2) <= self.all[end as usize].objects
                     && !others.iter().any(|start| texts[step as usize].starts_with(start))
             };
             let holder = self.lineage(end).find(is_holder).map_or_else(|| path[0].clone(), step);
-            Group { instances, bytes, holder, path }
+            Group { instances: count.instances, bytes: count.bytes, holder, path }
         };
         (ends.iter().take(limit).map(group).collect(), ends.len())
     }

@@ -1,18 +1,23 @@
 //! What is in the heap, where, and why?
 //!
 //! Each report walks the references from the GC roots, with tags of its own that are dropped when it
-//! is done. No garbage is collected, and between reports the agent costs nothing.
+//! is done. No garbage is collected unless `collect` asks for it, and between reports the agent
+//! costs nothing.
 
 #![forbid(unsafe_code)]
 
+mod census;
 mod classes;
 mod find;
 mod group;
 mod histogram;
+mod names;
 mod path;
 mod query;
 mod report;
 mod search;
+mod threads;
+mod unwalked;
 
 use jvmti::control::{self, Controlled, Destination, Reason};
 use jvmti::output::Format;

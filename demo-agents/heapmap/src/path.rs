@@ -1,59 +1,113 @@
 //! Puts the steps of a path in words.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use jvmti::heap::{ReferenceKind, StackRoot};
+use jvmti::heap::{Heap, ReferenceKind};
 use jvmti::prelude::*;
 
 use crate::classes::Classes;
 use crate::search::{Graph, Id, Link, Step};
+use crate::threads::Threads;
 
-/// How far below its depth in the walk we look for a frame. Its thread has been running since.
-const STACK_GROWTH: usize = 1024;
+/// How many of a group's threads are named.
+const NAMED_THREADS: usize = 3;
 
 pub(crate) struct Namer<'a> {
     graph: &'a Graph,
     classes: &'a Classes,
     loaded: &'a HashMap<i64, Class<'a>>,
-    threads: HashMap<u64, Thread<'a>>,
+    threads: Threads<'a>,
+    /// In a group, like loaders are not told apart.
+    is_group: bool,
     /// For each class asked about, the names of its fields by index.
     fields: HashMap<Id, Vec<String>>,
-    /// By thread and method, so that a deep stack is not taken again for each of its roots.
-    frames: HashMap<(u64, Option<MethodId>), String>,
 }
 
 impl<'a> Namer<'a> {
     pub(crate) fn new(
         vm: &'a Live,
+        heap: Heap<'a>,
         graph: &'a Graph,
         classes: &'a Classes,
         loaded: &'a HashMap<i64, Class<'a>>,
+        is_group: bool,
     ) -> Result<Self> {
-        let threads =
-            vm.threads()?.into_iter().filter_map(|thread| Some((thread.id().ok()?, thread)));
-        Ok(Self {
-            graph,
-            classes,
-            loaded,
-            threads: threads.collect(),
-            fields: HashMap::new(),
-            frames: HashMap::new(),
-        })
+        let threads = Threads::new(vm, heap)?;
+        Ok(Self { graph, classes, loaded, threads, is_group, fields: HashMap::new() })
     }
 
     /// `REFERENCE -> TYPE`, such as `java.util.HashMap.table -> java.util.HashMap$Node[]`.
     pub(crate) fn step(&mut self, step: &Step) -> String {
         let (how, to) = match *step {
-            Step::Root(id) => (format!("root: {}", self.root(self.graph.roots[&id])), id),
+            Step::Root(id) => return self.roots(&BTreeSet::from([id])),
             Step::Reference { from, link, to } => (self.link(from, link), to),
             Step::Untraced(id) => ("(not traced)".into(), id),
         };
-        match i64::from(self.graph.class_of(to)) {
-            class if class == self.classes.class_class => {
-                format!("{how} -> class {}", self.classes.name(to.into()))
+        format!("{how} -> {}", self.object(to))
+    }
+
+    /// The same for all roots that differ only in their threads. It is for comparing, not for reading.
+    pub(crate) fn root_in_any_thread(&self, id: Id) -> String {
+        let (kind, object) = (&self.graph.roots[&id], self.object(id));
+        let method = match kind {
+            ReferenceKind::StackLocal(at) | ReferenceKind::JniLocal(at) => at.method,
+            _ => None,
+        };
+        format!("root: {} {method:?} -> {object}", kind_of_root(kind))
+    }
+
+    /// The first step of paths whose roots differ only in their threads.
+    pub(crate) fn roots(&mut self, ids: &BTreeSet<Id>) -> String {
+        let Some(&first) = ids.first() else { return String::new() };
+        let kind = &self.graph.roots[&first];
+        let mut text = format!("root: {}", kind_of_root(kind));
+        match kind {
+            ReferenceKind::StackLocal(at) | ReferenceKind::JniLocal(at) => {
+                if let Some(method) = self.threads.method(at) {
+                    text += &format!(" of {method}");
+                }
+                text += &format!(" in thread {}", self.threads_of(ids));
             }
-            class => format!("{how} -> {}", self.classes.name(class)),
+            ReferenceKind::Thread => text += &format!(" {}", self.threads_of(ids)),
+            _ => {}
         }
+        format!("{text} -> {}", self.object(first))
+    }
+
+    /// Such as `"a", "b", "c" and 7 more`.
+    fn threads_of(&mut self, roots: &BTreeSet<Id>) -> String {
+        let (mut seen, mut names) = (BTreeSet::new(), Vec::new());
+        for root in roots {
+            let (tag, id) = match self.graph.roots[root] {
+                ReferenceKind::StackLocal(at) | ReferenceKind::JniLocal(at) => {
+                    (at.thread_tag, at.thread_id)
+                }
+                _ => (i64::from(*root), None),
+            };
+            if seen.insert(id.ok_or(tag)) && names.len() < NAMED_THREADS {
+                names.push(self.threads.name(tag, id));
+            }
+        }
+        match seen.len() - names.len() {
+            0 => names.join(", "),
+            more => format!("{} and {more} more", names.join(", ")),
+        }
+    }
+
+    /// A class that can be unloaded has its loader named, and so has any type whose name is not enough.
+    fn object(&self, id: Id) -> String {
+        let (names, class) = (&self.classes.names, i64::from(self.graph.class_of(id)));
+        let (word, class, is_held) = if class == self.classes.class_class {
+            let loader = names.loader(id.into());
+            ("class ", id.into(), loader.is_some_and(|loader| !loader.is_built_in()))
+        } else {
+            ("", class, false)
+        };
+        let mut text = format!("{word}{}", names.class(class));
+        if is_held || names.is_shared(class) {
+            text += &format!(" (loader {})", names.describe_loader(class, !self.is_group));
+        }
+        text
     }
 
     fn link(&mut self, from: Id, link: Link) -> String {
@@ -66,10 +120,11 @@ impl<'a> Namer<'a> {
             Link::AnyElement => "[*]".into(),
             Link::Run(steps) => format!("({steps} steps omitted)"),
             Link::Unwalked(index) => {
-                format!("java.lang.Class.{}", self.classes.unwalked[index as usize].1)
+                format!("java.lang.Class.{}", self.classes.unwalked.fields[index as usize])
             }
             Link::Class => "its class".into(),
             Link::Loader => "its loader".into(),
+            Link::Defined => "one of its classes".into(),
             Link::Superclass => "its superclass".into(),
             Link::Interface => "its interface".into(),
             Link::ConstantPool => "its constant pool".into(),
@@ -87,40 +142,20 @@ impl<'a> Namer<'a> {
             fields.iter().flatten().map(Field::to_string).collect()
         });
         let name = names.get(index as usize).cloned();
-        name.unwrap_or_else(|| format!("{}.(field {index})", self.classes.name(class.into())))
+        name.unwrap_or_else(|| {
+            format!("{}.(field {index})", self.classes.names.class(class.into()))
+        })
     }
+}
 
-    fn root(&mut self, kind: ReferenceKind) -> String {
-        match &kind {
-            ReferenceKind::StackLocal(at) => format!("local variable{}", self.frame(at)),
-            ReferenceKind::JniLocal(at) => format!("JNI local{}", self.frame(at)),
-            ReferenceKind::JniGlobal => "JNI global".into(),
-            ReferenceKind::SystemClass => "system class".into(),
-            ReferenceKind::Monitor => "monitor".into(),
-            ReferenceKind::Thread => "live thread".into(),
-            _ => "held by the JVM".into(),
-        }
-    }
-
-    fn frame(&mut self, at: &StackRoot) -> String {
-        let Some(id) = at.thread_id else { return String::new() };
-        let key = (id, at.method);
-        if !self.frames.contains_key(&key) {
-            self.frames.insert(key, self.find_frame(id, at));
-        }
-        self.frames[&key].clone()
-    }
-
-    fn find_frame(&self, id: u64, at: &StackRoot) -> String {
-        // A virtual thread, or one that has ended, is not among the threads.
-        let Some((thread, Ok(name))) = self.threads.get(&id).map(|thread| (thread, thread.name()))
-        else {
-            return format!(" in thread #{id}");
-        };
-        let stack = thread.stack(at.depth + STACK_GROWTH).unwrap_or_default();
-        match stack.iter().map(Location::method).find(|method| Some(method.id()) == at.method) {
-            Some(method) => format!(" of {method} in thread \"{name}\""),
-            None => format!(" in thread \"{name}\""),
-        }
+fn kind_of_root(kind: &ReferenceKind) -> &'static str {
+    match kind {
+        ReferenceKind::StackLocal(_) => "local variable",
+        ReferenceKind::JniLocal(_) => "JNI local",
+        ReferenceKind::JniGlobal => "JNI global",
+        ReferenceKind::SystemClass => "system class",
+        ReferenceKind::Monitor => "monitor",
+        ReferenceKind::Thread => "live thread",
+        _ => "held by the JVM",
     }
 }

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 
+use jvmti::ErrorKind;
 use jvmti::control::Destination;
 use jvmti::hotspot;
 use jvmti::java::ClassPattern;
@@ -17,7 +18,7 @@ use crate::{find, histogram};
 /// Without `find` or `address`, the report is a histogram of the reachable objects.
 #[derive(Options, Clone)]
 pub(crate) struct Query {
-    /// List the instances of this class: where each lies, and a shortest path from a GC root.
+    /// List the instances of this class: where each lies, and a path from a GC root.
     /// A final + includes subtypes, as in java.util.Map+.
     find: Option<ClassPattern>,
     /// Merge the paths of all that `find` finds by shape, the most bytes first.
@@ -27,8 +28,10 @@ pub(crate) struct Query {
     limit: Option<usize>,
     /// The native memory that `find` may take before it gives a partial answer. The default is 64M.
     budget: Option<Size>,
-    /// How often `find` may stop the JVM to walk the heap. The default is 16.
-    walks: Option<NonZero<u32>>,
+    /// How long `find` may stop the JVM in all, as a number of histograms. The default is 3.
+    effort: Option<NonZero<u32>>,
+    /// Collect garbage first, as jcmd does. The histogram then has what JVMTI hides, too.
+    collect: bool,
     /// Say what lies at this address, given as 0x7f12ab340000.
     address: Option<usize>,
     /// Give the bounds of each place, and the region as well as the TLAB.
@@ -45,7 +48,7 @@ impl Query {
             ("group", self.group),
             ("limit", self.limit.is_some()),
             ("budget", self.budget.is_some()),
-            ("walks", self.walks.is_some()),
+            ("effort", self.effort.is_some()),
         ];
         if let Some((name, _)) = of_find.iter().find(|it| it.1 && self.find.is_none()) {
             return Err(Error::invalid_input(format_args!("`{name}` needs `find=CLASS`")));
@@ -64,16 +67,23 @@ impl Query {
         if let Some(address) = self.address {
             report.address = Some((address, hotspot::locate_address(vm, address)));
         }
-        if let Some(class) = &self.find {
-            let limit = self.limit.unwrap_or(100);
-            let request = Request {
-                nearest: (!self.group).then_some(limit),
-                budget: self.budget.map_or(64 << 20, Size::bytes),
-                walks: self.walks.map_or(16, NonZero::get),
+        // A JVM that is exiting collects no more.
+        let is_collected = self.collect
+            && match vm.collect_garbage() {
+                Ok(()) => true,
+                Err(error) if error.kind() == ErrorKind::WrongPhase => false,
+                Err(error) => return Err(error),
             };
-            report.found = Some(find::run(vm, class, request, limit)?);
+        if let Some(class) = &self.find {
+            let request = Request {
+                is_group: self.group,
+                limit: self.limit.unwrap_or(100),
+                budget: self.budget.map_or(64 << 20, Size::bytes),
+                effort: self.effort.map_or(3, NonZero::get),
+            };
+            report.found = Some(find::run(vm, class, request, is_collected)?);
         } else if self.address.is_none() {
-            report.histogram = Some(histogram::take(vm)?);
+            report.histogram = Some(histogram::take(vm, is_collected)?);
         }
         to.file.write_report(|out| match to.format {
             Format::Json => report.write_json(out, self.verbose),

@@ -7,13 +7,16 @@ use jvmti::hotspot::{Area, Place};
 use jvmti::output::one_line;
 use serde::Serialize;
 
+use crate::census::Count;
 use crate::find::Found;
 use crate::group::Group;
-use crate::histogram::Row;
+use crate::histogram::{Histogram, Row};
+
+const UNREACHED: &str = "garbage, or held by references that JVMTI hides; `collect` tells which";
 
 #[derive(Default)]
 pub(crate) struct Report {
-    pub(crate) histogram: Option<Vec<Row>>,
+    pub(crate) histogram: Option<Histogram>,
     pub(crate) found: Option<Found>,
     pub(crate) address: Option<(usize, Result<Place>)>,
 }
@@ -25,18 +28,8 @@ impl Report {
             Some((address, Err(error))) => writeln!(out, "{address:#018x}: {error}")?,
             None => {}
         }
-        if let Some(rows) = &self.histogram {
-            writeln!(out, "{:>12} {:>15}  class", "instances", "bytes")?;
-            for Row { name, instances, bytes } in rows {
-                writeln!(out, "{instances:>12} {bytes:>15}  {}", one_line(name))?;
-            }
-            let total = |of: fn(&Row) -> u64| rows.iter().map(of).sum::<u64>();
-            writeln!(
-                out,
-                "{:>12} {:>15}  total reachable",
-                total(|row| row.instances),
-                total(|row| row.bytes)
-            )?;
+        if let Some(histogram) = &self.histogram {
+            write_histogram(out, histogram)?;
         }
         self.found.iter().try_for_each(|found| write_found(out, found, verbose))
     }
@@ -45,8 +38,10 @@ impl Report {
         let found = self.found.as_ref().map(|found| JsonFound {
             class: &found.class,
             instances: found.instances,
+            unreached: found.unreached,
             note: (!found.notes.is_empty()).then(|| found.notes.join("; ")),
             walks: found.walks,
+            visited: found.visited,
             partial: found.is_partial,
             groups: found.groups.as_ref().map(|(groups, count)| JsonGroups {
                 estimated: found.is_estimate,
@@ -73,18 +68,49 @@ impl Report {
         });
         serde_json::to_writer(
             &mut *out,
-            &Json { classes: self.histogram.as_deref(), found, place },
+            &Json { histogram: self.histogram.as_ref(), found, place },
         )?;
         writeln!(out)
     }
 }
 
+fn write_histogram(out: &mut dyn Write, histogram: &Histogram) -> io::Result<()> {
+    writeln!(out, "{:>12} {:>15}  class", "instances", "bytes")?;
+    let mut write_row = |Count { instances, bytes }, label: &str| {
+        writeln!(out, "{instances:>12} {bytes:>15}  {}", one_line(label))
+    };
+    let mut total = Count::default();
+    for Row { name, loader, count } in &histogram.classes {
+        match loader {
+            Some(loader) => write_row(*count, &format!("{name} (loader {loader})"))?,
+            None => write_row(*count, name)?,
+        }
+        total.add(count.instances, count.bytes);
+    }
+    if let Some(unreached) = histogram.unreached {
+        write_row(unreached, &format!("(not reached, and not in the total: {UNREACHED})"))?;
+    }
+    write_row(total, "total reachable")
+}
+
 fn write_found(out: &mut dyn Write, found: &Found, verbose: bool) -> io::Result<()> {
     let Found { class, instances, objects, groups, notes, .. } = found;
-    write!(out, "{}: {instances} reachable, ", one_line(class))?;
+    // "0 reachable" would be a claim that no walk can back.
+    match (instances, found.unreached) {
+        (0, 1..) => write!(out, "{}: no path found, ", one_line(class))?,
+        _ => write!(out, "{}: {instances} reachable, ", one_line(class))?,
+    }
     match groups {
         Some((groups, count)) => writeln!(out, "{} of {count} groups listed", groups.len())?,
         None => writeln!(out, "{} listed", objects.len())?,
+    }
+    if found.unreached > 0 {
+        let why = if found.is_collected {
+            "held by references that JVMTI hides, or new"
+        } else {
+            UNREACHED
+        };
+        writeln!(out, "{} in the heap but not reached: {why}", found.unreached)?;
     }
     notes.iter().try_for_each(|note| writeln!(out, "{}", one_line(note)))?;
 
@@ -115,8 +141,8 @@ fn hex(address: usize) -> String {
 
 #[derive(Serialize)]
 struct Json<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    classes: Option<&'a [Row]>,
+    #[serde(flatten)]
+    histogram: Option<&'a Histogram>,
     #[serde(flatten)]
     found: Option<JsonFound<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -127,9 +153,11 @@ struct Json<'a> {
 struct JsonFound<'a> {
     class: &'a str,
     instances: u64,
+    unreached: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
     walks: u32,
+    visited: u64,
     partial: bool,
     objects: Vec<JsonObject<'a>>,
     #[serde(flatten)]

@@ -7,8 +7,11 @@ use std::hint::black_box;
 
 use jvmti::prelude::*;
 
+use super::Request;
+
 /// The JVM's tag, our node, and the node's share of the searches between walks.
 const OBJECT_BYTES: u64 = 128;
+const TAG_BYTES: u64 = 64;
 const REFERENCE_BYTES: u64 = 20;
 const ROOT_BYTES: u64 = 128;
 
@@ -63,6 +66,19 @@ impl Budget {
         self.objects += count as u64 * OBJECT_BYTES;
     }
 
+    /// For a tag that has no node.
+    pub(super) fn has_room_for_tag(&self) -> bool {
+        self.left() >= TAG_BYTES
+    }
+
+    pub(super) fn charge_tag(&mut self) {
+        self.objects += TAG_BYTES;
+    }
+
+    pub(super) fn refund_tag(&mut self) {
+        self.objects -= TAG_BYTES;
+    }
+
     pub(super) fn refund_references(&mut self) {
         self.expected_references = std::mem::take(&mut self.references);
     }
@@ -90,6 +106,31 @@ impl Budget {
             (self.is_spent, self.has_gaps) = (true, true);
         }
         fits
+    }
+
+    /// The note on a partial answer: what it `lacks`, and the `effort` and `bytes` that would give more.
+    pub(super) fn explain(
+        &self,
+        request: Request,
+        lacks: &str,
+        effort: Option<u32>,
+        bytes: u64,
+    ) -> String {
+        let megabytes = |bytes: u64| bytes.div_ceil(1 << 20);
+        let (given, asked) = (megabytes(self.bytes), megabytes(request.budget));
+        if given < asked {
+            return format!(
+                "partial answer, as the process could spare only {given}M of budget={asked}M: {lacks}"
+            );
+        }
+        let enough = megabytes(bytes + bytes / 4);
+        let advice = match effort {
+            Some(effort) if enough <= given => format!("effort={effort}"),
+            Some(effort) => format!("effort={effort},budget={enough}M"),
+            None => format!("budget={}M", enough.max(2 * given)),
+        };
+        let effort = request.effort;
+        format!("partial answer within effort={effort},budget={given}M: {lacks}. Try {advice}")
     }
 }
 

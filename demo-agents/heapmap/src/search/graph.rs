@@ -5,22 +5,42 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use jvmti::heap::ReferenceKind;
+use jvmti::heap::{HeapObject, ReferenceKind};
 
 use super::budget::Budget;
+use crate::classes::Classes;
 
-/// A node's index. The classes come first, by their tags, and then their crowds. 0 is no node.
+/// A node's index. What was tagged before the search comes first, and then the crowds. 0 is no node.
 pub(crate) type Id = u32;
 
-/// The steps from a root, plus [`SOFT`] if one of them is not strong.
+/// The steps from a root, plus what ranks the path behind others: [`THREAD`], [`LOCAL`] and [`SOFT`].
 pub(super) type Distance = u32;
 
+/// Makes a path from a thread longer than any from a class, or from another root that lasts.
+const THREAD: Distance = 1 << 29;
+/// Makes a path from a frame or a monitor, which may be gone the next moment, longer still.
+const LOCAL: Distance = 1 << 30;
 /// Makes every soft path longer than any strong one.
 pub(super) const SOFT: Distance = 1 << 31;
 pub(super) const FAR: Distance = Distance::MAX;
+/// The bits that count steps.
+pub(super) const STEPS: Distance = THREAD - 1;
+
+/// An array of this length may be the table of a large collection, through which many paths go.
+pub(super) const LONG_ARRAY: usize = 4096;
+
+pub(super) fn distance_of_root(kind: &ReferenceKind) -> Distance {
+    match kind {
+        ReferenceKind::Thread => THREAD + 1,
+        ReferenceKind::StackLocal(_) | ReferenceKind::JniLocal(_) | ReferenceKind::Monitor => {
+            LOCAL + 1
+        }
+        _ => 1,
+    }
+}
 
 /// How one node refers to another.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Link {
     Field(u32),
     /// The referent of a soft or final reference.
@@ -29,7 +49,7 @@ pub(crate) enum Link {
     Element(u32),
     /// In a group, where indexes differ.
     AnyElement,
-    /// An index into `Classes::unwalked`.
+    /// A field of a `Class`: an index into `Unwalked::fields`.
     Unwalked(u32),
     /// So many steps along one field, through objects that have no nodes.
     Run(u32),
@@ -38,6 +58,8 @@ pub(crate) enum Link {
     Same,
     Class,
     Loader,
+    /// From a loader to a class that it has defined.
+    Defined,
     Superclass,
     Interface,
     ConstantPool,
@@ -61,6 +83,13 @@ impl Link {
             ReferenceKind::Signers => Self::Signers,
             ReferenceKind::ProtectionDomain => Self::ProtectionDomain,
             _ => Self::Other,
+        }
+    }
+
+    pub(crate) fn without_index(self) -> Self {
+        match self {
+            Self::Element(_) => Self::AnyElement,
+            link => link,
         }
     }
 
@@ -92,10 +121,10 @@ pub(super) struct Edge {
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     pub(super) class: Id,
-    /// In units of 8 bytes, so that the largest array fits.
-    pub(super) words: u32,
-    /// How many of the wanted instances it stands for: 1, or more in a sample, or 0.
-    pub(super) weight: u32,
+    /// How many objects the walk went through as members of it.
+    pub(super) members: u32,
+    /// Whether it is one of the instances to find.
+    pub(super) is_wanted: bool,
     /// The length of the shortest path to it that is known.
     pub(super) known: Distance,
     /// No path to it is shorter than this.
@@ -106,17 +135,19 @@ pub(super) struct Node {
     last_from: Id,
     /// How many more of its referrers this walk may tag.
     pub(super) pull: u16,
-    /// No edge to a root is recorded, since no path is shorter than the root itself.
+    /// Whether it is a root that no path can better, or a thread. No edge to it is recorded.
     pub(super) is_root: bool,
     pub(super) is_reached: bool,
+    /// Whether it is a bundle in which some members lead to others.
+    pub(super) is_chained: bool,
 }
 
 impl Node {
     fn of(class: Id) -> Self {
         Self {
             class,
-            words: 0,
-            weight: 0,
+            members: 0,
+            is_wanted: false,
             known: FAR,
             least: 0,
             useful: FAR,
@@ -124,6 +155,7 @@ impl Node {
             pull: 0,
             is_root: false,
             is_reached: false,
+            is_chained: false,
         }
     }
 }
@@ -131,31 +163,49 @@ impl Node {
 pub(crate) struct Graph {
     pub(super) nodes: Vec<Node>,
     pub(super) edges: Vec<Edge>,
-    /// Why each root is one. Of several reasons, the first that the JVM gave.
+    /// Why each root is one. Of several reasons, the most lasting.
     pub(crate) roots: BTreeMap<Id, ReferenceKind>,
     pub(super) budget: Budget,
     /// One more than the highest tag of a class.
     classes: Id,
+    first_crowd: Id,
     /// The edges from crowds, which a walk meets many times over, and whether each is soft.
     from_crowds: HashSet<(Id, Id, bool)>,
 }
 
 impl Graph {
-    pub(super) fn new(classes: Id, class_class: Id, mut budget: Budget) -> Self {
-        let nodes: Vec<_> =
-            (0..classes).map(|_| class_class).chain(0..classes).map(Node::of).collect();
+    pub(super) fn new(classes: &Classes, mut budget: Budget) -> Self {
+        let first_crowd = classes.unwalked.first_free_tag() as Id;
+        let (class_class, classes) = (classes.class_class as Id, classes.tags() as Id);
+        let mut nodes = vec![Node::of(class_class); classes as usize];
+        nodes.resize(first_crowd as usize, Node::of(0));
+        nodes.extend((0..classes).map(Node::of));
         budget.charge_objects(nodes.len());
         let (roots, from_crowds) = Default::default();
-        Self { nodes, edges: Vec::new(), roots, budget, classes, from_crowds }
+        Self { nodes, edges: Vec::new(), roots, budget, classes, first_crowd, from_crowds }
     }
 
-    /// Classes that were loaded after the search began share the crowd of class 0.
+    /// Classes that were loaded after the search began all count as class 0.
+    #[inline]
+    pub(super) fn class_index(&self, class_tag: i64) -> usize {
+        if class_tag < self.classes.into() { class_tag as usize } else { 0 }
+    }
+
+    #[inline]
     pub(super) fn crowd_of(&self, class_tag: i64) -> Id {
-        self.classes + if class_tag < self.classes.into() { class_tag as Id } else { 0 }
+        self.first_crowd + self.class_index(class_tag) as Id
+    }
+
+    #[inline]
+    pub(super) fn node_of(&self, object: &HeapObject<'_>) -> Id {
+        match object.tag() {
+            ..=0 => self.crowd_of(object.class_tag()),
+            id => id as Id,
+        }
     }
 
     pub(super) fn is_crowd(&self, id: Id) -> bool {
-        (self.classes..2 * self.classes).contains(&id)
+        (self.first_crowd..self.first_crowd + self.classes).contains(&id)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -166,10 +216,13 @@ impl Graph {
         self.nodes[id as usize].class
     }
 
-    /// How many instances the node stands for, and their bytes.
-    pub(crate) fn share_of(&self, id: Id) -> (u64, u64) {
-        let Node { weight, words, .. } = self.nodes[id as usize];
-        (weight.into(), u64::from(weight) * u64::from(words) * 8)
+    /// 1, or more for a bundle.
+    pub(crate) fn objects_in(&self, id: Id) -> u64 {
+        self.nodes[id as usize].members.max(1).into()
+    }
+
+    pub(crate) fn is_chained(&self, id: Id) -> bool {
+        self.nodes[id as usize].is_chained
     }
 
     /// Each walk records every edge anew, so that all paths were true at one instant.
@@ -192,10 +245,24 @@ impl Graph {
     }
 
     pub(super) fn add_root(&mut self, id: Id, kind: &ReferenceKind) {
+        let distance = distance_of_root(kind);
+        let is_thread = *kind == ReferenceKind::Thread && !self.is_crowd(id);
         let node = &mut self.nodes[id as usize];
-        if !node.is_root && self.budget.take_root() {
-            (node.is_root, node.known) = (true, 1);
+        let is_better = match self.roots.get(&id) {
+            Some(earlier) => !node.is_root && distance < distance_of_root(earlier),
+            None => self.budget.take_root(),
+        };
+        if is_better {
+            (node.is_root, node.known) = (distance == 1 || is_thread, node.known.min(distance));
             self.roots.insert(id, *kind);
+        }
+    }
+
+    pub(super) fn connect_unwalked(&mut self, classes: &Classes) {
+        for (from, link, to) in classes.unwalked.references() {
+            if !classes.unwalked.is_permanent(to) {
+                self.connect(from as Id, link, to as Id);
+            }
         }
     }
 

@@ -18,7 +18,7 @@ const OBJECTS_PER_TAG: u64 = 8;
 const ALL: Orders = Orders { quota: u64::MAX, horizon: FAR, slack: 0, follows_runs: false };
 
 fn quota(request: Request) -> u64 {
-    QUOTA.max(request.nearest.unwrap_or(0) as u64).min(u32::MAX.into())
+    QUOTA.max(request.limit as u64).min(u32::MAX.into())
 }
 
 /// Nothing is known yet, so it tags the first few objects of every class.
@@ -62,18 +62,15 @@ pub(super) fn next(
     request: Request,
     so_far: &Progress,
 ) {
-    let &Progress { walks, instances, objects, .. } = so_far;
+    let &Progress { walks, objects, .. } = so_far;
     let left = walker.graph.budget.left();
+    // Some time is kept for referrers, and for the nearest members of the other crowds.
+    let mut tags_left = walker.effort.tags_left() / 8 * 7;
     let covers_all = price(walker, useful) <= left;
-    let is_group = request.nearest.is_none();
 
     // Crowds are tagged whole once the walks have taken as long as that would.
     let mut time = FEW + u64::from(walks) * objects / OBJECTS_PER_TAG;
     let mut memory = if covers_all { left } else { left / 4 };
-    // The paths of a sample need several times its own tags.
-    let sample = left / Budget::price(12, 48);
-    let is_sampling = is_group && walks == 1 && !covers_all && instances > sample;
-    let is_whole = is_group && !is_sampling && !walker.sample.is_partial();
 
     for class in in_doubt(walker, useful) {
         let id = walker.graph.crowd_of(class as i64) as usize;
@@ -81,8 +78,10 @@ pub(super) fn next(
         let (members, price) = (crowd.census.members, price_of(&crowd.census));
         // A step for each walk would never get through a list or a tree.
         let is_chain = members > 16 * crowd.census.entrances || walks >= 8;
-        let is_due = members <= time || is_chain || (is_group && covers_all);
-        crowd.orders = if (is_due && price <= memory) || (is_whole && crowd.is_wanted) {
+        let is_due = members <= time || is_chain;
+        walker.effort.is_spent |= is_due && members > tags_left;
+        crowd.orders = if is_due && price <= memory && members <= tags_left {
+            tags_left -= members;
             (time, memory) = (time.saturating_sub(members), memory.saturating_sub(price));
             ALL
         } else {
@@ -100,7 +99,7 @@ pub(super) fn next(
 
     // One referrer gives a path. All are needed only to prove it, and there may be millions.
     let pull = 4_u16.saturating_pow(walks + 1);
-    walker.pull = if is_group { pull } else { 0 };
+    walker.pull = 0;
     walker.allowance = left / 8;
     for (id, &useful) in useful.iter().enumerate() {
         let is_crowd = walker.graph.is_crowd(id as Id);
@@ -113,11 +112,5 @@ pub(super) fn next(
         if node.least == FAR {
             node.least = 0;
         }
-        if is_sampling {
-            node.weight = 0;
-        }
-    }
-    if is_sampling {
-        walker.sample.plan(instances, sample);
     }
 }

@@ -14,24 +14,22 @@ pub(super) struct Standing {
 }
 
 impl Standing {
-    pub(super) fn of(walker: &Walker<'_>, nearest: Option<usize>) -> Self {
+    pub(super) fn of(walker: &Walker<'_>, limit: usize) -> Self {
         let graph = &walker.graph;
         let node = |id: &Id| &graph.nodes[*id as usize];
         let is_found =
-            |id: &Id| node(id).weight > 0 && (node(id).least != FAR || node(id).is_reached);
+            |id: &Id| node(id).is_wanted && (node(id).least != FAR || node(id).is_reached);
         let mut traced: Vec<Id> = (0..graph.nodes.len() as Id).filter(is_found).collect();
         traced.sort_unstable_by_key(|id| (node(id).known, node(id).least < node(id).known, *id));
-        let bound = match nearest {
-            Some(0) => 0,
-            Some(limit) => traced.get(limit - 1).map_or(FAR, |id| node(id).known),
-            None => FAR,
+        let bound = match limit {
+            0 => 0,
+            _ => traced.get(limit - 1).map_or(FAR, |id| node(id).known),
         };
-        let crowds = (0..).zip(&walker.crowds);
-        let crowds = crowds.filter(|(_, crowd)| crowd.is_wanted && !walker.sample.is_partial());
+        let crowds = (0..).zip(&walker.crowds).filter(|(_, crowd)| crowd.is_wanted);
         let goals = (traced.iter().copied().chain(crowds.map(|(class, _)| graph.crowd_of(class))))
             .filter(|id| node(id).least < node(id).known.min(bound))
             .collect();
-        traced.truncate(nearest.unwrap_or(usize::MAX));
+        traced.truncate(limit);
         Self { traced, bound, goals }
     }
 
@@ -65,15 +63,10 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn record(&mut self, walker: &Walker<'_>, standing: &Standing, request: Request) {
-        self.walks += 1;
         if !walker.has_skipped {
             (self.instances, self.objects) = (walker.instances, walker.objects);
         }
-        let found: u64 = standing.nodes(&walker.graph).map(|node| u64::from(node.weight)).sum();
-        let due = match request.nearest {
-            Some(limit) => self.instances.min(limit as u64),
-            None => self.instances - self.instances / 10,
-        };
+        let (found, due) = (standing.traced.len() as u64, self.instances.min(request.limit as u64));
         self.has_receded = walker.has_skipped && (self.has_receded || standing.bound > self.bound);
         self.is_stale = self.has_receded || (walker.has_skipped && found < due);
         let is_settled = standing.nodes(&walker.graph).all(|node| node.known == node.least);
@@ -102,7 +95,7 @@ impl Progress {
         standing: &Standing,
         request: Request,
     ) -> Option<String> {
-        let (graph, is_sample, walks) = (&walker.graph, walker.sample.is_partial(), self.walks);
+        let graph = &walker.graph;
         let has_gaps = graph.budget.has_gaps;
         let count =
             |test: &dyn Fn(&Node) -> bool| standing.nodes(graph).filter(|it| test(it)).count();
@@ -110,14 +103,10 @@ impl Progress {
         let unproved = count(&|node| node.known != FAR && (has_gaps || node.least < node.known));
         let has_others = has_gaps || standing.goals.len() > untraced + unproved;
         let lacks = [
-            is_sample.then(|| format!("the figures are estimates from {all} instances")),
             (untraced > 0).then(|| format!("no root was found for {untraced} of {all} paths")),
             (unproved > 0)
                 .then(|| format!("{unproved} of {all} paths may not be the shortest or strongest")),
-            has_others.then(|| match request.nearest {
-                Some(_) => "other instances may be nearer to a root".to_owned(),
-                None => "some instances are in no group".to_owned(),
-            }),
+            has_others.then(|| "other instances may be nearer to a root".to_owned()),
         ];
         let Some(lacks) = lacks.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"))
         else {
@@ -125,19 +114,8 @@ impl Progress {
             return self.is_stale.then(|| note.to_owned());
         };
 
-        let megabytes = |bytes: u64| bytes.div_ceil(1 << 20);
-        let (given, asked) = (megabytes(graph.budget.bytes), megabytes(request.budget));
-        let enough = megabytes(self.enough + self.enough / 4).max(2 * given);
-        Some(if given < asked {
-            format!(
-                "partial answer, as the process could spare only {given}M of budget={asked}M: {lacks}"
-            )
-        } else if walks == request.walks && !standing.goals.is_empty() {
-            format!(
-                "partial answer after walks={walks}: {lacks}. Raise it, or try budget={enough}M"
-            )
-        } else {
-            format!("partial answer within budget={given}M: {lacks}. Try budget={enough}M")
-        })
+        let effort = walker.effort.is_spent.then(|| request.effort.saturating_mul(4));
+        let note = graph.budget.explain(request, &lacks, effort, self.enough);
+        Some(if untraced > 0 { format!("{note}, or `group`") } else { note })
     }
 }

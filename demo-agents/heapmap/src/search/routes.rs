@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use jvmti::prelude::*;
 
 use super::budget::{filled, no_memory};
-use super::graph::{Distance, Edge, FAR, Graph, Id, Link, SOFT};
+use super::graph::{Distance, Edge, FAR, Graph, Id, Link, SOFT, STEPS, distance_of_root};
 
 /// How many steps are kept at each end of a very long path.
 const END_OF_PATH: u32 = 100;
@@ -50,9 +50,9 @@ fn spread(
 ) -> Result<Vec<Distance>> {
     let is_open = |id| through_crowds || !graph.is_crowd(id);
     let (mut distances, mut queue) = (filled(FAR, graph.nodes.len())?, BinaryHeap::new());
-    for &root in graph.roots.keys().filter(|&&root| is_open(root)) {
-        distances[root as usize] = 1;
-        queue.push(Reverse((1, root)));
+    for (&root, kind) in graph.roots.iter().filter(|&(&root, _)| is_open(root)) {
+        distances[root as usize] = distance_of_root(kind);
+        queue.push(Reverse((distances[root as usize], root)));
     }
     while let Some(Reverse((distance, id))) = queue.pop() {
         if distance > distances[id as usize] {
@@ -132,9 +132,12 @@ impl<'a> Paths<'a> {
         let mut arrivals = filled(none, graph.nodes.len())?;
         // First the ends of paths, for the nodes to which the second search does not come.
         for through_crowds in [true, false] {
+            for &root in graph.roots.keys() {
+                arrivals[root as usize] = none;
+            }
             spread(graph, &index, through_crowds, |&Edge { from, link, to }, distance| {
                 let end_of_start = match arrivals[from as usize].end_of_start {
-                    0 if distance & !SOFT >= END_OF_PATH => from,
+                    0 if distance & STEPS >= END_OF_PATH => from,
                     earlier => earlier,
                 };
                 arrivals[to as usize] = Arrival { from, link, end_of_start };
@@ -150,7 +153,7 @@ impl<'a> Paths<'a> {
     pub(crate) fn last_step(&self, to: Id) -> Step {
         match self.arrivals[to as usize] {
             _ if self.graph.is_crowd(to) => Step::Untraced(to),
-            _ if self.graph.roots.contains_key(&to) => Step::Root(to),
+            Arrival { from: 0, .. } if self.graph.roots.contains_key(&to) => Step::Root(to),
             Arrival { link: Link::Same, .. } => Step::Untraced(to),
             Arrival { from, link, .. } => Step::Reference { from, link, to },
         }
@@ -164,7 +167,7 @@ impl<'a> Paths<'a> {
             let step = match path.len() == END_OF_PATH as usize {
                 true if known(to) == FAR => Step::Untraced(to),
                 true if ![0, from].contains(&end_of_start) => {
-                    let steps = (known(to) & !SOFT) - (known(end_of_start) & !SOFT);
+                    let steps = (known(to) & STEPS) - (known(end_of_start) & STEPS);
                     Step::Reference { from: end_of_start, link: Link::Run(steps), to }
                 }
                 _ => self.last_step(to),

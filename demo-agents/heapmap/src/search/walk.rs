@@ -1,17 +1,12 @@
 //! One walk: records the graph, and tags the objects that the plan asks for.
 
-use std::ops::Range;
-
 use jvmti::heap::{Heap, HeapObject, HeapReference, ReferenceKind, Visit};
 use jvmti::prelude::*;
 
 use super::budget::Budget;
-use super::graph::{Distance, FAR, Graph, Id, Link};
-use super::sample::Sample;
+use super::effort::Effort;
+use super::graph::{Distance, FAR, Graph, Id, LONG_ARRAY, Link, distance_of_root};
 use crate::classes::{Classes, Strength};
-
-/// An array of this length may be the table of a large collection, through which many paths go.
-const LONG_ARRAY: usize = 4096;
 
 /// The untagged objects of one class: what to do with them, and what the last walk saw of them.
 #[derive(Clone, Default)]
@@ -52,11 +47,11 @@ struct Run {
 }
 
 pub(super) struct Walker<'a> {
-    classes: &'a Classes,
+    pub(super) classes: &'a mut Classes,
     pub(super) graph: Graph,
+    pub(super) effort: Effort,
     /// By the class's tag.
     pub(super) crowds: Vec<Crowd>,
-    pub(super) sample: Sample,
     /// The wanted instances that the last walk reached, and all the objects.
     pub(super) instances: u64,
     pub(super) objects: u64,
@@ -67,33 +62,18 @@ pub(super) struct Walker<'a> {
     pub(super) allowance: u64,
     /// How many referrers to tag for each wanted instance that the walk finds.
     pub(super) pull: u16,
-    /// The nodes of `Classes::unwalked`, which are roots only because we hold them.
-    held: Range<Id>,
     runs: Vec<Run>,
     /// The runs of earlier walks have tags from -1 to the negative of this.
     old_runs: i64,
 }
 
 impl<'a> Walker<'a> {
-    pub(super) fn new(
-        vm: &Live,
-        heap: Heap<'_>,
-        classes: &'a Classes,
-        budget: Budget,
-    ) -> Result<Self> {
-        let count = classes.first_free_tag();
-        let mut graph = Graph::new(count as Id, classes.class_class as Id, budget);
-        let first = graph.nodes.len() as Id;
-        for (_, _, value) in &classes.unwalked {
-            let Some(id) = graph.add_node(0) else { break };
-            heap.set_tag(&value.get(vm)?, id.into())?;
-        }
-        Ok(Self {
+    pub(super) fn new(classes: &'a mut Classes, budget: Budget, effort: Effort) -> Self {
+        Self {
+            graph: Graph::new(classes, budget),
+            crowds: vec![Crowd::default(); classes.tags()],
             classes,
-            held: first..graph.nodes.len() as Id,
-            graph,
-            crowds: vec![Crowd::default(); count],
-            sample: Sample::default(),
+            effort,
             instances: 0,
             objects: 0,
             has_skipped: false,
@@ -102,37 +82,38 @@ impl<'a> Walker<'a> {
             pull: 0,
             runs: Vec::new(),
             old_runs: 0,
-        })
+        }
     }
 
     pub(super) fn walk(&mut self, heap: Heap<'_>) -> Result {
         self.graph.forget_edges();
         self.crowds.iter_mut().for_each(|crowd| crowd.census = Census::default());
         (self.instances, self.objects, self.has_skipped) = (0, 0, false);
-        for ((index, (class, ..)), id) in (0..).zip(&self.classes.unwalked).zip(self.held.clone()) {
-            self.graph.connect(*class as Id, Link::Unwalked(index), id);
-        }
+        self.graph.connect_unwalked(self.classes);
+        self.classes.unwalked.begin_walk();
         heap.walk().references(None, |reference| self.see(reference))?;
         self.has_followed_runs = !self.runs.is_empty();
         self.old_runs += std::mem::take(&mut self.runs).len() as i64;
-        self.sample.close();
         Ok(())
     }
 
     #[inline]
     fn see(&mut self, reference: &HeapReference<'_>) -> Visit {
-        let strength = self.classes.strength(reference);
+        self.effort.references += 1;
+        let strength = self.classes.judge(reference);
         if strength == Strength::Weak {
             return Visit::Skip;
         }
         let target = reference.target();
-        let Some(referrer) = reference.referrer() else { return self.see_root(reference) };
+        let Some(referrer) = reference.referrer() else {
+            return self.see_root(reference, strength);
+        };
         let link = Link::of(reference.kind(), strength == Strength::Soft);
         if link == Link::Class {
             self.count(referrer, target);
         }
 
-        let mut from = self.node_of(referrer);
+        let mut from = self.graph.node_of(referrer);
         let start = self.graph.nodes[from as usize];
         let (known, least) = (link.after(start.known), link.after(start.least));
         let Some(to) = self.arrive(target, known, least) else { return Visit::Skip };
@@ -159,21 +140,21 @@ impl<'a> Walker<'a> {
         Visit::Continue
     }
 
-    fn see_root(&mut self, reference: &HeapReference<'_>) -> Visit {
-        let target = reference.target();
-        let is_ours = *reference.kind() == ReferenceKind::JniGlobal
-            && self.held.contains(&self.node_of(target));
-        if is_ours {
-            self.arrive(target, FAR, 0);
+    fn see_root(&mut self, root: &HeapReference<'_>, strength: Strength) -> Visit {
+        let target = root.target();
+        let is_permanent = self.classes.unwalked.is_permanent(target.tag());
+        if strength == Strength::Ours && !is_permanent {
             return Visit::Continue;
         }
+        let kind = if is_permanent { &ReferenceKind::SystemClass } else { root.kind() };
+        let distance = distance_of_root(kind);
         // One root in a crowd makes all its members seem near. But virtual threads can have millions.
         let has_room = self.graph.budget.used() < self.graph.budget.bytes / 3;
-        if has_room && self.graph.nodes[self.node_of(target) as usize].useful > 1 {
+        if has_room && self.graph.nodes[self.graph.node_of(target) as usize].useful > distance {
             self.tag(target);
         }
-        let Some(id) = self.arrive(target, 1, 1) else { return Visit::Skip };
-        self.graph.add_root(id, reference.kind());
+        let Some(id) = self.arrive(target, distance, distance) else { return Visit::Skip };
+        self.graph.add_root(id, kind);
         Visit::Continue
     }
 
@@ -185,9 +166,9 @@ impl<'a> Walker<'a> {
         self.objects += 1;
         if self.crowd(object).is_wanted {
             self.instances += 1;
-            let is_in_sample = self.graph.nodes[self.node_of(object) as usize].weight > 0;
-            if let Some(weight) = self.sample.draw().filter(|_| !is_in_sample) {
-                self.tag(object).into_iter().for_each(|id| self.want(id, weight));
+            // Only our own root may lead to it.
+            if object.tag() > 0 {
+                self.want(object.tag() as Id);
             }
         }
         match object.tag() {
@@ -202,15 +183,13 @@ impl<'a> Walker<'a> {
     fn arrive(&mut self, object: &HeapObject<'_>, known: Distance, least: Distance) -> Option<Id> {
         let is_class = object.class_tag() == self.classes.class_class;
         let is_wanted = self.crowd(object).is_wanted;
-        let is_picked = is_wanted && self.sample.picks(object.size(), is_class);
-        let mut id = self.node_of(object);
+        let mut id = self.graph.node_of(object);
         if self.graph.is_crowd(id) {
             if least >= self.graph.nodes[id as usize].useful {
                 self.has_skipped = true;
                 return None;
             }
-            if is_class || (is_picked && self.sample.is_partial()) || self.is_ordered(object, known)
-            {
+            if is_class || self.is_ordered(object, known) {
                 id = self.tag(object).unwrap_or(id);
             }
         }
@@ -219,9 +198,9 @@ impl<'a> Walker<'a> {
         let node = &mut self.graph.nodes[id as usize];
         let is_first = !std::mem::replace(&mut node.is_reached, true);
         if !is_crowd {
-            (node.known, node.words) = (node.known.min(known), (object.size() / 8) as u32);
-            if is_picked && node.weight == 0 {
-                self.want(id, 1);
+            node.known = node.known.min(known);
+            if is_wanted {
+                self.want(id);
             }
             // A `Class` does not refer to its class.
             self.instances += u64::from(is_class && is_wanted && is_first);
@@ -231,7 +210,8 @@ impl<'a> Walker<'a> {
 
     #[inline]
     fn is_ordered(&mut self, object: &HeapObject<'_>, known: Distance) -> bool {
-        let (allowance, plenty) = (self.allowance, self.graph.budget.bytes / 8);
+        let allowance = self.allowance;
+        let has_plenty = allowance > self.graph.budget.bytes / 8 && self.effort.has_plenty();
         let Crowd { orders, census, is_wanted } = self.crowd(object);
         if orders.quota == u64::MAX {
             return true;
@@ -239,7 +219,7 @@ impl<'a> Walker<'a> {
         let is_near = census.tagged < orders.quota && known <= orders.horizon;
         let is_long = object.array_length() >= Some(LONG_ARRAY) && census.long_arrays < 64;
         // The end of the allowance is kept for the classes that the walk comes to late.
-        let is_due = allowance > plenty || *is_wanted || census.tagged < 16;
+        let is_due = has_plenty || *is_wanted || census.tagged < 16;
         let is_ordered = allowance > 0 && (is_long || (is_near && is_due));
         if is_ordered {
             *(if is_long { &mut census.long_arrays } else { &mut census.tagged }) += 1;
@@ -248,18 +228,30 @@ impl<'a> Walker<'a> {
         is_ordered
     }
 
-    fn want(&mut self, id: Id, weight: u32) {
+    fn want(&mut self, id: Id) {
         let node = &mut self.graph.nodes[id as usize];
-        (node.weight, node.useful, node.pull) = (weight, FAR, self.pull);
+        if !node.is_wanted {
+            (node.is_wanted, node.useful, node.pull) = (true, FAR, self.pull);
+        }
     }
 
-    /// Gives the object a node of its own, if the budget allows.
+    /// Gives the object a node of its own, if there is time and memory.
     fn tag(&mut self, object: &HeapObject<'_>) -> Option<Id> {
         if object.tag() > 0 {
             return Some(object.tag() as Id);
         }
-        let crowd = self.node_of(object);
+        // An effort of 1 leaves no time, but must still have instances to list.
+        let is_needed = self.crowd(object).is_wanted && self.crowd(object).census.tagged > 0;
+        if self.effort.tags_left() == 0
+            && !is_needed
+            && object.class_tag() != self.classes.class_class
+        {
+            self.effort.is_spent = true;
+            return None;
+        }
+        let crowd = self.graph.node_of(object);
         let id = self.graph.add_node(object.class_tag() as Id)?;
+        self.effort.charge_tag();
         if self.graph.nodes[crowd as usize].is_reached {
             self.graph.connect(crowd, Link::Same, id);
             self.graph.connect(id, Link::Same, crowd);
@@ -286,7 +278,7 @@ impl<'a> Walker<'a> {
             referrer.set_tag(0);
             if to > 0 {
                 self.graph.connect(origin, link, to as Id);
-            } else if can_go_on {
+            } else if can_go_on && self.effort.take_step() {
                 target.set_tag(from);
             }
         } else if from > 0
@@ -303,16 +295,7 @@ impl<'a> Walker<'a> {
     }
 
     #[inline]
-    fn node_of(&self, object: &HeapObject<'_>) -> Id {
-        match object.tag() {
-            ..=0 => self.graph.crowd_of(object.class_tag()),
-            id => id as Id,
-        }
-    }
-
-    #[inline]
     fn crowd(&mut self, object: &HeapObject<'_>) -> &mut Crowd {
-        let class = self.graph.crowd_of(object.class_tag()) as usize - self.crowds.len();
-        &mut self.crowds[class]
+        &mut self.crowds[self.graph.class_index(object.class_tag())]
     }
 }

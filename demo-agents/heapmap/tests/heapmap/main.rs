@@ -1,6 +1,7 @@
 //! heapmap on real JVMs.
 
 mod faults;
+mod holders;
 mod search;
 
 use std::collections::BTreeMap;
@@ -45,10 +46,34 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-/// Instances and bytes by class.
+/// On JDK 11, JVMTI and `jcmd` give a lambda's class different suffixes.
+fn without_suffix(name: &str) -> &str {
+    name.split('/').next().unwrap()
+}
+
+/// Instances and bytes by class, of the classes whose names begin with `prefix` and of their arrays.
+fn jcmd_histogram<'a>(printed: &'a str, prefix: &str) -> BTreeMap<&'a str, [u64; 2]> {
+    let mut rows = BTreeMap::<_, [u64; 2]>::new();
+    for line in printed.lines() {
+        let row: Vec<_> = line.split_whitespace().collect();
+        if row.len() > 3 && row[3].trim_start_matches("[L").starts_with(prefix) {
+            let sums = rows.entry(without_suffix(row[3])).or_default();
+            sums[0] += row[1].parse::<u64>().unwrap();
+            sums[1] += row[2].parse::<u64>().unwrap();
+        }
+    }
+    rows
+}
+
+/// Instances and bytes by class name.
 fn histogram(report: &Value) -> BTreeMap<&str, [u64; 2]> {
-    let row = |row: &Value| ["instances", "bytes"].map(|key| row[key].as_u64().unwrap());
-    list(&report["classes"]).iter().map(|class| (text(&class["name"]), row(class))).collect()
+    let mut rows = BTreeMap::<_, [u64; 2]>::new();
+    for row in list(&report["classes"]) {
+        let sums = rows.entry(without_suffix(text(&row["name"]))).or_default();
+        sums[0] += row["instances"].as_u64().unwrap();
+        sums[1] += row["bytes"].as_u64().unwrap();
+    }
+    rows
 }
 
 /// Each object's path from the last class on it, so without the way to that class.
@@ -74,11 +99,7 @@ fn the_histogram_is_that_of_jcmd_without_its_collection() {
         assert_eq!(jvm.wait_for("collections"), "collections 0");
 
         let printed = jvm.jcmd(&["GC.class_histogram"]);
-        let rows = printed.stdout().lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-        let theirs: BTreeMap<_, _> = (rows
-            .filter(|row| row.len() > 3 && row[3].trim_start_matches("[L").starts_with("App")))
-        .map(|row| (row[3], [row[1], row[2]].map(|number| number.parse::<u64>().unwrap())))
-        .collect();
+        let theirs = jcmd_histogram(printed.stdout(), "App");
         let mut ours = histogram(&report);
         ours.retain(|name, _| name.trim_start_matches("[L").starts_with("App"));
         assert_eq!(ours, theirs);

@@ -35,13 +35,15 @@ fn number(value: &Value) -> u64 {
 #[test]
 fn paths_are_as_short_as_the_programs_own_search_finds() {
     for jdk in jdks() {
-        let (output, [tight, needles, commons, hurried]) = answers(
+        let (output, [tight, needles, commons, hurried, default, group]) = answers(
             large(jdk, &["tangle", &jdk.version().to_string()]),
             [
-                "find=Large$Needle,budget=8M",
-                "find=Large$Needle,budget=10M",
-                "find=Large$Common",
-                "find=Large$Needle,walks=1",
+                "find=Large$Needle,budget=8M,effort=100",
+                "find=Large$Needle,budget=10M,effort=100",
+                "find=Large$Common,effort=100",
+                "find=Large$Needle,effort=1",
+                "find=Large$Needle",
+                "find=Large$Needle,group",
             ],
         );
         let line = output.stdout().lines().find_map(|line| line.strip_prefix("distances "));
@@ -59,12 +61,21 @@ fn paths_are_as_short_as_the_programs_own_search_finds() {
         }
         assert!(number(&tight["walks"]) > 3, "{}", tight["walks"]);
 
+        // `group` makes one whole walk, as a histogram does.
+        let [whole, bounded, unbounded] =
+            [&group, &default, &tight].map(|it| number(&it["visited"]));
+        assert!(bounded <= 3 * whole && unbounded > 3 * whole, "{whole} {bounded} {unbounded}");
+        assert!(text(&default["note"]).contains("Try effort="), "{}", default["note"]);
+        assert_eq!((&group["walks"], &group["instances"]), (&json!(1), &needles["instances"]));
+        assert!(!group.to_string().contains("not traced"), "{group}");
+
         assert_eq!(
             (&hurried["partial"], &hurried["instances"]),
             (&json!(true), &needles["instances"])
         );
         assert!(
-            text(&hurried["note"]).starts_with("partial answer after walks=1: no root was found")
+            text(&hurried["note"])
+                .starts_with("partial answer within effort=1,budget=64M: no root was found")
         );
         let path = list(&list(&hurried["objects"]).last().unwrap()["path"]);
         assert!(text(&path[0]).starts_with("(not traced) -> "), "{path:?}");
@@ -88,7 +99,10 @@ fn a_long_list_takes_few_walks_whatever_the_budget() {
             assert_eq!(report["partial"], is_partial);
             assert!(number(&report["walks"]) <= 3, "{}", report["walks"]);
         }
-        assert!(text(&cheap["note"]).starts_with("partial answer within budget=4M: 1 of 1 paths"));
+        assert!(
+            text(&cheap["note"])
+                .starts_with("partial answer within effort=3,budget=4M: 1 of 1 paths")
+        );
         assert_eq!(
             (&nodes["group_count"], &nodes["groups"][0]["instances"]),
             (&json!(1), &json!(30_000))
@@ -100,8 +114,10 @@ fn a_long_list_takes_few_walks_whatever_the_budget() {
 #[test]
 fn a_deep_tree_takes_few_walks() {
     for jdk in jdks() {
-        let (_, [whole, cheap]) =
-            answers(large(jdk, &["tree"]), ["find=Large$Needle", "find=Large$Needle,budget=5M"]);
+        let (_, [whole, cheap]) = answers(
+            large(jdk, &["tree"]),
+            ["find=Large$Needle,effort=100", "find=Large$Needle,budget=5M"],
+        );
         let [shortest, found] = [&whole, &cheap].map(|report| after(&report["objects"][0], "root"));
         assert!(whole["partial"] == false && shortest.len() > 15 && found == shortest, "{found:?}");
         assert!(number(&cheap["walks"]) <= 3, "{}", cheap["walks"]);
@@ -113,7 +129,7 @@ fn a_deep_tree_takes_few_walks() {
 fn an_instance_that_goes_during_the_search_leaves_no_false_answer() {
     let Some(jdk) = jdks().last() else { return };
     let jvm = ready(large(jdk, &["recede"]).jvm_args(["-Xms256m", "-Xmn128m"]));
-    let report = ask(&jvm, "find=Large$Needle,limit=1,once");
+    let report = ask(&jvm, "find=Large$Needle,limit=1,effort=100,once");
     assert_eq!(report["partial"], false, "{report}");
     assert!(!after(&report["objects"][0], "root").concat().contains("not strong"), "{report}");
     jvm.finish().assert_clean();
@@ -132,12 +148,17 @@ fn lists_more_than_a_thousand_classes() {
 fn group_names_the_map_that_leaks() {
     for jdk in jdks() {
         let launch = large(jdk, &["leak"]).agent(build_agent(), "find=[B,group,limit=1");
-        let (output, [exact, sampled]) =
-            answers(launch, ["find=byte[],group,limit=100000", "find=byte[],group,budget=8M"]);
+        let (output, [exact, bundled]) = answers(
+            launch,
+            [
+                "find=byte[],group,limit=100000,effort=10",
+                "find=byte[],group,limit=100000,budget=8M",
+            ],
+        );
         let heading =
             "10016000 bytes in 1000 instances, under static Large.LEAK -> java.util.HashMap";
         assert_eq!(
-            output.stdout().lines().skip_while(|line| !line.starts_with("[B: ")).nth(2),
+            output.stdout().lines().skip_while(|line| !line.is_empty()).nth(1),
             Some(heading)
         );
 
@@ -162,10 +183,11 @@ fn group_names_the_map_that_leaks() {
         assert_eq!(groups.iter().map(|group| figures(group)[0]).sum::<u64>(), exact["instances"]);
         assert_eq!((&exact["partial"], &exact["estimated"]), (&json!(false), &json!(false)));
 
-        assert_eq!((&sampled["partial"], &sampled["estimated"]), (&json!(true), &json!(true)));
-        assert_eq!(sampled["groups"][0], groups[0]);
-        let [instances, _] = of(&sampled, "Large$Service.small");
-        assert!((17_000..23_000).contains(&instances), "{instances}");
+        assert_eq!((&bundled["partial"], &bundled["estimated"]), (&json!(true), &json!(false)));
+        assert!(text(&bundled["note"]).contains("Try effort=10"), "{}", bundled["note"]);
+        assert_eq!((&bundled["walks"], &bundled["groups"][0]), (&json!(1), &groups[0]));
+        assert_eq!(of(&bundled, "Large$Service.small"), [20_000, 20_000 * 64]);
+        assert_eq!(of(&bundled, "Large.MANY"), [2000, 2000 * 520]);
     }
 }
 
@@ -215,12 +237,12 @@ fn once_answers_the_attach_alone() {
 fn idle_options_get_a_warning_and_bad_ones_an_error() {
     let Some(jdk) = jdks().last() else { return };
     let run = |options| large(jdk, &["none"]).agent(build_agent(), options).run();
-    let output = run("limit=5,group,budget=2M,walks=2,verbose,once");
+    let output = run("limit=5,group,budget=2M,effort=2,verbose,once");
     assert!(output.assert_clean().stdout().contains("total reachable"));
-    for name in ["limit", "group", "budget", "walks", "verbose", "once"] {
+    for name in ["limit", "group", "budget", "effort", "verbose", "once"] {
         assert!(output.stderr().contains(&format!("`{name}` has no effect")), "{name}");
     }
-    assert_eq!(run("find=Large,limit=5,budget=2M,walks=2,verbose").assert_clean().stderr(), "");
+    assert_eq!(run("find=Large,limit=5,budget=2M,effort=2,verbose").assert_clean().stderr(), "");
     for (options, cause) in [("find=+", "expected a class"), ("find=a,budget=64", "at least 1M")] {
         let output = run(options);
         assert!(!output.status().success() && output.stderr().contains(cause), "{options}");
