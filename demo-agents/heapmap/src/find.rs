@@ -11,7 +11,7 @@ use crate::census;
 use crate::classes::Classes;
 use crate::group::{self, Group};
 use crate::path::Namer;
-use crate::search::{self, FEW_TAGS, Id, Request};
+use crate::search::{self, FEW_TAGS, Goal, Id, Outcome, Request};
 
 #[derive(Default)]
 pub(crate) struct Found {
@@ -44,7 +44,8 @@ pub(crate) fn run(
     request: Request,
     is_collected: bool,
 ) -> Result<Found> {
-    let groups = request.is_group.then(Default::default);
+    let is_group = request.goal == Goal::Groups;
+    let groups = is_group.then(Default::default);
     let mut found = Found { class: class.to_string(), groups, is_collected, ..Found::default() };
     let space = TagSpace::new(vm)?;
     let heap = space.heap(vm);
@@ -56,6 +57,17 @@ pub(crate) fn run(
 
     let mut outcome = search::run(vm, heap, &mut classes, &wanted, request)?;
     drop(held);
+    if outcome.has_given_up {
+        let Outcome { walks, visited, shortfall, .. } = outcome;
+        // The next search needs the memory.
+        drop((outcome.graph, classes));
+        drop(space);
+        let mut found = run(vm, class, Request { goal: Goal::Any, ..request }, is_collected)?;
+        (found.walks, found.visited) = (found.walks + walks, found.visited + visited);
+        found.is_partial = true;
+        found.notes.splice(..0, shortfall);
+        return Ok(found);
+    }
     let traced = std::mem::take(&mut outcome.traced);
     (found.instances, found.walks, found.visited) =
         (outcome.instances, outcome.walks, outcome.visited);
@@ -71,7 +83,7 @@ pub(crate) fn run(
 
     let loaded = classes.fetch(vm, heap)?;
     let paths = outcome.paths()?;
-    let mut namer = Namer::new(vm, heap, paths.graph(), &classes, &loaded, request.is_group)?;
+    let mut namer = Namer::new(vm, heap, paths.graph(), &classes, &loaded, is_group)?;
     if found.groups.is_some() {
         found.groups = Some(group::largest(&paths, &mut namer, &traced, request.limit)?);
         return Ok(found);

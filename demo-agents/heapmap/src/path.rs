@@ -43,7 +43,9 @@ impl<'a> Namer<'a> {
             Step::Reference { from, link, to } => (self.link(from, link), to),
             Step::Untraced(id) => ("(not traced)".into(), id),
         };
-        format!("{how} -> {}", self.object(to))
+        // A group says it of all its paths together.
+        let is_chained = self.graph.is_chained(to) && !self.is_group;
+        format!("{how} -> {}{}", self.object(to), if is_chained { " (chained)" } else { "" })
     }
 
     /// The same for all roots that differ only in their threads. It is for comparing, not for reading.

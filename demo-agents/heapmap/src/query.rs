@@ -11,7 +11,7 @@ use jvmti::output::Format;
 use jvmti::prelude::*;
 
 use crate::report::Report;
-use crate::search::{Request, SMALLEST_BUDGET};
+use crate::search::{Goal, Request, SMALLEST_BUDGET};
 use crate::{find, histogram};
 
 /// Reports what is in the heap: once for an attach, or after a launch on each data dump request and at exit.
@@ -76,7 +76,7 @@ impl Query {
             };
         if let Some(class) = &self.find {
             let request = Request {
-                is_group: self.group,
+                goal: if self.group { Goal::Groups } else { Goal::Nearest },
                 limit: self.limit.unwrap_or(100),
                 budget: self.budget.map_or(64 << 20, Size::bytes),
                 effort: self.effort.map_or(3, NonZero::get),

@@ -62,15 +62,16 @@ impl Budget {
         (self.bytes - self.bytes / 8).saturating_sub(self.used())
     }
 
+    /// Whether less than so many eighths are used.
+    pub(super) fn is_under(&self, eighths: u64) -> bool {
+        self.used() < self.bytes / 8 * eighths
+    }
+
     pub(super) fn charge_objects(&mut self, count: usize) {
         self.objects += count as u64 * OBJECT_BYTES;
     }
 
     /// For a tag that has no node.
-    pub(super) fn has_room_for_tag(&self) -> bool {
-        self.left() >= TAG_BYTES
-    }
-
     pub(super) fn charge_tag(&mut self) {
         self.objects += TAG_BYTES;
     }

@@ -1,4 +1,4 @@
-//! Finds a path to every instance in one walk, which is what `group` needs.
+//! Finds a path to every instance in one walk, for `group`, or where `nearest.rs` gives up.
 //!
 //! The first objects along each kind of reference get nodes of their own. The rest go into *bundles*:
 //! a bundle is a node for all that the walk first reaches from one node, by one link, and of one class.
@@ -17,7 +17,7 @@ use jvmti::prelude::*;
 use super::budget::Budget;
 use super::effort::Effort;
 use super::graph::{Graph, Id, LONG_ARRAY, Link};
-use super::{Outcome, Request};
+use super::{Goal, Outcome, Request, routes};
 use crate::census::Count;
 use crate::classes::{ATTEMPTS, Classes, Strength};
 
@@ -103,6 +103,8 @@ struct Bundler<'a> {
     graph: Graph,
     effort: Effort,
     quota: u32,
+    /// If instances are to be listed, how many more get nodes for that. Their sizes do not matter then.
+    to_list: Option<usize>,
     /// By node.
     extras: Vec<Extra>,
     /// By the class's tag.
@@ -134,7 +136,12 @@ pub(super) fn run(
     let graph = Graph::new(classes, Budget::new(request.budget)?);
     let mut bundler = Bundler {
         effort: Effort::new(request.effort),
-        quota: if request.effort >= EFFORT_FOR_ALL { u32::MAX } else { QUOTA },
+        quota: match request.goal {
+            Goal::Groups if request.effort >= EFFORT_FOR_ALL => u32::MAX,
+            Goal::Groups => QUOTA,
+            _ => SMALL_QUOTA,
+        },
+        to_list: (request.goal != Goal::Groups).then_some(request.limit.max(QUOTA as usize)),
         extras: vec![Extra::default(); graph.len()],
         is_wanted: vec![false; classes.tags()],
         usual: vec![None; classes.tags()],
@@ -166,7 +173,15 @@ pub(super) fn run(
             traced.push((id, count));
         }
     }
+    if bundler.to_list.is_some() {
+        let Bundler { graph, extras, .. } = &mut bundler;
+        routes::measure(graph)?;
+        traced.retain(|&(id, _)| extras[id as usize].key.is_none() && !graph.is_crowd(id));
+        traced.sort_by_key(|&(id, _)| graph.nodes[id as usize].known);
+        traced.truncate(request.limit);
+    }
     Ok(Outcome {
+        has_given_up: false,
         instances,
         traced,
         is_estimate: bundler.has_guessed,
@@ -240,7 +255,7 @@ impl Bundler<'_> {
             return;
         }
         // Virtual threads can have millions of roots.
-        if target.tag() <= 0 && self.has_room(3) && self.effort.tags_left() > 0 {
+        if target.tag() <= 0 && self.graph.budget.is_under(3) && self.effort.tags_left() > 0 {
             self.add_object(target);
         }
         let id = match target.tag() {
@@ -318,23 +333,25 @@ impl Bundler<'_> {
         id as Id
     }
 
-    /// Whether less than one part in `parts` of the budget is used.
-    fn has_room(&self, parts: u64) -> bool {
-        self.graph.budget.used() < self.graph.budget.bytes / parts
-    }
-
     #[inline]
     fn deserves_node(&mut self, link: Link, object: &HeapObject<'_>) -> bool {
         if object.class_tag() == self.classes.class_class {
             return true;
         }
-        if self.extras[self.current as usize].key.is_some() || !self.has_room(2) {
+        if let Some(more @ 1..) = &mut self.to_list {
+            if self.is_wanted[self.graph.class_index(object.class_tag())] {
+                *more -= 1;
+                return true;
+            }
+        }
+        if self.extras[self.current as usize].key.is_some() || !self.graph.budget.is_under(4) {
             return false;
         }
         if matches!(link, Link::StaticField(_)) || object.array_length() >= Some(LONG_ARRAY) {
             return true;
         }
-        let has_plenty = self.quota > QUOTA || (self.effort.has_plenty() && self.has_room(4));
+        let has_plenty =
+            self.quota > QUOTA || (self.effort.has_plenty() && self.graph.budget.is_under(2));
         let from = self.graph.class_of(self.current);
         if self.taken.try_reserve(1).is_err() {
             return false;
@@ -395,7 +412,7 @@ impl Bundler<'_> {
             (at, depth) = (parent, depth + 1);
         }
         let bundle = match turn {
-            Some(turn) if depth >= DEEP || !self.has_room(2) => {
+            Some(turn) if depth >= DEEP || !self.graph.budget.is_under(4) => {
                 self.graph.nodes[turn as usize].is_chained = true;
                 turn
             }
@@ -414,15 +431,20 @@ impl Bundler<'_> {
     #[inline]
     fn join(&mut self, bundle: Id, object: &HeapObject<'_>) {
         let class = self.graph.class_index(object.class_tag());
-        let words = if self.is_wanted[class] { (object.size() / 8) as u32 } else { 0 };
+        let needs_size = self.is_wanted[class] && self.to_list.is_none();
+        let words = if needs_size { (object.size() / 8) as u32 } else { 0 };
         let member = Member { bundle, words };
         let arrivals = &mut self.extras[bundle as usize].arrivals;
         *arrivals = arrivals.saturating_add(1);
         if object.tag() < 0 || self.usual[class] == Some(member) {
             return;
         }
-        let can_tag = self.graph.budget.has_room_for_tag();
-        if self.usual[class].is_none() && (*arrivals >= LARGE || !can_tag) {
+        // A reference back to an object that the walk is done with leaves a tag that is never removed.
+        // Such a bundle gets no members, and must leave room for the others, and for nodes.
+        let is_large = *arrivals >= LARGE;
+        let is_barren = is_large && self.graph.nodes[bundle as usize].members == 0;
+        let can_tag = self.graph.budget.is_under(if is_barren { 5 } else { 6 });
+        if self.usual[class].is_none() && (is_large || !can_tag) {
             self.usual[class] = Some(member);
             self.usual_since.push((class, self.effort.references));
         } else if can_tag {
@@ -438,6 +460,9 @@ impl Bundler<'_> {
     }
 
     fn shortfall(&self, request: Request) -> Option<String> {
+        if request.goal != Goal::Groups {
+            return self.has_guessed.then(|| "a path may be that of a like object".into());
+        }
         let lacks = if self.has_guessed {
             "the figures are estimates, as some objects may count for the wrong group"
         } else if self.bundled > 0 || self.graph.budget.has_gaps {

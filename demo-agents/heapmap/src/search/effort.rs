@@ -25,6 +25,7 @@ pub(super) struct Effort {
     /// and those that it is expected to see.
     expected: u64,
     tags: u64,
+    reserved: u64,
     /// The references that the walks before this one saw.
     earlier: u64,
     /// Whether something was left undone for lack of time.
@@ -41,6 +42,7 @@ impl Effort {
             references: 0,
             expected: 0,
             tags: 0,
+            reserved: 0,
             earlier: 0,
             is_spent: false,
         }
@@ -61,7 +63,7 @@ impl Effort {
     }
 
     fn allowed(&self) -> u64 {
-        self.histograms.saturating_mul(self.histogram())
+        self.histograms.saturating_mul(self.histogram()) - self.reserved
     }
 
     fn used(&self) -> u64 {
@@ -100,10 +102,27 @@ impl Effort {
     /// Call it after each walk. It returns whether there is time for another like it.
     pub(super) fn end_walk(&mut self) -> bool {
         self.spent += self.walk(self.references);
+        self.reserved = 0;
         self.earlier += self.references;
         self.histogram.get_or_insert(self.references);
         self.expected = std::mem::take(&mut self.references);
         self.used() <= self.allowed()
+    }
+
+    /// Whether there is time for a search by bundles now.
+    pub(super) fn allows_bundles(&self) -> bool {
+        self.spent + self.bundles() <= self.allowed()
+    }
+
+    /// Sets the time for that search aside until the next walk ends, if there is time for both.
+    pub(super) fn reserve_bundles(&mut self) -> bool {
+        let fits = self.used() + self.bundles() <= self.allowed();
+        self.reserved = if fits { self.bundles() } else { 0 };
+        fits
+    }
+
+    fn bundles(&self) -> u64 {
+        self.histogram.unwrap_or(0) * 5 / 4
     }
 
     /// Whether there is time for a walk that leaves nothing out.

@@ -28,10 +28,19 @@ use crate::classes::Classes;
 /// The JVM compares each tagged object with each tag that is asked for, so only so many are at once.
 pub(crate) const FEW_TAGS: usize = 1024;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// Shortest paths to the `limit` nearest instances.
+    Nearest,
+    /// Some path to each of `limit` instances.
+    Any,
+    /// Some path to every instance.
+    Groups,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
-    /// Whether to trace all instances, and not only the `limit` nearest.
-    pub(crate) is_group: bool,
+    pub(crate) goal: Goal,
     pub(crate) limit: usize,
     pub(crate) budget: u64,
     /// For how many histograms' time the JVM may be stopped.
@@ -46,12 +55,14 @@ impl Request {
 }
 
 pub(crate) struct Outcome {
-    graph: Graph,
+    pub(crate) graph: Graph,
     /// How many instances are reachable.
     pub(crate) instances: u64,
     /// The nodes of those that were traced: the nearest first, or for a group each with what it stands for.
     pub(crate) traced: Vec<(Id, Count)>,
     pub(crate) is_estimate: bool,
+    /// Whether it stopped short of some roots, and left time to ask for [`Goal::Any`].
+    pub(crate) has_given_up: bool,
     pub(crate) walks: u32,
     /// The references that the walks saw.
     pub(crate) visited: u64,
@@ -73,9 +84,8 @@ pub(crate) fn run(
     wanted: &[i64],
     request: Request,
 ) -> Result<Outcome> {
-    if request.is_group {
-        bundles::run(heap, classes, wanted, request)
-    } else {
-        nearest::run(vm, heap, classes, wanted, request)
+    match request.goal {
+        Goal::Nearest => nearest::run(vm, heap, classes, wanted, request),
+        Goal::Any | Goal::Groups => bundles::run(heap, classes, wanted, request),
     }
 }

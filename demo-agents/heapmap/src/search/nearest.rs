@@ -64,22 +64,32 @@ pub(super) fn run(
         if is_last || (price > budget.left() && progress.is_in_vain(&walker, &standing)) {
             break standing;
         }
+        // Any path to a root is worth more than a step towards the shortest.
+        let must_finish = standing.untraced(&walker.graph) > 0
+            && walker.effort.allows_bundles()
+            && !walker.effort.reserve_bundles();
+        if must_finish && !plan::can_finish(&walker, &useful) {
+            walker.effort.is_spent = true;
+            break standing;
+        }
         // While there are instances without tags, following every tagged one would be a waste.
         let backwards = match standing.has_crowd(&walker.graph) {
             true => &routes::useful(&mut walker.graph, &standing.traced, FAR)?,
             false => &useful,
         };
-        plan::next(&mut walker, &useful, backwards, request, &progress);
+        plan::next(&mut walker, &useful, backwards, request, &progress, must_finish);
         climb::climb(vm, heap, &mut walker)?;
     };
 
+    let has_given_up = standing.untraced(&walker.graph) > 0 && walker.effort.allows_bundles();
     Ok(Outcome {
+        has_given_up,
         // The count is older than the paths, and the application has run since.
         instances: progress.instances.max(standing.traced.len() as u64),
         is_estimate: false,
         walks: progress.walks,
         visited: walker.effort.visited(),
-        shortfall: progress.shortfall(&walker, &standing, request),
+        shortfall: progress.shortfall(&walker, &standing, request, has_given_up),
         traced: standing.traced.iter().map(|&id| (id, Count::default())).collect(),
         graph: walker.graph,
     })

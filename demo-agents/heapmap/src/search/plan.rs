@@ -54,18 +54,31 @@ pub(super) fn price(walker: &Walker<'_>, useful: &[Distance]) -> u64 {
     in_doubt(walker, useful).iter().map(|&class| price_of(&walker.crowds[class].census)).sum()
 }
 
-/// `backwards` is the part of `useful` in which to tag referrers.
+/// The tags that a plan may give to whole crowds. Some are kept for referrers and for near members.
+fn tags_for_crowds(walker: &Walker<'_>) -> u64 {
+    walker.effort.tags_left() / 8 * 7
+}
+
+/// Whether there is time and memory to tag every object in doubt.
+pub(super) fn can_finish(walker: &Walker<'_>, useful: &[Distance]) -> bool {
+    let members = |&class: &usize| walker.crowds[class].census.members;
+    in_doubt(walker, useful).iter().map(members).sum::<u64>() <= tags_for_crowds(walker)
+        && price(walker, useful) <= walker.graph.budget.left()
+}
+
+/// `backwards` is the part of `useful` in which to tag referrers. If the walk `must_finish`, it tags
+/// every object in doubt.
 pub(super) fn next(
     walker: &mut Walker<'_>,
     useful: &[Distance],
     backwards: &[Distance],
     request: Request,
     so_far: &Progress,
+    must_finish: bool,
 ) {
     let &Progress { walks, objects, .. } = so_far;
     let left = walker.graph.budget.left();
-    // Some time is kept for referrers, and for the nearest members of the other crowds.
-    let mut tags_left = walker.effort.tags_left() / 8 * 7;
+    let mut tags_left = tags_for_crowds(walker);
     let covers_all = price(walker, useful) <= left;
 
     // Crowds are tagged whole once the walks have taken as long as that would.
@@ -78,7 +91,7 @@ pub(super) fn next(
         let (members, price) = (crowd.census.members, price_of(&crowd.census));
         // A step for each walk would never get through a list or a tree.
         let is_chain = members > 16 * crowd.census.entrances || walks >= 8;
-        let is_due = members <= time || is_chain;
+        let is_due = members <= time || is_chain || must_finish;
         walker.effort.is_spent |= is_due && members > tags_left;
         crowd.orders = if is_due && price <= memory && members <= tags_left {
             tags_left -= members;

@@ -38,6 +38,11 @@ impl Standing {
         self.goals.last().is_some_and(|&last| graph.is_crowd(last))
     }
 
+    /// How many paths have no root.
+    pub(super) fn untraced(&self, graph: &Graph) -> usize {
+        self.nodes(graph).filter(|node| node.known == FAR).count()
+    }
+
     fn nodes<'g>(&self, graph: &'g Graph) -> impl Iterator<Item = &'g Node> {
         self.traced.iter().map(|&id| &graph.nodes[id as usize])
     }
@@ -94,12 +99,18 @@ impl Progress {
         walker: &Walker<'_>,
         standing: &Standing,
         request: Request,
+        has_given_up: bool,
     ) -> Option<String> {
         let graph = &walker.graph;
+        let effort = walker.effort.is_spent.then(|| request.effort.saturating_mul(4));
+        if has_given_up {
+            let lacks = "the paths may not be the shortest or strongest; other instances may be nearer to a root";
+            return Some(graph.budget.explain(request, lacks, effort, self.enough));
+        }
         let has_gaps = graph.budget.has_gaps;
         let count =
             |test: &dyn Fn(&Node) -> bool| standing.nodes(graph).filter(|it| test(it)).count();
-        let (all, untraced) = (standing.traced.len(), count(&|node| node.known == FAR));
+        let (all, untraced) = (standing.traced.len(), standing.untraced(graph));
         let unproved = count(&|node| node.known != FAR && (has_gaps || node.least < node.known));
         let has_others = has_gaps || standing.goals.len() > untraced + unproved;
         let lacks = [
@@ -114,8 +125,6 @@ impl Progress {
             return self.is_stale.then(|| note.to_owned());
         };
 
-        let effort = walker.effort.is_spent.then(|| request.effort.saturating_mul(4));
-        let note = graph.budget.explain(request, &lacks, effort, self.enough);
-        Some(if untraced > 0 { format!("{note}, or `group`") } else { note })
+        Some(graph.budget.explain(request, &lacks, effort, self.enough))
     }
 }

@@ -14,6 +14,12 @@ public class Large {
 
     static class Service { final Map<Integer, byte[]> small = new HashMap<>(); }
 
+    static class Parent {
+        final Child child = new Child();
+        Parent(int length) { child.parent = this; child.bytes = new byte[length]; }
+    }
+    static class Child { Parent parent; byte[] bytes; }
+
     interface Shape {}
     abstract static class Round implements Shape {}
     static class Circle extends Round {}
@@ -85,6 +91,15 @@ public class Large {
         other = new Object[] {new Circle(), new Circle(), new Square(), new String[0], new Square[0][]};
     }
 
+    /** Two wide tables of one class, references back to parents, and arrays of several sizes. */
+    static void crowded() {
+        Parent[] first = new Parent[30_000], second = new Parent[20_000];
+        Arrays.setAll(first, i -> new Parent(8));
+        Arrays.setAll(second, i -> new Parent(i % 2 == 0 ? 16 : 32));
+        root = first;
+        other = second;
+    }
+
     static void many() {
         Object[] all = new Object[300_000];
         Arrays.setAll(all, i -> new Common());
@@ -125,6 +140,7 @@ public class Large {
         if (args[0].equals("tree")) tree();
         if (args[0].equals("leak")) leak();
         if (args[0].equals("recede")) recede();
+        if (args[0].equals("crowded")) crowded();
         if (args[0].equals("many")) many();
         if (args[0].equals("classes")) classes();
         System.out.println("ready");

@@ -67,7 +67,10 @@ fn paths_are_as_short_as_the_programs_own_search_finds() {
         assert!(bounded <= 3 * whole && unbounded > 3 * whole, "{whole} {bounded} {unbounded}");
         assert!(text(&default["note"]).contains("Try effort="), "{}", default["note"]);
         assert_eq!((&group["walks"], &group["instances"]), (&json!(1), &needles["instances"]));
-        assert!(!group.to_string().contains("not traced"), "{group}");
+        assert_eq!(list(&default["objects"]).len(), needles["instances"]);
+        for report in [&default, &group] {
+            assert!(!report.to_string().contains("not traced"), "{report}");
+        }
 
         assert_eq!(
             (&hurried["partial"], &hurried["instances"]),
@@ -88,7 +91,11 @@ fn a_long_list_takes_few_walks_whatever_the_budget() {
     for jdk in jdks() {
         let (_, [whole, cheap, nodes]) = answers(
             large(jdk, &["list"]),
-            ["find=Large$Needle", "find=Large$Needle,budget=4M", "find=Large$Node,group"],
+            [
+                "find=Large$Needle,effort=100",
+                "find=Large$Needle,budget=4M,effort=100",
+                "find=Large$Node,group",
+            ],
         );
         for (report, is_partial) in [(&whole, false), (&cheap, true)] {
             let steps = |step: &&str| match step.split_once(" steps omitted)") {
@@ -101,7 +108,7 @@ fn a_long_list_takes_few_walks_whatever_the_budget() {
         }
         assert!(
             text(&cheap["note"])
-                .starts_with("partial answer within effort=3,budget=4M: 1 of 1 paths")
+                .starts_with("partial answer within effort=100,budget=4M: 1 of 1 paths")
         );
         assert_eq!(
             (&nodes["group_count"], &nodes["groups"][0]["instances"]),
@@ -116,7 +123,7 @@ fn a_deep_tree_takes_few_walks() {
     for jdk in jdks() {
         let (_, [whole, cheap]) = answers(
             large(jdk, &["tree"]),
-            ["find=Large$Needle,effort=100", "find=Large$Needle,budget=5M"],
+            ["find=Large$Needle,effort=100", "find=Large$Needle,budget=5M,effort=100"],
         );
         let [shortest, found] = [&whole, &cheap].map(|report| after(&report["objects"][0], "root"));
         assert!(whole["partial"] == false && shortest.len() > 15 && found == shortest, "{found:?}");
@@ -188,6 +195,19 @@ fn group_names_the_map_that_leaks() {
         assert_eq!((&bundled["walks"], &bundled["groups"][0]), (&json!(1), &groups[0]));
         assert_eq!(of(&bundled, "Large$Service.small"), [20_000, 20_000 * 64]);
         assert_eq!(of(&bundled, "Large.MANY"), [2000, 2000 * 520]);
+    }
+}
+
+#[test]
+fn group_tells_like_structures_apart_when_tags_run_out() {
+    for jdk in jdks() {
+        let (_, [report]) = answers(large(jdk, &["crowded"]), ["find=byte[],group,budget=3M"]);
+        assert_eq!(report["estimated"], true);
+        let expected = [("other", 20_000, 10_000 * (32 + 48)), ("root", 30_000, 30_000 * 24)];
+        for (group, (field, instances, bytes)) in list(&report["groups"]).iter().zip(expected) {
+            assert_eq!(after(group, field).len(), 3, "{group}");
+            assert_eq!([&group["instances"], &group["bytes"]], [instances, bytes], "{group}");
+        }
     }
 }
 
