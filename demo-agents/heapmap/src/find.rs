@@ -57,12 +57,12 @@ pub(crate) fn run(
 
     let mut outcome = search::run(vm, heap, &mut classes, &wanted, request)?;
     drop(held);
-    if outcome.has_given_up {
+    if let Some(goal) = outcome.instead {
         let Outcome { walks, visited, shortfall, .. } = outcome;
         // The next search needs the memory.
         drop((outcome.graph, classes));
         drop(space);
-        let mut found = run(vm, class, Request { goal: Goal::Any, ..request }, is_collected)?;
+        let mut found = run(vm, class, Request { goal, ..request }, is_collected)?;
         (found.walks, found.visited) = (found.walks + walks, found.visited + visited);
         found.is_partial = true;
         found.notes.splice(..0, shortfall);

@@ -94,7 +94,7 @@ struct Extra {
     arrivals: u32,
     /// For an object: its size in units of 8 bytes, so that the largest array fits.
     words: u32,
-    /// For an object: how many references the walk had seen at the latest one to it.
+    /// How many references the walk had seen at the latest one to it, or to a member.
     seen_at: u64,
 }
 
@@ -135,7 +135,7 @@ pub(super) fn run(
 ) -> Result<Outcome> {
     let graph = Graph::new(classes, Budget::new(request.budget)?);
     let mut bundler = Bundler {
-        effort: Effort::new(request.effort),
+        effort: Effort::new(request),
         quota: match request.goal {
             Goal::Groups if request.effort >= EFFORT_FOR_ALL => u32::MAX,
             Goal::Groups => QUOTA,
@@ -181,7 +181,7 @@ pub(super) fn run(
         traced.truncate(request.limit);
     }
     Ok(Outcome {
-        has_given_up: false,
+        instead: None,
         instances,
         traced,
         is_estimate: bundler.has_guessed,
@@ -260,11 +260,12 @@ impl Bundler<'_> {
         }
         let id = match target.tag() {
             1.. => self.arrive(target),
-            _ => {
+            0 => {
                 let crowd = self.graph.crowd_of(target.class_tag());
                 self.join(crowd, target);
                 crowd
             }
+            _ => return self.rejoin(target),
         };
         self.graph.add_root(id, root.kind());
     }
@@ -281,6 +282,7 @@ impl Bundler<'_> {
             tag @ ..0 => {
                 object.set_tag(0);
                 self.graph.budget.refund_tag();
+                self.effort.charge_unmark();
                 Member::of(tag)
             }
             id => {
@@ -288,11 +290,13 @@ impl Bundler<'_> {
                     self.add_object(class);
                 }
                 self.graph.nodes[id as usize].class = class.tag() as Id;
-                self.forget_usual_since(self.extras[id as usize].seen_at);
                 Member { bundle: id as Id, words: self.extras[id as usize].words }
             }
         };
         self.current = id;
+        if !self.graph.is_crowd(id) {
+            self.forget_usual_since(self.extras[id as usize].seen_at);
+        }
         self.objects += 1;
         let members = &mut self.graph.nodes[id as usize].members;
         *members = members.saturating_add(1);
@@ -383,9 +387,8 @@ impl Bundler<'_> {
     /// Puts the end of a reference from the current node into its bundle.
     #[inline]
     fn bundle(&mut self, link: Link, object: &HeapObject<'_>) {
-        // It is in one already, or a `Class`, whose tag must stay fit to index by.
-        if object.tag() < 0 || object.class_tag() == self.classes.class_class {
-            return;
+        if object.tag() < 0 {
+            return self.rejoin(object);
         }
         let (from, class) = (self.current, object.class_tag() as Id);
         let is_in_bundle = self.extras[from as usize].key.is_some();
@@ -427,29 +430,38 @@ impl Bundler<'_> {
         Some(bundle)
     }
 
-    /// Makes the object remember its bundle.
+    /// An object stays in the first bundle that it was put into.
+    fn rejoin(&mut self, object: &HeapObject<'_>) {
+        self.extras[Member::of(object.tag()).bundle as usize].seen_at = self.effort.references;
+    }
+
+    /// Makes an untagged object remember its bundle.
     #[inline]
     fn join(&mut self, bundle: Id, object: &HeapObject<'_>) {
         let class = self.graph.class_index(object.class_tag());
         let needs_size = self.is_wanted[class] && self.to_list.is_none();
         let words = if needs_size { (object.size() / 8) as u32 } else { 0 };
         let member = Member { bundle, words };
-        let arrivals = &mut self.extras[bundle as usize].arrivals;
-        *arrivals = arrivals.saturating_add(1);
-        if object.tag() < 0 || self.usual[class] == Some(member) {
+        let Extra { arrivals, seen_at, .. } = &mut self.extras[bundle as usize];
+        (*arrivals, *seen_at) = (arrivals.saturating_add(1), self.effort.references);
+        // The tag of a `Class` must stay fit to index by.
+        let is_class = object.class_tag() == self.classes.class_class;
+        if is_class || self.usual[class] == Some(member) {
             return;
         }
         // A reference back to an object that the walk is done with leaves a tag that is never removed.
         // Such a bundle gets no members, and must leave room for the others, and for nodes.
         let is_large = *arrivals >= LARGE;
         let is_barren = is_large && self.graph.nodes[bundle as usize].members == 0;
-        let can_tag = self.graph.budget.is_under(if is_barren { 5 } else { 6 });
+        let can_tag =
+            self.graph.budget.is_under(if is_barren { 5 } else { 6 }) && self.effort.allows_mark();
         if self.usual[class].is_none() && (is_large || !can_tag) {
             self.usual[class] = Some(member);
             self.usual_since.push((class, self.effort.references));
         } else if can_tag {
             object.set_tag(member.tag());
             self.graph.budget.charge_tag();
+            self.effort.charge_mark();
         } else {
             self.has_guessed = true;
             if let Some(usual) = self.usual[class].filter(|usual| usual.bundle == bundle) {

@@ -3,6 +3,8 @@
 //! No histogram is taken, so a clock has nothing to compare with. The unit is the time that a histogram
 //! takes for one reference, and the first walk shows how many references there are.
 
+use super::{Goal, Request};
+
 /// Tagging an object and recording its references. It takes half as long while there are [`FEW_TAGS`].
 const TAG: u64 = 16;
 const FEW_TAGS: u64 = 32_000;
@@ -10,12 +12,16 @@ const FEW_TAGS: u64 = 32_000;
 /// Handing a tag on from one object to the next.
 const STEP: u64 = 3;
 
+/// Giving a tag that has no node, and removing it.
+const MARK: u64 = 1;
+const UNMARK: u64 = 5;
+
 /// A smaller heap counts as having this many references. A JVM's own objects have about half as many.
 const SMALLEST_HEAP: u64 = 250_000;
 
 pub(super) struct Effort {
-    /// How many histograms' time the search may take.
-    histograms: u64,
+    /// The time that the search may take, as a percentage of a histogram's.
+    percent: u64,
     /// The references that a histogram would see, once the first walk has shown it.
     histogram: Option<u64>,
     /// On the walks that are over, and on all tags.
@@ -33,11 +39,14 @@ pub(super) struct Effort {
 }
 
 impl Effort {
-    pub(super) fn new(histograms: u32) -> Self {
-        let (histograms, histogram) = (histograms.into(), None);
+    pub(super) fn new(request: Request) -> Self {
+        let spent = match request.goal {
+            Goal::Any { spent } => spent,
+            _ => 0,
+        };
         Self {
-            histograms,
-            histogram,
+            percent: (100 * u64::from(request.effort)).saturating_sub(spent),
+            histogram: None,
             spent: 0,
             references: 0,
             expected: 0,
@@ -63,7 +72,7 @@ impl Effort {
     }
 
     fn allowed(&self) -> u64 {
-        self.histograms.saturating_mul(self.histogram()) - self.reserved
+        self.percent.saturating_mul(self.histogram()) / 100 - self.reserved
     }
 
     fn used(&self) -> u64 {
@@ -86,6 +95,25 @@ impl Effort {
     pub(super) fn charge_tag(&mut self) {
         self.spent += if self.tags < FEW_TAGS { TAG / 2 } else { TAG };
         self.tags += 1;
+    }
+
+    /// Whether there is time for a tag that has no node.
+    #[inline]
+    pub(super) fn allows_mark(&self) -> bool {
+        self.used() < self.allowed()
+    }
+
+    pub(super) fn charge_mark(&mut self) {
+        self.spent += MARK;
+    }
+
+    pub(super) fn charge_unmark(&mut self) {
+        self.spent += UNMARK;
+    }
+
+    /// As a percentage of a histogram's time.
+    pub(super) fn spent(&self) -> u64 {
+        100 * self.spent / self.histogram()
     }
 
     /// Whether there is time for one more step down a list.

@@ -32,8 +32,8 @@ pub(crate) const FEW_TAGS: usize = 1024;
 pub(crate) enum Goal {
     /// Shortest paths to the `limit` nearest instances.
     Nearest,
-    /// Some path to each of `limit` instances.
-    Any,
+    /// Some path to each of `limit` instances, after so many percent of a histogram's time are `spent`.
+    Any { spent: u64 },
     /// Some path to every instance.
     Groups,
 }
@@ -61,8 +61,8 @@ pub(crate) struct Outcome {
     /// The nodes of those that were traced: the nearest first, or for a group each with what it stands for.
     pub(crate) traced: Vec<(Id, Count)>,
     pub(crate) is_estimate: bool,
-    /// Whether it stopped short of some roots, and left time to ask for [`Goal::Any`].
-    pub(crate) has_given_up: bool,
+    /// What to ask for next, if it stopped short of some roots and left time for that.
+    pub(crate) instead: Option<Goal>,
     pub(crate) walks: u32,
     /// The references that the walks saw.
     pub(crate) visited: u64,
@@ -86,6 +86,6 @@ pub(crate) fn run(
 ) -> Result<Outcome> {
     match request.goal {
         Goal::Nearest => nearest::run(vm, heap, classes, wanted, request),
-        Goal::Any | Goal::Groups => bundles::run(heap, classes, wanted, request),
+        Goal::Any { .. } | Goal::Groups => bundles::run(heap, classes, wanted, request),
     }
 }

@@ -16,7 +16,7 @@ use super::effort::Effort;
 use super::graph::FAR;
 use super::progress::{Progress, Standing};
 use super::walk::Walker;
-use super::{Outcome, Request, climb, plan, routes};
+use super::{Goal, Outcome, Request, climb, plan, routes};
 use crate::census::Count;
 use crate::classes::{ATTEMPTS, Classes};
 
@@ -28,8 +28,7 @@ pub(super) fn run(
     wanted: &[i64],
     request: Request,
 ) -> Result<Outcome> {
-    let mut walker =
-        Walker::new(classes, Budget::new(request.budget)?, Effort::new(request.effort));
+    let mut walker = Walker::new(classes, Budget::new(request.budget)?, Effort::new(request));
     for &class in wanted {
         walker.crowds[class as usize].is_wanted = true;
     }
@@ -83,7 +82,7 @@ pub(super) fn run(
 
     let has_given_up = standing.untraced(&walker.graph) > 0 && walker.effort.allows_bundles();
     Ok(Outcome {
-        has_given_up,
+        instead: has_given_up.then_some(Goal::Any { spent: walker.effort.spent() }),
         // The count is older than the paths, and the application has run since.
         instances: progress.instances.max(standing.traced.len() as u64),
         is_estimate: false,
