@@ -16,7 +16,7 @@ const STEP: u64 = 3;
 const MARK: u64 = 1;
 const UNMARK: u64 = 5;
 
-/// A smaller heap counts as having this many references. A JVM's own objects have about half as many.
+/// A smaller heap counts as having this many references. Else the smallest heaps would get the worst answers.
 const SMALLEST_HEAP: u64 = 250_000;
 
 pub(super) struct Effort {
@@ -31,6 +31,7 @@ pub(super) struct Effort {
     /// and those that it is expected to see.
     expected: u64,
     tags: u64,
+    /// What this walk must leave for a search by bundles.
     reserved: u64,
     /// The references that the walks before this one saw.
     earlier: u64,

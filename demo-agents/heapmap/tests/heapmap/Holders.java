@@ -30,7 +30,7 @@ public class Holders {
         protected Meta computeValue(Class<?> type) { return new Meta(); }
     };
     static final ThreadLocal<Object> FIRST = new ThreadLocal<>(), SECOND = new ThreadLocal<>();
-    static final CountDownLatch READY = new CountDownLatch(WORKERS + 1), NEVER = new CountDownLatch(1);
+    static final CountDownLatch READY = new CountDownLatch(WORKERS + 2), NEVER = new CountDownLatch(1);
     static Object plugin, pluginArray, far, twin, virtual, absent = Absent.class;
     static volatile Object sink;
 
@@ -69,6 +69,20 @@ public class Holders {
             worker.setDaemon(true);
             worker.start();
         }
+        // Nothing leads to this thread but its own root.
+        Thread sleeper = new Thread() {
+            public void run() {
+                try {
+                    FIRST.set(load("Holders$Plugin"));
+                    READY.countDown();
+                    Thread.sleep(Long.MAX_VALUE);
+                } catch (Exception e) {
+                    throw new AssertionError(e);
+                }
+            }
+        };
+        sleeper.setDaemon(true);
+        sleeper.start();
         try {
             Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
             Object factory = Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);

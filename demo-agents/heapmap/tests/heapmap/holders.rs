@@ -65,7 +65,7 @@ fn paths_prefer_static_fields_and_name_threads_and_loaders() {
         assert!(path[0].starts_with("root: system class -> class Holders"), "{path:?}");
         assert_eq!(path[1], "static Holders.far -> java.lang.Object[]");
 
-        // The threads do not split the group.
+        // The threads do not split the group, and a loader that only a thread holds costs no second walk.
         let locals = ask(&jvm, "once,find=Holders$OfThread,group");
         assert_eq!((&locals["walks"], &locals["groups"][0]["instances"]), (&json!(1), &json!(5)));
         let root = steps(&locals["groups"][0])[0];
