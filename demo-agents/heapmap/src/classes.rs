@@ -39,10 +39,10 @@ impl Classes {
     /// which a walk would take for the application's roots.
     pub(crate) fn tag<'a>(vm: &'a Live, heap: Heap<'_>) -> Result<(Self, Vec<Object<'a>>)> {
         let loaded = vm.classes()?;
-        let (mut names, mut lives) = (Names::default(), Vec::new());
+        let (mut names, mut lives) = (Names::new(&loaded)?, Vec::new());
         for (tag, class) in (1..).zip(&loaded) {
             heap.set_tag(class, tag)?;
-            names.learn(tag, class)?;
+            names.learn(vm, tag, class)?;
             lives.push(life(names.class(tag), names.loader(tag)));
         }
         // Only the boot loader may define a class in `java.lang`, so these names are unique.
@@ -104,7 +104,7 @@ impl Classes {
             let tag = heap.tag(&class)?;
             if tag > 0 {
                 if tag >= self.tags() as i64 {
-                    self.names.learn(tag, &class)?;
+                    self.names.learn(vm, tag, &class)?;
                 }
                 by_tag.insert(tag, class);
             }

@@ -1,13 +1,13 @@
 //! The names of classes and of their loaders.
 
 use std::collections::HashMap;
-use std::iter::successors;
 
 use jvmti::prelude::*;
 
 /// By tag. Names are taken before a walk, because a class may be unloaded before the report is written.
-#[derive(Default)]
 pub(crate) struct Names {
+    /// `ClassLoader.name`, which JDK 8 lacks.
+    loader_name: Option<Global<Field<'static>>>,
     classes: HashMap<i64, (String, Option<Loader>)>,
     /// How many classes have each name.
     counts: HashMap<String, u32>,
@@ -20,21 +20,6 @@ pub(crate) struct Loader {
 }
 
 impl Loader {
-    fn of(loader: &Object<'_>) -> Result<Self> {
-        let class = loader.class()?.name()?;
-        let mut this = Self { class, name: None, hash: loader.identity_hash()? };
-        if !this.is_built_in() {
-            // Loaders have had names since JDK 9. A subclass may have a `name` of its own.
-            let mut lineage: Vec<_> =
-                successors(Some(loader.class()?), Class::superclass).collect();
-            lineage.pop();
-            if let Some(field) = lineage.pop().and_then(|base| base.field("name").ok()) {
-                this.name = field.get(Some(loader)).unwrap_or_default();
-            }
-        }
-        Ok(this)
-    }
-
     pub(crate) fn is_built_in(&self) -> bool {
         self.class.starts_with("jdk.internal.loader.ClassLoaders$")
             || self.class.starts_with("sun.misc.Launcher$")
@@ -46,9 +31,23 @@ impl Loader {
 }
 
 impl Names {
-    pub(crate) fn learn(&mut self, tag: i64, class: &Class<'_>) -> Result {
-        let name = class.name()?;
-        let loader = class.loader()?.map(|loader| Loader::of(&loader)).transpose()?;
+    pub(crate) fn new(loaded: &[Class<'_>]) -> Result<Self> {
+        let is_base =
+            |class: &&Class<'_>| class.name().is_ok_and(|it| it == "java.lang.ClassLoader");
+        let field = loaded.iter().find(is_base).and_then(|base| base.field("name").ok());
+        let loader_name = field.as_ref().map(Global::new).transpose()?;
+        Ok(Self { loader_name, classes: HashMap::new(), counts: HashMap::new() })
+    }
+
+    pub(crate) fn learn(&mut self, vm: &Live, tag: i64, class: &Class<'_>) -> Result {
+        let (name, mut loader) = (class.name()?, None);
+        if let Some(object) = class.loader()? {
+            let (class, hash) = (object.class()?.name()?, object.identity_hash()?);
+            let loader = loader.insert(Loader { class, name: None, hash });
+            if let Some(field) = self.loader_name.as_ref().filter(|_| !loader.is_built_in()) {
+                loader.name = field.get(vm)?.get(Some(&object)).unwrap_or_default();
+            }
+        }
         *self.counts.entry(name.clone()).or_default() += 1;
         self.classes.insert(tag, (name, loader));
         Ok(())

@@ -473,7 +473,9 @@ impl Bundler<'_> {
 
     fn shortfall(&self, request: Request) -> Option<String> {
         if request.goal != Goal::Groups {
-            return self.has_guessed.then(|| "a path may be that of a like object".into());
+            return self
+                .has_guessed
+                .then(|| "a path may be that of a like object, or have no root".into());
         }
         let lacks = if self.has_guessed {
             "the figures are estimates, as some objects may count for the wrong group"

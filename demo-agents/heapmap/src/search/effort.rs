@@ -98,10 +98,11 @@ impl Effort {
         self.tags += 1;
     }
 
-    /// Whether there is time for a tag that has no node.
+    /// Whether there is time for a tag that has no node. Without one a path may be wrong, so these may
+    /// also use the time that each histogram takes for its census, and a search takes only once.
     #[inline]
     pub(super) fn allows_mark(&self) -> bool {
-        self.used() < self.allowed()
+        self.used() < self.allowed() + self.histogram() / 2
     }
 
     pub(super) fn charge_mark(&mut self) {
