@@ -60,7 +60,7 @@ public class Measure {
         long before = ManagementFactoryHelper.getHotspotRuntimeMBean().getTotalSafepointTime();
         ManagementFactory.getPlatformMBeanServer().invoke(
                 new ObjectName("com.sun.management:type=DiagnosticCommand"), "jvmtiAgentLoad",
-                new Object[] {new String[] {library, "\"once,format=json," + options + "\""}},
+                new Object[] {new String[] {library, "\"format=json," + options + "\""}},
                 new String[] {String[].class.getName()});
         return ManagementFactoryHelper.getHotspotRuntimeMBean().getTotalSafepointTime() - before;
     }

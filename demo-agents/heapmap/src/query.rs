@@ -14,9 +14,10 @@ use crate::report::Report;
 use crate::search::{Goal, Request, SMALLEST_BUDGET};
 use crate::{find, histogram};
 
-/// Reports what is in the heap: once for an attach, or after a launch on each data dump request and at exit.
+/// Reports what is in the heap. An attach is answered once. Loaded at launch, it reports on each data
+/// dump request and at exit.
 /// Without `find` or `address`, the report is a histogram of the reachable objects.
-#[derive(Options, Clone)]
+#[derive(Options)]
 pub(crate) struct Query {
     /// List the instances of this class: where each lies, and a path from a GC root.
     /// A final + includes subtypes, as in java.util.Map+.
@@ -71,7 +72,10 @@ impl Query {
         let is_collected = self.collect
             && match vm.collect_garbage() {
                 Ok(()) => true,
-                Err(error) if error.kind() == ErrorKind::WrongPhase => false,
+                Err(error) if error.kind() == ErrorKind::WrongPhase => {
+                    to.note("the JVM is exiting, so `collect` had no effect");
+                    false
+                }
                 Err(error) => return Err(error),
             };
         if let Some(class) = &self.find {
@@ -86,8 +90,11 @@ impl Query {
             report.histogram = Some(histogram::take(vm, is_collected)?);
         }
         to.file.write_report(|out| match to.format {
-            Format::Json => report.write_json(out, self.verbose),
-            _ => report.write_text(out, self.verbose),
+            Format::Json => report.write_json(out, self.verbose, to.coverage()),
+            _ => {
+                report.write_text(out, self.verbose)?;
+                writeln!(out, "\n{}", to.coverage())
+            }
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use jvmti::Result;
+use jvmti::control::Coverage;
 use jvmti::hotspot::{Area, Place};
 use jvmti::output::one_line;
 use serde::Serialize;
@@ -34,7 +35,12 @@ impl Report {
         self.found.iter().try_for_each(|found| write_found(out, found, verbose))
     }
 
-    pub(crate) fn write_json(&self, out: &mut dyn Write, verbose: bool) -> io::Result<()> {
+    pub(crate) fn write_json(
+        &self,
+        out: &mut dyn Write,
+        verbose: bool,
+        covers: Coverage,
+    ) -> io::Result<()> {
         let found = self.found.as_ref().map(|found| JsonFound {
             class: &found.class,
             instances: found.instances,
@@ -68,7 +74,7 @@ impl Report {
         });
         serde_json::to_writer(
             &mut *out,
-            &Json { histogram: self.histogram.as_ref(), found, place },
+            &Json { histogram: self.histogram.as_ref(), found, place, covers },
         )?;
         writeln!(out)
     }
@@ -147,6 +153,7 @@ struct Json<'a> {
     found: Option<JsonFound<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     place: Option<JsonPlace<'a>>,
+    covers: Coverage,
 }
 
 #[derive(Serialize)]

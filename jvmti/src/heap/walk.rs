@@ -20,7 +20,8 @@ use crate::{Result, sys};
 /// JVM: share data through a [`PauseMutex`](crate::sync::PauseMutex), and do not print. A panic ends the walk, which fails
 /// with [`Panicked`](crate::ErrorKind::Panicked).
 ///
-/// Under Shenandoah, a walk of a heap that is nearly full collects garbage first.
+/// Under Shenandoah, a walk of a heap that is nearly full collects garbage first. Under it and ZGC on
+/// JDK 16 to 25, such a walk fails with [`WrongPhase`](crate::ErrorKind::WrongPhase) while the JVM exits.
 ///
 /// ```
 /// # use jvmti::prelude::*;
@@ -124,7 +125,9 @@ impl<'a> Walk<'a> {
             ..self.extras.table::<F>()
         };
         let meets_fillers = self.can_meet_fillers()?;
-        prepare_to_walk(env.need_live("walk the heap")?);
+        let vm = env.need_live("walk the heap")?;
+        prepare_to_walk(vm);
+        vm.check_heap_for_walk()?;
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
         Visitor::run(env, meets_fillers, visit, self.extras, |data| unsafe {
             let old = Some(legacy::object::<F> as _);
@@ -169,6 +172,7 @@ impl<'a> Walk<'a> {
     ) -> Result {
         let vm = self.heap.env.need_live("walk the heap")?;
         prepare_to_walk(vm);
+        vm.check_heap_for_walk()?;
         let _held = start.is_none().then(|| hold_off_constructors(vm, self.heap)).transpose()?;
         self.follow(start, visit)
     }

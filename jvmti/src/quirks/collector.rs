@@ -49,6 +49,16 @@ impl Live {
         if self.has_collector_stopped() { self.check_room(bytes) } else { Ok(()) }
     }
 
+    /// Fails if a heap walk could wait for a collector that has stopped. It holds every thread meanwhile,
+    /// the exiting one too, so it cannot leave noticing the exit to that.
+    pub(crate) fn check_heap_for_walk(&self) -> Result {
+        if !Quirk::WalkAllocates.applies() {
+            return Ok(());
+        }
+        self.look_for_any_exit();
+        self.check_heap(0).map_err(|error| error.context("cannot walk the heap"))
+    }
+
     #[cold]
     fn check_room(&self, bytes: usize) -> Result {
         let Some(room) = self.runtime().exit.room.get() else {

@@ -41,6 +41,8 @@ quirks! {
 
     /// The collector stops before the last events, and whoever then waits for it waits for ever.
     CollectorStopsEarly [(..26, _), under Z | GenerationalZ | Shenandoah]
+    /// A walk first makes the objects that compiled code has done without, and so can wait for it too.
+    WalkAllocates [(16..26, _), under Z | GenerationalZ | Shenandoah]
     /// An allocation needs a whole page of up to 32 MiB.
     PagedHeap [(_, _), under Z | GenerationalZ]
     /// The collector also keeps such a page for itself, and a small one for each of its threads.

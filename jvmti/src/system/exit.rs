@@ -77,6 +77,15 @@ impl Exit {
     }
 }
 
+fn halts(at: &Location<'_>) -> bool {
+    let method = at.method();
+    method.name().is_ok_and(|name| name == "halt0")
+        && method
+            .class()
+            .and_then(|class| class.name())
+            .is_ok_and(|name| name == "java.lang.Shutdown")
+}
+
 impl Live {
     /// Ends the JVM with this exit status. Use it in place of `std::process::exit`, which would
     /// end the process under the JVM's running threads.
@@ -138,16 +147,18 @@ impl Live {
     /// That runs no hooks, and another agent's last handler can raise this one's events first.
     pub(crate) fn look_for_exit(&self) {
         self.follow_exit();
-        let halts = |at: &Location<'_>| {
-            let method = at.method();
-            method.name().is_ok_and(|name| name == "halt0")
-                && method
-                    .class()
-                    .and_then(|class| class.name())
-                    .is_ok_and(|name| name == "java.lang.Shutdown")
-        };
         let stack = self.current_thread().and_then(|thread| thread.stack(FRAMES_ABOVE_HALT));
         if stack.is_ok_and(|stack| stack.iter().any(halts)) {
+            self.runtime().exit.reach(Progress::Halting);
+        }
+    }
+
+    /// The same for every thread. It stops them all for a moment.
+    pub(crate) fn look_for_any_exit(&self) {
+        self.follow_exit();
+        let is_halting =
+            || Some(self.all_stacks(1).ok()?.iter().flat_map(|it| &it.frames).any(halts));
+        if !self.exit_has_reached(Progress::Halting) && is_halting() == Some(true) {
             self.runtime().exit.reach(Progress::Halting);
         }
     }

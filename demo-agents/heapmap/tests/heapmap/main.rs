@@ -6,6 +6,8 @@ mod search;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use jvmti::testing::{Jdk, Jvm, Launch, Program, build_agent, jdks};
 use serde_json::{Value, json};
@@ -17,6 +19,22 @@ const HOLDER: &str = "holder 😀\0\u{fffd}\n;\"<script>";
 fn app(jdk: &Jdk) -> Launch {
     jdk.java(&Program::file("tests/heapmap/App.java"))
         .jvm_args(["-Xms256m", "-Xmx256m", "-Xmn128m"])
+}
+
+/// To the JVM each copy is another agent, so one exit can answer several questions.
+fn copy_of_agent(number: usize) -> &'static Path {
+    static COPIES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        [0, 1].map(|number| {
+            let copy = folder.join(format!("heapmap-{number}{}", std::env::consts::DLL_SUFFIX));
+            // Another run's JVM may have the old copy mapped.
+            let unfinished = tempfile::NamedTempFile::new_in(folder).unwrap();
+            fs::copy(build_agent(), &unfinished).unwrap();
+            unfinished.persist(&copy).unwrap();
+            copy
+        })
+    });
+    &COPIES[number]
 }
 
 fn ready(launch: Launch) -> Jvm {
@@ -111,18 +129,9 @@ fn the_histogram_is_that_of_jcmd_without_its_collection() {
 #[test]
 fn paths_are_shortest_and_name_their_fields() {
     for jdk in jdks() {
-        let run = |options: &str| format!("format=json,file={options}");
-        let output = app(jdk)
-            .agent(build_agent(), &run("needles,find=App$Needle"))
-            .agent(build_agent(), &run("two,find=App$Needle,limit=2"))
-            .agent(build_agent(), &run("deep,find=App$Deep"))
-            .agent(build_agent(), &run("ghosts,find=App$Ghost"))
-            .agent(build_agent(), &run("rows,find=App$Item[],limit=900"))
-            .agent(build_agent(), &run("misspelt,find=needle"))
-            .run();
-        let read = |file| parse(&output.assert_clean().read(file));
+        let jvm = ready(app(jdk));
 
-        let needles = read("needles");
+        let needles = ask(&jvm, "find=App$Needle");
         let mut found = paths(&needles);
         let per_class = found.remove(0);
         assert!(per_class.starts_with("java.lang.Class.classValueMap, "), "{per_class}");
@@ -140,23 +149,24 @@ fn paths_are_shortest_and_name_their_fields() {
                 "static App.ticket, App$Ticket.held",
             ]
         );
-        let two = read("two");
+        let two = ask(&jvm, "find=App$Needle,limit=2");
         assert_eq!((&two["instances"], list(&two["objects"]).len()), (&json!(10), 2));
-        assert_eq!(read("ghosts")["objects"], json!([]));
-        assert!(text(&read("misspelt")["note"]).ends_with("did you mean App$Needle?"));
+        assert_eq!(ask(&jvm, "find=App$Ghost")["objects"], json!([]));
+        assert!(text(&ask(&jvm, "find=needle")["note"]).ends_with("did you mean App$Needle?"));
 
-        let deep = read("deep");
+        let deep = ask(&jvm, "find=App$Deep");
         let path: Vec<_> = list(&deep["objects"][0]["path"]).iter().map(text).collect();
         let omitted: usize = path[100][1..].split(' ').next().unwrap().parse().unwrap();
         let shown = path.iter().filter(|step| step.starts_with("App$Link.next")).count();
         assert_eq!((path.len(), shown + omitted), (201, 5000));
 
-        let rows = read("rows");
+        let rows = ask(&jvm, "find=App$Item[],limit=900");
         let mut addresses: Vec<_> =
             list(&rows["objects"]).iter().map(|row| text(&row["address"])).collect();
         addresses.sort_unstable();
         addresses.dedup();
         assert_eq!((&rows["instances"], addresses.len()), (&json!(1000), 900));
+        jvm.finish().assert_clean();
     }
 }
 
@@ -183,7 +193,7 @@ fn each_attach_says_where_things_lie() {
             lines[1].starts_with("  in G1 region ") && lines[1].contains(", top 0x"),
             "{report}"
         );
-        assert!(lines.len() == 7 && !report.contains('\0'), "{report}");
+        assert!(lines.len() == 9 && !report.contains('\0'), "{report}");
 
         let report = ask(&jvm, "address=0xffffffffffffffff,find=[S");
         assert_eq!(report["place"]["description"], "0xffffffffffffffff: unknown");
@@ -194,10 +204,10 @@ fn each_attach_says_where_things_lie() {
         );
         assert!(jvm.attach(build_agent(), "address=near").is_err());
 
-        // At exit, the first attach's question is answered again.
         jvm.send_line("gc");
         jvm.wait_for("collections");
-        let last = parse(&jvm.finish().assert_clean().read("first.json"));
+        let last = ask(&jvm, "find=App$Fresh");
+        jvm.finish().assert_clean();
         assert_eq!(
             (text(&last["objects"][0]["space"]), &last["objects"][0]["tlab"]),
             (typed("old"), &Value::Null)
@@ -245,9 +255,11 @@ fn works_without_hotspots_tables() {
     bytes[at] = b'x';
     fs::write(libjvm, bytes).unwrap();
 
-    let agent = |options| format!("-agentpath:{}=format=json,{options}", build_agent().display());
+    let agent = |number, options| {
+        format!("-agentpath:{}=format=json,{options}", copy_of_agent(number).display())
+    };
     let output = (jdk.exec(home.path().join("bin/java")))
-        .args([agent("file=histogram"), agent("file=found,find=App$Needle,address=0x10")])
+        .args([agent(0, "file=histogram"), agent(1, "file=found,find=App$Needle,address=0x10")])
         .arg("-cp")
         .arg(Program::file("tests/heapmap/App.java").classes(jdk))
         .arg("App")

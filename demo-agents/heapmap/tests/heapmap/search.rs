@@ -11,13 +11,12 @@ fn large(jdk: &Jdk, args: &[&str]) -> Launch {
     jdk.java(&Program::file("tests/heapmap/Large.java")).args(args)
 }
 
-/// Asks each question at the exit of one JVM.
+/// Asks one JVM each question.
 fn answers<const N: usize>(launch: Launch, questions: [&str; N]) -> (Finished, [Value; N]) {
-    let launch = (0..).zip(questions).fold(launch, |launch, (file, question)| {
-        launch.agent(build_agent(), &format!("format=json,file={file},{question}"))
-    });
-    let output = launch.run();
-    let answers = std::array::from_fn(|file| parse(&output.assert_clean().read(file.to_string())));
+    let jvm = ready(launch);
+    let answers = questions.map(|question| ask(&jvm, question));
+    let output = jvm.finish();
+    output.assert_clean();
     (output, answers)
 }
 
@@ -136,7 +135,7 @@ fn a_deep_tree_takes_few_walks() {
 fn an_instance_that_goes_during_the_search_leaves_no_false_answer() {
     let Some(jdk) = jdks().last() else { return };
     let jvm = ready(large(jdk, &["recede"]).jvm_args(["-Xms256m", "-Xmn128m"]));
-    let report = ask(&jvm, "find=Large$Needle,limit=1,effort=100,once");
+    let report = ask(&jvm, "find=Large$Needle,limit=1,effort=100");
     assert_eq!(report["partial"], false, "{report}");
     assert!(!after(&report["objects"][0], "root").concat().contains("not strong"), "{report}");
     jvm.finish().assert_clean();
@@ -236,34 +235,35 @@ fn a_plus_includes_subtypes_and_its_absence_gets_a_note() {
 }
 
 #[test]
-fn once_answers_the_attach_alone() {
+fn an_attach_is_answered_once() {
     for jdk in jdks() {
         let mut jvm = ready(app(jdk));
-        assert!(attach(&jvm, "once", "find=App$Deep,once").starts_with("App$Deep: 1 reachable"));
+        assert!(attach(&jvm, "once", "find=App$Deep").starts_with("App$Deep: 1 reachable"));
         fs::remove_file(jvm.dir().join("once")).unwrap();
-        assert_eq!(ask(&jvm, "find=App$Fresh,once")["instances"], 1);
-        jvm.jcmd(&["JVMTI.data_dump"]);
-        // A run that begins later has its own question, and goes on to the exit.
-        assert!(attach(&jvm, "timed", "every=1h").contains("total reachable"));
-        fs::remove_file(jvm.dir().join("timed")).unwrap();
+        assert_eq!(ask(&jvm, "find=App$Fresh")["instances"], 1);
+        jvm.request_data_dump();
+        // A timed run has its own question, and goes on to the exit.
+        jvm.attach(build_agent(), "file=timed,every=1h").unwrap();
         jvm.send_line("");
         let output = jvm.finish();
         assert!(!output.assert_clean().dir().join("once").exists());
         assert!(output.read("timed").contains("total reachable"));
+        assert_eq!(parse(&output.read("answer.json"))["class"], "App$Fresh");
     }
 }
 
 #[test]
-fn idle_options_get_a_warning_and_bad_ones_an_error() {
+fn options_that_would_be_ignored_and_bad_ones_are_refused() {
     let Some(jdk) = jdks().last() else { return };
     let run = |options| large(jdk, &["none"]).agent(build_agent(), options).run();
-    let output = run("limit=5,group,budget=2M,effort=2,verbose,once");
-    assert!(output.assert_clean().stdout().contains("total reachable"));
-    for name in ["limit", "group", "budget", "effort", "verbose", "once"] {
-        assert!(output.stderr().contains(&format!("`{name}` has no effect")), "{name}");
-    }
     assert_eq!(run("find=Large,limit=5,budget=2M,effort=2,verbose").assert_clean().stderr(), "");
-    for (options, cause) in [("find=+", "expected a class"), ("find=a,budget=64", "at least 1M")] {
+    for (options, cause) in [
+        ("find=+", "expected a class"),
+        ("find=a,budget=64", "at least 1M"),
+        ("limit=5", "`limit` needs `find=CLASS`"),
+        ("group", "`group` needs `find=CLASS`"),
+        ("find=a,group,verbose", "`verbose` needs"),
+    ] {
         let output = run(options);
         assert!(!output.status().success() && output.stderr().contains(cause), "{options}");
     }
@@ -276,7 +276,7 @@ fn the_jvm_survives_with_little_native_memory() {
     for jdk in jdks() {
         let launch = large(jdk, &["many"]).jvm_args(["-XX:+UseSerialGC", "-Xms256m", "-Xmx256m"]);
         let jvm = ready(launch);
-        assert_eq!(ask(&jvm, "find=Large$Shape,once")["instances"], 0);
+        assert_eq!(ask(&jvm, "find=Large$Shape")["instances"], 0);
         let status = fs::read_to_string(format!("/proc/{}/status", jvm.pid())).unwrap();
         let used = status.lines().find_map(|line| line.strip_prefix("VmData:")).unwrap();
         let used: u64 = used.trim_end_matches("kB").trim().parse().unwrap();

@@ -101,6 +101,15 @@ pub(crate) fn allocating(load: &mut Load<'_>) -> Result<Hooks> {
     }))
 }
 
+pub(crate) fn walking_last(load: &mut Load<'_>) -> Result<Hooks> {
+    load.add_capabilities(Capabilities::TAG_OBJECTS)?.keep();
+    Ok(at("vm_death", |vm| {
+        show!("objects", vm.heap().walk().objects(|_| Visit::Continue));
+        show!("references", vm.heap().walk().references(None, |_| Visit::Continue));
+        Ok(())
+    }))
+}
+
 /// A thread calls Java after VMDeath, when the JVM no longer says what a class is called.
 pub(crate) fn outliving(_: &mut Load<'_>) -> Result<Hooks> {
     static IS_READY: AtomicBool = AtomicBool::new(false);

@@ -103,7 +103,7 @@ scenarios! {
     answers: members, lines, odd_names, odd_boolean, full_heap, fillers, unfinished_classes, watched, watching_the_library, pending, cloning;
     arenas: closing_arena;
     class_events: held_back, nested_hook, breeding, retransforming, misfiring, binding;
-    exits: exiting_again, exiting_early, exiting_later, allocating, collecting, freeing, outliving, sampling, freezing, stuck, leaving_suspended, exiting_unawares;
+    exits: exiting_again, exiting_early, exiting_later, allocating, walking_last, collecting, freeing, outliving, sampling, freezing, stuck, leaving_suspended, exiting_unawares;
     frames: unwinding, optimised, rewriting, marking, counting_frames, breaking, breaking_in_hook;
     suspensions: unattached, storing, exempt, waiter, woken, hidden, stopping, walking, virtual_owner;
     guards: delivery, overlapping, late, sole_owner;

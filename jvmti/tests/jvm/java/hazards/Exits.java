@@ -14,6 +14,36 @@ class Exits {
         Runtime.getRuntime().halt(7);
     }
 
+    static volatile long spins;
+    static volatile boolean isSpinning = true;
+    static Object[] ballast;
+
+    static final class Counter { long value; }
+
+    /** Compiled, it keeps its counter in a register, and a walk has to make the object. */
+    static void spin(long turns) {
+        Counter counter = new Counter();
+        while (isSpinning && counter.value < turns) spins = ++counter.value;
+    }
+
+    static void haltsWithHeapFull() throws Exception {
+        for (int i = 0; i < 30_000; i++) spin(20);
+        Thread spinner = new Thread(() -> spin(Long.MAX_VALUE));
+        spinner.setDaemon(true);
+        spinner.start();
+        Runtime runtime = Runtime.getRuntime();
+        Class.forName("java.lang.Shutdown");
+        try {
+            while (true) {
+                Object[] more = new Object[1 << 12];
+                more[0] = ballast;
+                ballast = more;
+            }
+        } catch (OutOfMemoryError full) {
+            runtime.halt(7);
+        }
+    }
+
     static void exitsFromVirtual() throws Exception {
         returns();
         Hazards.startVirtual(() -> System.exit(7)).join();

@@ -96,6 +96,24 @@ fn no_allocation_waits_for_a_stopped_collector() {
 }
 
 #[test]
+fn no_walk_waits_for_a_stopped_collector() {
+    with_collectors(|jdk, flags, stops| {
+        if !stops || jdk.version() < 16 {
+            return;
+        }
+        for (ending, outcome) in [("Exits.halts", "ok"), ("Exits.haltsWithHeapFull", "WrongPhase")]
+        {
+            let java = launch(jdk, "walking_last", ending).jvm_args(flags);
+            let output = java.jvm_args(["-Xmx32m", "-Xbatch", "-XX:-TieredCompilation"]).run();
+            assert_eq!(
+                said(&output, 7),
+                [format!("objects: {outcome}"), format!("references: {outcome}")]
+            );
+        }
+    });
+}
+
+#[test]
 fn a_collection_in_flight_gives_up_at_exit() {
     with_collectors(|jdk, flags, stops| {
         for (moment, (ending, status)) in
