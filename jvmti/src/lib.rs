@@ -69,6 +69,7 @@
 //! | `pprof` | `Stacks::write_pprof`: [profiles](profile) in pprof's format. |
 //! | `probe` | The module `probe` and `Live::probe`: callbacks on entry to and exit from chosen methods. |
 //! | `sampler` | The module `sampler` and `Live::sample_cpu`: CPU samples without safepoint bias, on Linux x86-64. It turns on `hotspot`. |
+//! | `serde` | `Serialize` for [`Coverage`](control::Coverage). |
 //! | `testing` | The module `testing`: runs agents on real JVMs from `cargo test`. |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]

@@ -13,7 +13,7 @@ fn runs_each_agent_and_shows_a_command_that_works() {
     for jdk in jdks() {
         let output = demo(jdk).run();
         let text = output.assert_clean().stdout();
-        for part in ["found 78498 primes", "GarbageCollectionFinish...", "ended  prime-counter"] {
+        for part in ["found 78498 primes", "GarbageCollectionFinish...", "ended   prime-counter"] {
             assert!(text.contains(part), "{part}");
         }
         assert_eq!(text.contains("Demo.takeOrders;"), jdk.version() >= 11);

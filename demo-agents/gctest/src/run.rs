@@ -28,6 +28,8 @@ impl Run {
         to: Destination<Format>,
     ) -> Result<(Arc<Self>, Arc<Receiver<Span>>)> {
         if track.is_some() {
+            // The watcher may still be tagging when the run has ended.
+            vm.add_capabilities(Capabilities::TAG_OBJECTS)?.keep();
             control::hold(vm, vm.subscribe(Event::ObjectFree)?)?;
         }
         let (gauge, pauses) = (Gauge::new(vm)?, Pauses::new(vm)?);

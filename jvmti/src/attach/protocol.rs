@@ -11,8 +11,10 @@ use super::{Node, Target};
 use crate::error::fail;
 use crate::{Error, Result};
 
-/// The JVM hangs up on a longer argument, and says nothing.
+/// In version 1 of the protocol, the JVM hangs up on a longer argument, and says nothing.
 const MOST_IN_ARGUMENT: usize = 1024;
+/// Version 2 has one limit for them all.
+const MOST_IN_REQUEST: usize = 256 << 10;
 const MOST_IN_ANSWER: u64 = 1 << 20;
 
 impl Target {
@@ -52,19 +54,24 @@ impl Target {
 
     /// Gives what the JVM has printed for a command that worked. Call [`wake`](Self::wake) first.
     pub fn request(&self, command: &str, arguments: [&str; 3]) -> Result<String> {
-        let mut request = format!("1\0{command}\0");
-        for argument in arguments {
-            if argument.contains('\0') {
-                fail!(InvalidInput, "a path or an option cannot hold a NUL character");
-            } else if let excess @ 1.. = argument.len().saturating_sub(MOST_IN_ARGUMENT) {
-                fail!(
-                    InvalidInput,
-                    "the options or the path are {excess} bytes too long: an attach takes \
-                     {MOST_IN_ARGUMENT} bytes of each"
-                );
-            }
-            request.extend([argument, "\0"]);
+        if arguments.iter().any(|it| it.contains('\0')) {
+            fail!(InvalidInput, "a path or an option cannot hold a NUL character");
         }
+        let body = format!("{command}\0{}\0", arguments.join("\0"));
+        let longest = arguments.map(str::len).into_iter().max().unwrap_or(0);
+        let has_version_2 =
+            || self.request("getversion", [""; 3]).is_ok_and(|it| it.starts_with('2'));
+        let request = match longest.saturating_sub(MOST_IN_ARGUMENT) {
+            0 => format!("1\0{body}"),
+            _ if body.len() <= MOST_IN_REQUEST && has_version_2() => {
+                format!("2\0{}\0{body}", body.len())
+            }
+            _ => fail!(
+                InvalidInput,
+                "the options or the path are too long, at {longest} bytes: an attach takes \
+                 {MOST_IN_ARGUMENT}, or with newer JDKs 256 KiB"
+            ),
+        };
         let Some(mut socket) = self.connect()? else {
             fail!(NotFound, "process {} no longer listens for an attach", self.process.pid);
         };

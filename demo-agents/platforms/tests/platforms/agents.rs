@@ -17,7 +17,8 @@ fn agents(jdk: &Jdk) -> impl Iterator<Item = (&'static str, String)> {
         ("timers", ""),
         ("profiler", event),
         ("startup", ""),
-        ("heapmap", ""),
+        // Without a duration it would answer an attach at once.
+        ("heapmap", "duration=1h"),
         ("tracer", "method=Shop::take"),
     ];
     let with_file = |(name, own)| (name, format!("{own},format=json,file={ACCENTED}-{name}"));

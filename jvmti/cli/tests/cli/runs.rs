@@ -84,7 +84,6 @@ fn help_and_refusals_reach_the_caller() {
     let help = tool(&jvm, "attach PID tracer help").run();
     assert!(help.assert_clean().stdout().contains("slower=DURATION") && help.stderr().is_empty());
     assert!(tool(&jvm, "status PID tracer").run().assert_clean().stdout().contains("no run is on"));
-    let long = format!("attach PID tracer method={}::a", "a".repeat(1024));
     for (words, cause) in [
         ("attach PID tracer -d 1", "tracer: say what to trace"),
         ("attach PID timers colour", "timers: unknown option `colour`"),
@@ -99,13 +98,27 @@ fn help_and_refusals_reach_the_caller() {
         ("attach PID /etc/passwd", "not a shared library"),
         ("stop PID gctest", "libgctest.so is not loaded"),
         ("dump PID timers", "timers: not running"),
-        (&long, "bytes too long"),
     ] {
         let output = tool(&jvm, words).run();
         assert_refused(&output, cause);
         assert!(names(output.dir()).is_empty(), "{words}");
     }
     assert_eq!(assert_undisturbed(jvm).stderr(), "");
+}
+
+#[test]
+fn long_options_work_where_the_jvm_takes_them_and_are_else_refused() {
+    for jdk in jdks().filter(|jdk| jdk.version() != 24) {
+        let (jvm, pattern) = (ready(app(jdk)), "a".repeat(2000));
+        let words = format!("attach PID profiler event=lock format=json exclude={pattern} -d 1ms");
+        let output = tool(&jvm, &words).run();
+        if jdk.version() >= 25 {
+            assert!(output.assert_clean().stdout().contains(&pattern));
+        } else {
+            assert_refused(&output, "are too long");
+        }
+        assert_undisturbed(jvm);
+    }
 }
 
 #[test]
