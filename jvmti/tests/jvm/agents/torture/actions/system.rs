@@ -111,7 +111,8 @@ fn exit(scene: &Scene<'_>) -> Result {
 
 /// Now and then it ends the run, which switches the handlers' events off under the other actions.
 fn steer_run(scene: &Scene<'_>) -> Result {
-    jvmti::control::hold(scene.env, Global::new(&scene.object()?)?)?;
+    // Not an event's object: one array that is kept for long leaves JDK 11's ZGC no room for the program's.
+    jvmti::control::hold(scene.env, Global::new(&scene.program()?)?)?;
     if scene.below(50) == 0 {
         jvmti::control::finish(scene.env);
     }
