@@ -82,11 +82,13 @@ impl Target {
     fn expects_quit(&self) -> Result<bool> {
         let threads = self.process.thread_names();
         let has = |name: &str| threads.iter().any(|it| it == name);
+        // A name is cut to 15 bytes: at its end, or from JDK 26 in its middle.
+        let has_dispatcher = has("Signal Dispatch") || has("Signal ..atcher");
         let is_launched = || -> io::Result<bool> {
             Ok(self.process.mapped()?.iter().any(|it| it.name() == "libjli.so"))
         };
         Ok(self.process.has_signal("SigCgt", libc::SIGQUIT)?
-            && (has("Signal Dispatch")
+            && (has_dispatcher
                 || !has("VM Thread")
                     && (is_launched()? || self.counter("sun.rt.jvmCapabilities").is_some())))
     }
