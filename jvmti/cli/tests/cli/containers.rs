@@ -13,6 +13,7 @@ const NOBODY: u32 = 65534;
 const NAMESPACES: [&str; 4] = ["--pid", "--mount", "--kill-child", "--mount-proc"];
 
 /// That user may not be let into the folders that the JDK and the classes are in, so they are mounted anew.
+/// The capability is for a JDK that names its libraries by their paths there.
 const SCRIPT: &str = r#"set -e
 exec 3< "$1" 4< "$2"
 mount -t tmpfs -o "$3" none /tmp
@@ -21,7 +22,8 @@ mkdir /mnt/jdk /mnt/classes
 mount --no-canonicalize --bind /proc/self/fd/3 /mnt/jdk
 cp /proc/self/fd/4/* /mnt/classes
 cd /
-exec setpriv --reuid 65534 --regid 65534 --clear-groups "/mnt/jdk/$4" -cp /mnt/classes App"#;
+exec setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +dac_read_search \
+    --ambient-caps +dac_read_search "/mnt/jdk/$4" -cp /mnt/classes App"#;
 
 /// The process that `unshare` is, and the id of the JVM in it.
 fn contained(jdk: &Jdk, tmp_options: &str) -> Option<(Jvm, u32)> {
