@@ -119,7 +119,9 @@ impl Process {
     /// Keeps other commands out until the result is dropped, or gives `None` if one is in.
     pub fn try_lock(&self) -> Option<File> {
         let folder = File::open(self.entry(".")).ok()?;
-        flock(&folder, FlockOperation::NonBlockingLockExclusive).ok().map(|()| folder)
+        // A kernel that has no such locks keeps nobody out.
+        let locked = flock(&folder, FlockOperation::NonBlockingLockExclusive);
+        (locked != Err(Errno::WOULDBLOCK)).then_some(folder)
     }
 
     pub(super) fn thread_names(&self) -> Vec<String> {

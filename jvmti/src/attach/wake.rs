@@ -29,8 +29,12 @@ impl Drop for Trigger<'_> {
 impl Target {
     /// Returns once the JVM listens. It signals at most once, and waits while `is_patient` says so.
     pub fn wake(&self, is_patient: impl Fn() -> bool) -> Result {
-        let (pid, began, mut trigger) = (self.process.pid, Instant::now(), None);
+        let (pid, began) = (self.process.pid, Instant::now());
+        // A second signal, from another command, would find the JVM listening, and print a thread dump
+        // in the application's output. So the turn is taken before the look, and outlasts the trigger.
+        let (mut turn, mut trigger) = (None, None);
         loop {
+            turn = turn.or_else(|| self.process.try_lock());
             match self.process.status("State")?.chars().next() {
                 Some('Z' | 'X') => fail!(NotFound, "process {pid} has ended"),
                 Some('T') => {
@@ -39,7 +43,7 @@ impl Target {
                 _ if self.connect()?.is_some() => return Ok(()),
                 _ => {}
             }
-            if trigger.is_none() {
+            if trigger.is_none() && turn.is_some() {
                 self.check_options()?;
                 if self.expects_quit()? {
                     trigger = Some(self.make_trigger()?);
