@@ -3,8 +3,16 @@
 mod control;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod cpu;
+#[cfg(target_os = "linux")]
+mod defaults;
 mod formats;
+mod locks;
+#[cfg(target_os = "linux")]
+mod native;
+mod pprof;
 mod reports;
+#[cfg(target_os = "linux")]
+mod threads;
 mod weights;
 
 use jvmti::testing::Program;

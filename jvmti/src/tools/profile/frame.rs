@@ -42,7 +42,9 @@ pub enum FrameKind {
     Compiled,
     /// A Java method that was compiled into its caller.
     Inlined,
-    /// Code in a shared library. The name is that of the library's file.
+    /// A function in native code.
+    Native,
+    /// Native code whose function has no name. The name is that of the library's file.
     Library,
     /// The class that was allocated, thrown or locked.
     Class,

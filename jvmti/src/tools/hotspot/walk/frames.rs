@@ -84,7 +84,7 @@ impl Layout {
 
     /// Reads the stack only between the word below `sp` and `top`.
     #[inline(always)]
-    fn step(
+    pub(super) fn step(
         &self,
         memory: &impl Read,
         top: usize,

@@ -3,16 +3,18 @@
 //! It is installed once and never removed, since a late signal with no handler ends the process.
 
 use std::ffi::{c_int, c_void};
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use once_cell::race::OnceRef;
 
-use super::ring::{Head, Ring, Slot};
+use super::native::Snapshot;
+use super::reach::unwind;
+use super::ring::{Head, Ring};
+use super::thread_name::ThreadName;
 use super::timer;
-use super::unwind::{Cpu, Unwinder};
-use crate::hotspot::walk::{Layout, Read, WORD};
+use super::unwind::Cpu;
+use crate::hotspot::walk::Layout;
 use crate::sampler::Quality;
 
 /// What is the same for every sampler.
@@ -64,38 +66,6 @@ impl Process {
     }
 }
 
-/// The memory that stays readable whatever the thread was doing: its own record, its stack from the
-/// handler's frame up, and the committed parts of the code cache.
-pub(super) struct Mapped<'p> {
-    layout: &'p Layout,
-    thread: Range<usize>,
-    stack: Range<usize>,
-}
-
-impl Read for Mapped<'_> {
-    fn bytes<const N: usize>(&self, address: usize) -> Option<[u8; N]> {
-        let end = address.checked_add(N)?;
-        let is_in = |range: &Range<usize>| range.start <= address && end <= range.end;
-        let mut spaces = self.layout.code.heaps.iter().flat_map(|heap| [&heap.code, &heap.map]);
-        let is_mapped = is_in(&self.stack)
-            || spaces.any(|space| {
-                // SAFETY: a code heap's record lasts as long as the process.
-                let committed = unsafe { (space.end_field as *const usize).read_volatile() };
-                is_in(&(space.start..committed)) || (address == space.end_field && N == WORD)
-            })
-            || is_in(&self.thread);
-        // SAFETY: the bytes are mapped. Others may be changing them, so they are read as volatile.
-        is_mapped.then(|| unsafe {
-            match address % N {
-                0 if N == WORD => {
-                    std::mem::transmute_copy(&(address as *const usize).read_volatile())
-                }
-                _ => (address as *const [u8; N]).read_volatile(),
-            }
-        })
-    }
-}
-
 /// The start of a `siginfo_t` that a timer sent.
 #[repr(C)]
 pub(super) struct Expiry {
@@ -113,8 +83,7 @@ pub(super) unsafe extern "C" fn handle(_: c_int, expiry: *const Expiry, context:
     // SAFETY: the kernel has put both on this stack. `errno` is the interrupted code's.
     unsafe {
         let errno = *libc::__errno_location();
-        let registers = &(*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        take_sample(&*expiry, Cpu::from(|index| registers.get(index).map(|&it| it as usize)));
+        take_sample(&*expiry, Cpu::of(&*context.cast()));
         *libc::__errno_location() = errno;
     }
 }
@@ -129,24 +98,17 @@ fn take_sample(expiry: &Expiry, cpu: Option<Cpu>) -> Option<()> {
         ring.write(|slot| {
             let quality =
                 if is_java { unwind(process, thread, cpu, slot) } else { Quality::NoJava };
-            let (os_id, pc, bytecode) = (timer::current_os_id(), cpu.at.pc, cpu.r13);
-            Head { os_id, timer: expiry.timer, nanos, quality, pc, bytecode }
+            Head {
+                os_id: timer::current_os_id(),
+                timer: expiry.timer,
+                nanos,
+                quality,
+                pc: cpu.at.pc,
+                bytecode: cpu.bytecode(),
+                native: Snapshot::take(process, thread, is_java, &cpu),
+                thread_name: ThreadName::take(process, thread, is_java),
+            }
         });
     });
     Some(())
-}
-
-/// `thread` is the current thread's `JavaThread`.
-#[inline(never)]
-fn unwind(process: &Process, thread: usize, cpu: Cpu, slot: &Slot) -> Quality {
-    let layout = process.layout;
-    let record = thread..thread.wrapping_add(layout.thread.size);
-    let mut memory = Mapped { layout, thread: record, stack: 0..0 };
-    let here = (&raw const memory).addr();
-    // On a stack that native code has made, nothing says how much is mapped.
-    match layout.stack(&memory, thread).filter(|stack| stack.contains(&here)) {
-        Some(stack) => memory.stack = here..stack.end,
-        None => return Quality::Unwalkable,
-    }
-    Unwinder { process, memory: &memory, stack: memory.stack.clone(), slot }.run(thread, cpu)
 }

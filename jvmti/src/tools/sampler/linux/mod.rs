@@ -6,8 +6,11 @@
 
 mod handler;
 mod naming;
+mod native;
+mod reach;
 mod ring;
 mod setup;
+mod thread_name;
 mod threads;
 mod timer;
 mod unwind;
@@ -72,6 +75,7 @@ pub(super) struct Running {
 impl Running {
     pub(super) fn start(vm: &Live, interval: Duration, receive: Receive) -> Result<Self> {
         let process = setup::process(vm)?;
+        thread_name::prepare(vm)?;
         let seated = |(index, seat): (usize, &'static Seat)| {
             let mut occupant = Some(lock(&seat.occupant)).filter(|it| it.is_none())?;
             let ring = INLETS[index].ring.get_or_init(setup::ring);
@@ -199,15 +203,20 @@ impl Tenancy {
     ) -> Vec<Sample> {
         let unseen = unseen.filter(|(_, used)| !used.is_zero()).map(|(os_id, used)| {
             let (nanos, quality) = (used.as_nanos() as u64, Quality::NoJava);
-            (Head { os_id, timer: -1, nanos, quality, pc: 0, bytecode: 0 }, Vec::new())
+            let (pc, bytecode, native, thread_name) = Default::default();
+            (
+                Head { os_id, timer: -1, nanos, quality, pc, bytecode, native, thread_name },
+                Vec::new(),
+            )
         });
         let mut names = HashMap::new();
         namer.begin_round();
         let sample = |(head, raw): (Head, Vec<_>)| {
             let (mut frames, quality) = namer.name(memory, &head, &raw);
             let name = || self.0.threads.name(vm, head.os_id, head.timer);
-            let thread_name =
-                Arc::clone(names.entry((head.os_id, head.timer)).or_insert_with(name));
+            let thread_name = head.thread_name.text(memory).unwrap_or_else(|| {
+                Arc::clone(names.entry((head.os_id, head.timer)).or_insert_with(name))
+            });
             frames.extend((quality == Quality::NoJava).then(|| NamedFrame::thread(&thread_name)));
             let (os_id, weight) = (head.os_id as u64, Duration::from_nanos(head.nanos));
             Sample { thread_name, os_id, weight, quality, frames }

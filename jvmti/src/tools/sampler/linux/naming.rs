@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::native::NativeFrames;
 use super::ring::{Head, MOST_FRAMES, Raw};
+use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::{Layout, Read};
-use crate::hotspot::{ProcessMemory, mapped_at};
 use crate::profile::label::{self, NO_FRAMES, TRUNCATED, UNKNOWN};
 use crate::profile::{FrameKind, NamedFrame};
 use crate::quirks::Quirk;
@@ -26,23 +27,23 @@ pub(super) struct Namer {
     places: HashMap<(u32, u32), Box<[NamedFrame]>>,
     /// By compile id and address, which holds one method for as long as that code is there.
     inlined: HashMap<(u32, usize), Arc<str>>,
-    /// These are by address alone, which another method or library can take, so they last a round.
+    /// These are by address alone, which another method can take, so they last a round.
     interpreted: HashMap<(usize, usize), Option<NamedFrame>>,
     names: HashMap<usize, Option<Arc<str>>>,
-    libraries: HashMap<usize, Option<NamedFrame>>,
+    native: NativeFrames,
 }
 
 impl Namer {
     pub(super) fn new(layout: &'static Layout) -> Self {
-        let (places, inlined, interpreted, names, libraries) = Default::default();
-        Self { layout, places, inlined, interpreted, names, libraries }
+        let (places, inlined, interpreted, names) = Default::default();
+        Self { layout, places, inlined, interpreted, names, native: NativeFrames::new(layout) }
     }
 
     /// Call it whenever the memory is opened afresh.
     pub(super) fn begin_round(&mut self) {
         self.interpreted.clear();
         self.names.clear();
-        self.libraries.clear();
+        self.native.begin_round();
         if self.places.len() + self.inlined.len() > MOST_CACHED {
             self.places.clear();
             self.inlined.clear();
@@ -57,7 +58,7 @@ impl Namer {
         raw: &[Raw],
     ) -> (Vec<NamedFrame>, Quality) {
         let note = |name: &str| NamedFrame::new(FrameKind::Note, name);
-        let mut frames = Vec::from_iter(self.library(memory, head.pc));
+        let mut frames = self.native.name(memory, &head.native);
         let (mut quality, mut is_unnamed) = (head.quality, false);
         for (depth, &frame) in raw.iter().enumerate() {
             let named = match frame {
@@ -100,15 +101,6 @@ impl Namer {
             _ => {}
         }
         (frames, quality)
-    }
-
-    fn library(&mut self, memory: &ProcessMemory, pc: usize) -> Option<NamedFrame> {
-        let find = || {
-            let path = mapped_at(memory, pc)?.path;
-            Some(NamedFrame::new(FrameKind::Library, path.rsplit('/').next()?))
-        };
-        let is_native = pc != 0 && !self.layout.code.contains(pc);
-        is_native.then(|| self.libraries.entry(pc >> 12).or_insert_with(find).clone())?
     }
 
     /// Having the bytecode in it shows that `method` is a method.

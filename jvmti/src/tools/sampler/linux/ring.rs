@@ -1,25 +1,23 @@
 //! Where the signal handler leaves its samples. Writing neither locks nor allocates.
 
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use super::native::Snapshot;
+use super::thread_name::ThreadName;
 use crate::sampler::Quality;
 
 pub(super) const MOST_FRAMES: usize = 2048;
 
 const FREE: usize = 0;
-const WRITING: usize = 1;
+const BUSY: usize = 1;
 const READY: usize = 2;
 /// How many slots a writer tries.
 const TRIES: usize = 8;
 
-const QUALITIES: [Quality; 6] = {
-    use Quality::*;
-    [Whole, Approximate, TooDeep, Cut, Unwalkable, NoJava]
-};
-
 /// What a sample has beside its frames.
-#[derive(Clone, Copy)]
 pub(super) struct Head {
     pub(super) os_id: i32,
     pub(super) timer: i32,
@@ -28,6 +26,8 @@ pub(super) struct Head {
     pub(super) pc: usize,
     /// Where the interpreter was, if it was running. It does not always save that in the frame.
     pub(super) bytecode: usize,
+    pub(super) native: Snapshot,
+    pub(super) thread_name: ThreadName,
 }
 
 /// A frame that has not been named.
@@ -49,10 +49,13 @@ pub(super) enum Raw {
 #[repr(C)]
 pub(super) struct Slot {
     state: AtomicUsize,
-    head: [AtomicUsize; 6],
+    head: UnsafeCell<MaybeUninit<Head>>,
     len: AtomicUsize,
     frames: [[AtomicUsize; 2]; MOST_FRAMES],
 }
+
+// SAFETY: only the thread that has moved `state` to `BUSY` touches `head`.
+unsafe impl Sync for Slot {}
 
 impl Slot {
     pub(super) fn clear(&self) {
@@ -82,7 +85,7 @@ impl Slot {
         }
     }
 
-    fn read(&self) -> (Head, Vec<Raw>) {
+    fn frames(&self) -> Vec<Raw> {
         let load = |word: &AtomicUsize| word.load(Relaxed);
         let frame = |words: &[AtomicUsize; 2]| match words.each_ref().map(load) {
             [method, bytecode] if method & 1 == 0 => Raw::Interpreted { method, bytecode },
@@ -92,10 +95,7 @@ impl Slot {
                 offset: both as u32,
             },
         };
-        let [os_id, timer, nanos, quality, pc, bytecode] = self.head.each_ref().map(load);
-        let (os_id, nanos, quality) = (os_id as i32, nanos as u64, QUALITIES[quality]);
-        let head = Head { os_id, timer: timer as i32, nanos, quality, pc, bytecode };
-        (head, self.frames[..load(&self.len)].iter().map(frame).collect())
+        self.frames[..load(&self.len)].iter().map(frame).collect()
     }
 }
 
@@ -111,25 +111,29 @@ impl Ring {
         let mut tickets = (0..TRIES).map(|_| self.next.fetch_add(1, Relaxed));
         let claimed = tickets.find_map(|ticket| {
             let slot = self.slots.get(ticket.checked_rem(self.slots.len())?)?;
-            slot.state.compare_exchange(FREE, WRITING, Acquire, Relaxed).ok().map(|_| slot)
+            slot.state.compare_exchange(FREE, BUSY, Acquire, Relaxed).ok().map(|_| slot)
         });
         let Some(slot) = claimed else {
             self.dropped.fetch_add(1, Relaxed);
             return;
         };
         slot.clear();
-        let Head { os_id, timer, nanos, quality, pc, bytecode } = fill(slot);
-        let quality = QUALITIES.iter().position(|&it| it == quality).unwrap_or_default();
-        let words = [os_id as usize, timer as usize, nanos as usize, quality, pc, bytecode];
-        slot.head.iter().zip(words).for_each(|(place, word)| place.store(word, Relaxed));
+        let head = fill(slot);
+        // SAFETY: the slot is ours.
+        unsafe { (*slot.head.get()).write(head) };
         slot.state.store(READY, Release);
     }
 
-    /// Takes the samples that are ready, about oldest first. There is one reader at a time.
+    /// Takes the samples that are ready, about oldest first.
     pub(super) fn drain(&self) -> impl Iterator<Item = (Head, Vec<Raw>)> {
         let (newer, older) = self.slots.split_at(self.next.load(Relaxed) % self.slots.len());
-        older.iter().chain(newer).filter(|slot| slot.state.load(Acquire) == READY).map(|slot| {
-            let sample = slot.read();
+        let claim = |slot: &&Slot| {
+            slot.state.load(Relaxed) == READY
+                && slot.state.compare_exchange(READY, BUSY, Acquire, Relaxed).is_ok()
+        };
+        older.iter().chain(newer).filter(claim).map(|slot| {
+            // SAFETY: the slot is ours, and was ready.
+            let sample = (unsafe { (*slot.head.get()).assume_init_read() }, slot.frames());
             slot.state.store(FREE, Release);
             sample
         })

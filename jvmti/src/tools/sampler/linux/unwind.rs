@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use super::handler::{Mapped, Process};
-use super::ring::{Raw, Slot};
-use crate::hotspot::walk::{End, Frame, Read, Registers, WORD, words};
+use super::handler::Process;
+use super::reach::Mapped;
+use super::ring::Slot;
+use crate::hotspot::walk::{Frame, Read, Registers, WORD, words};
 use crate::sampler::Quality;
 
 /// How many words above `sp` are searched for a return address, when all else has failed.
@@ -32,11 +33,25 @@ pub(super) struct Cpu {
     /// As the interpreter enters a method, these have the return address and the caller's `sp`.
     /// Otherwise it keeps its place in the bytecode in `r13`.
     rax: usize,
-    pub(super) r13: usize,
+    r13: usize,
 }
 
 impl Cpu {
-    pub(super) fn from(register: impl Fn(usize) -> Option<usize>) -> Option<Self> {
+    pub(super) fn of(context: &libc::ucontext_t) -> Option<Self> {
+        Self::from(|index| context.uc_mcontext.gregs.get(index).map(|&it| it as usize))
+    }
+
+    /// Where the interpreter is in the bytecode, if it is running.
+    pub(super) fn bytecode(&self) -> usize {
+        self.r13
+    }
+
+    /// The link register, on a processor that has one.
+    pub(super) fn link(&self) -> usize {
+        0
+    }
+
+    fn from(register: impl Fn(usize) -> Option<usize>) -> Option<Self> {
         let names = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP, libc::REG_RAX, libc::REG_R13];
         let [pc, sp, fp, rax, r13] = names.map(|name| register(name as usize));
         Some(Self { at: Registers { pc: pc?, sp: sp?, fp: fp? }, rax: rax?, r13: r13? })
@@ -234,28 +249,5 @@ impl Unwinder<'_> {
                 || (top.is_some() && memory.int(blob, layout.blob.frame_size)? == 0)
         };
         is_return.then(|| self.walk(top, at))?
-    }
-
-    fn walk(&self, top: Option<Frame>, at: Registers) -> Option<Quality> {
-        let (layout, slot) = (self.process.layout, self.slot);
-        let keep = |frame| {
-            slot.push(match frame {
-                Frame::Interpreted { method, bytecode } => Raw::Interpreted { method, bytecode },
-                Frame::Compiled { nmethod, offset } => {
-                    let id = self.memory.int(nmethod, layout.blob.compile_id).unwrap_or(0) as u32;
-                    Raw::Compiled { nmethod, id, offset: offset as u32 }
-                }
-            });
-            !slot.is_full()
-        };
-        slot.clear();
-        top.map(keep);
-        match layout.walk(self.memory, &self.stack, at, keep) {
-            End::Bottom if slot.is_empty() => Some(Quality::NoJava),
-            End::Bottom => Some(Quality::Whole),
-            End::Stopped => Some(Quality::TooDeep),
-            End::Stub if self.process.can_be_cut && !slot.is_empty() => Some(Quality::Cut),
-            End::Stub | End::Lost => None,
-        }
     }
 }

@@ -1,0 +1,1 @@
+//! Results that are right without any option.

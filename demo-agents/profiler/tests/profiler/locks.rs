@@ -1,0 +1,1 @@
+//! Waits for the locks of `java.util.concurrent`.

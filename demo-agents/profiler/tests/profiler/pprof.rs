@@ -1,0 +1,1 @@
+//! What `go tool pprof` makes of a profile.

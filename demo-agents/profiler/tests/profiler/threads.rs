@@ -1,0 +1,1 @@
+//! The names of threads, and the stacks of virtual threads.

@@ -1,0 +1,88 @@
+//! What the signal handler may read, and how far a walk gets in it.
+
+use std::ops::Range;
+
+use super::handler::Process;
+use super::ring::{Raw, Slot};
+use super::unwind::{Cpu, Unwinder};
+use crate::hotspot::walk::{End, Frame, Layout, Read, Registers, WORD};
+use crate::sampler::Quality;
+
+/// The memory that stays readable whatever the thread was doing: its own record, its stack from the
+/// handler's frame up, and the committed parts of the code cache.
+pub(super) struct Mapped<'p> {
+    layout: &'p Layout,
+    thread: Range<usize>,
+    stack: Range<usize>,
+}
+
+impl<'p> Mapped<'p> {
+    /// Only the code cache, which any thread may read.
+    pub(super) fn code(layout: &'p Layout) -> Self {
+        Self { layout, thread: 0..0, stack: 0..0 }
+    }
+}
+
+impl Read for Mapped<'_> {
+    fn bytes<const N: usize>(&self, address: usize) -> Option<[u8; N]> {
+        let end = address.checked_add(N)?;
+        let is_in = |range: &Range<usize>| range.start <= address && end <= range.end;
+        let mut spaces = self.layout.code.heaps.iter().flat_map(|heap| [&heap.code, &heap.map]);
+        let is_mapped = is_in(&self.stack)
+            || spaces.any(|space| {
+                // SAFETY: a code heap's record lasts as long as the process.
+                let committed = unsafe { (space.end_field as *const usize).read_volatile() };
+                is_in(&(space.start..committed)) || (address == space.end_field && N == WORD)
+            })
+            || is_in(&self.thread);
+        // SAFETY: the bytes are mapped. Others may be changing them, so they are read as volatile.
+        is_mapped.then(|| unsafe {
+            match address % N {
+                0 if N == WORD => {
+                    std::mem::transmute_copy(&(address as *const usize).read_volatile())
+                }
+                _ => (address as *const [u8; N]).read_volatile(),
+            }
+        })
+    }
+}
+
+/// `thread` is the current thread's `JavaThread`.
+#[inline(never)]
+pub(super) fn unwind(process: &Process, thread: usize, cpu: Cpu, slot: &Slot) -> Quality {
+    let layout = process.layout;
+    let record = thread..thread.wrapping_add(layout.thread.size);
+    let mut memory = Mapped { thread: record, ..Mapped::code(layout) };
+    let here = (&raw const memory).addr();
+    // On a stack that native code has made, nothing says how much is mapped.
+    match layout.stack(&memory, thread).filter(|stack| stack.contains(&here)) {
+        Some(stack) => memory.stack = here..stack.end,
+        None => return Quality::Unwalkable,
+    }
+    Unwinder { process, memory: &memory, stack: memory.stack.clone(), slot }.run(thread, cpu)
+}
+
+impl Unwinder<'_> {
+    pub(super) fn walk(&self, top: Option<Frame>, at: Registers) -> Option<Quality> {
+        let (layout, slot) = (self.process.layout, self.slot);
+        let keep = |frame| {
+            slot.push(match frame {
+                Frame::Interpreted { method, bytecode } => Raw::Interpreted { method, bytecode },
+                Frame::Compiled { nmethod, offset } => {
+                    let id = self.memory.int(nmethod, layout.blob.compile_id).unwrap_or(0) as u32;
+                    Raw::Compiled { nmethod, id, offset: offset as u32 }
+                }
+            });
+            !slot.is_full()
+        };
+        slot.clear();
+        top.map(keep);
+        match layout.walk(self.memory, &self.stack, at, keep) {
+            End::Bottom if slot.is_empty() => Some(Quality::NoJava),
+            End::Bottom => Some(Quality::Whole),
+            End::Stopped => Some(Quality::TooDeep),
+            End::Stub if self.process.can_be_cut && !slot.is_empty() => Some(Quality::Cut),
+            End::Stub | End::Lost => None,
+        }
+    }
+}
