@@ -29,7 +29,11 @@ impl ProcessMemory {
     }
 
     /// Lends the memory as it is now, whatever has been copied before.
-    #[cfg(all(feature = "sampler", target_os = "linux", target_arch = "x86_64"))]
+    #[cfg(all(
+        feature = "sampler",
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
     pub(crate) fn afresh<T>(&self, read: impl FnOnce(&Self) -> T) -> T {
         let kept = self.blocks.take();
         let result = read(self);

@@ -36,5 +36,9 @@ pub use counters::{Counter, Counters};
 pub use locate::{locate_address, locate_objects};
 pub use place::{Area, Extent, Place, Space};
 pub(crate) use threads::identity;
-#[cfg(all(feature = "sampler", target_os = "linux", target_arch = "x86_64"))]
-pub(crate) use {memory::ProcessMemory, os::mapped_at, view::View};
+#[cfg(all(
+    feature = "sampler",
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub(crate) use {memory::ProcessMemory, os::mapped_at, threads::java_thread, view::View};

@@ -51,7 +51,7 @@ impl Threads {
 }
 
 /// The address of a running thread's `JavaThread`, else zero.
-pub(super) fn java_thread(vm: &Live, thread: &Thread<'_>) -> Result<usize> {
+pub(crate) fn java_thread(vm: &Live, thread: &Thread<'_>) -> Result<usize> {
     static EETOP: OnceBox<TypedField<i64>> = OnceBox::new();
     let field = EETOP.get_or_try_init(|| thread.base_field("eetop")?.typed().map(Box::new))?;
     Ok(field.get(vm, Some(thread))? as usize)

@@ -4,7 +4,11 @@
 //! may run in a signal handler and on garbage: they never lock, allocate or panic, their arithmetic
 //! wraps, their loops end, and they reach memory only through [`Read`].
 #![cfg_attr(
-    not(all(feature = "sampler", target_os = "linux", target_arch = "x86_64")),
+    not(all(
+        feature = "sampler",
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
     allow(dead_code, unused_imports)
 )]
 
