@@ -211,6 +211,11 @@ impl Methods {
     pub(in crate::tools::hotspot) fn read(view: &View) -> Result<Self> {
         let tables = view.tables;
         let part = |field| tables.offset("ConstMethod", field);
+        let source = |owner| tables.offset(owner, "_source_file_name_index");
+        let (source_index, class_pool) = match source("ConstantPool") {
+            Ok(index) => (index, None),
+            _ => (source("InstanceKlass")?, Some(tables.offset("InstanceKlass", "_constants")?)),
+        };
         Ok(Self {
             constant_part: tables.offset("Method", "_constMethod")?,
             header: tables.size("ConstMethod")?,
@@ -221,6 +226,8 @@ impl Methods {
             pool_header: tables.size("ConstantPool")?,
             holder: tables.offset("ConstantPool", "_pool_holder")?,
             class_name: tables.offset("Klass", "_name")?,
+            source_index,
+            class_pool,
             text_length: tables.offset("Symbol", "_length")?,
             text: tables.offset("Symbol", "_body")?,
             excess: u8::from(jdk() >= 21),

@@ -20,6 +20,9 @@ pub(crate) struct Methods {
     pub(super) pool_header: usize,
     pub(super) holder: usize,
     pub(super) class_name: usize,
+    pub(super) source_index: usize,
+    /// The class's own pool, on the JDKs that have `source_index` in the class and not in the pool.
+    pub(super) class_pool: Option<usize>,
     pub(super) text_length: usize,
     pub(super) text: usize,
     pub(super) excess: u8,
@@ -39,13 +42,32 @@ impl Methods {
         let part = memory.word(method, self.constant_part)?;
         let pool = memory.word(part, self.pool)?;
         let class = memory.word(memory.word(pool, self.holder)?, self.class_name)?;
-        let index = memory.short(part, self.name_index)? as isize;
-        let name = memory.word(words(pool, index), self.pool_header)?;
-        let [class, name] = [class, name].map(|symbol| {
-            let start = symbol.wrapping_add(self.text);
-            Some(start..start.wrapping_add(memory.short(symbol, self.text_length)?))
-        });
-        Some([class?, name?])
+        let name = self.constant(memory, pool, memory.short(part, self.name_index)?)?;
+        Some([self.symbol(memory, class)?, self.symbol(memory, name)?])
+    }
+
+    /// Where the name of the class's source file is, in modified UTF-8. `None` too if it has none.
+    pub(crate) fn source_file(&self, memory: &impl Read, method: usize) -> Option<Range<usize>> {
+        let pool = memory.word(memory.word(method, self.constant_part)?, self.pool)?;
+        let (owner, pool) = match self.class_pool {
+            None => (pool, pool),
+            // After a redefinition, the index is not one into an old method's pool.
+            Some(field) => {
+                let class = memory.word(pool, self.holder)?;
+                (class, memory.word(class, field)?)
+            }
+        };
+        let index = memory.short(owner, self.source_index).filter(|&index| index != 0)?;
+        self.symbol(memory, self.constant(memory, pool, index)?)
+    }
+
+    fn constant(&self, memory: &impl Read, pool: usize, index: usize) -> Option<usize> {
+        memory.word(words(pool, index as isize), self.pool_header)
+    }
+
+    fn symbol(&self, memory: &impl Read, symbol: usize) -> Option<Range<usize>> {
+        let start = symbol.wrapping_add(self.text);
+        Some(start..start.wrapping_add(memory.short(symbol, self.text_length)?))
     }
 
     /// Whether this is the native method below a virtual thread's first frame.
