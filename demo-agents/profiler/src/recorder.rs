@@ -87,10 +87,10 @@ impl Recorder {
         Ok(self.stacks.intern_named(&frames))
     }
 
-    pub(crate) fn add_sample(&self, sample: &Sample) {
+    pub(crate) fn add_sample(&self, sample: &Sample, top: Option<NamedFrame>) {
         let lines = self.plan.lines;
         let frame = |it: &NamedFrame| it.clone().with_line(it.line().filter(|_| lines));
-        let mut frames = Vec::from_iter(sample.frames().iter().map(frame));
+        let mut frames = Vec::from_iter(top.into_iter().chain(sample.frames().iter().map(frame)));
         if self.plan.threads && frames.last().is_none_or(|it| it.kind() != FrameKind::Thread) {
             frames.push(NamedFrame::thread(sample.thread_name()));
         }

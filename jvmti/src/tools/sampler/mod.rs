@@ -35,16 +35,19 @@
 //! }
 //! ```
 
-#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), path = "elsewhere.rs")]
+#[cfg_attr(
+    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    path = "elsewhere.rs"
+)]
 mod linux;
+mod sample;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::fail;
-use crate::profile::NamedFrame;
 use crate::quirks::flags::{self, Flag};
 use crate::{Live, Result};
+pub use sample::{Quality, Sample};
 
 const SHORTEST: Duration = Duration::from_micros(100);
 const LONGEST: Duration = Duration::from_secs(24 * 3600);
@@ -141,68 +144,3 @@ impl Sampler {
 }
 
 crate::context::opaque_debug!(Sampler);
-
-/// Where one thread was, and how much CPU time that stands for.
-#[derive(Clone, Debug)]
-pub struct Sample {
-    thread_name: Arc<str>,
-    os_id: u64,
-    weight: Duration,
-    quality: Quality,
-    frames: Vec<NamedFrame>,
-}
-
-/// How much of a [`Sample`]'s stack is known.
-///
-/// A stack can have several flaws, and gets the first of `TooDeep`, `Cut`, `Unnamed` and
-/// `Approximate` that applies. So one that is `Cut` may also have `[unknown]` or wrong frames.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Quality {
-    /// All of it.
-    Whole,
-    /// The thread was in code whose frames have no known shape, and its caller was searched for.
-    /// The innermost frames may be wrong.
-    Approximate,
-    /// The innermost 2,048 frames. The last frame is `[truncated]`.
-    TooDeep,
-    /// The frames up to where a virtual thread has left the rest in the heap, or up to a
-    /// foreign-function upcall. The last frame is `[truncated]`.
-    Cut,
-    /// The code or the class of some frames was freed before they were named. They are `[unknown]`.
-    Unnamed,
-    /// The thread was running Java, but its frames could not be found. They are one `[unknown]`.
-    Unwalkable,
-    /// The thread had no Java frames, as the collector's and the compilers' never do. The last frame
-    /// is its name.
-    NoJava,
-}
-
-impl Sample {
-    /// The thread's name when the sample was delivered. For a virtual thread, it is the carrier's.
-    /// Linux cuts the names of the JVM's own threads to 15 bytes.
-    pub fn thread_name(&self) -> &str {
-        &self.thread_name
-    }
-
-    /// The same thread's [`os_id`](crate::thread::Thread::os_id).
-    pub fn os_id(&self) -> u64 {
-        self.os_id
-    }
-
-    /// The CPU time, user and system, that it stands for.
-    pub fn weight(&self) -> Duration {
-        self.weight
-    }
-
-    /// How much of the stack is known.
-    pub fn quality(&self) -> Quality {
-        self.quality
-    }
-
-    /// The frames, innermost first. There is at least one. If the thread was in native code, the
-    /// first is its library.
-    pub fn frames(&self) -> &[NamedFrame] {
-        &self.frames
-    }
-}

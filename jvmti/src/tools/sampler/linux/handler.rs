@@ -71,10 +71,9 @@ impl Process {
 pub(super) struct Expiry {
     _signal_and_errno: [c_int; 2],
     code: c_int,
-    _padding: c_int,
-    timer: c_int,
+    _padding_and_timer: [c_int; 2],
     overruns: c_int,
-    inlet: usize,
+    value: usize,
 }
 
 /// # Safety
@@ -89,18 +88,20 @@ pub(super) unsafe extern "C" fn handle(_: c_int, expiry: *const Expiry, context:
 }
 
 fn take_sample(expiry: &Expiry, cpu: Option<Cpu>) -> Option<()> {
-    let inlet = INLETS.get(expiry.inlet).filter(|_| expiry.code == libc::SI_TIMER)?;
+    let (index, timer) = timer::sender(expiry.value).filter(|_| expiry.code == libc::SI_TIMER)?;
+    let inlet = INLETS.get(usize::from(index))?;
     let (process, ring, cpu) = (PROCESS.get()?, inlet.ring.get()?, cpu?);
     let interval = inlet.interval.load(Relaxed);
     let (thread, vtable) = process.current_thread().unwrap_or_default();
     let is_java = vtable != 0 && JAVA_KINDS.iter().any(|kind| kind.load(Relaxed) == vtable);
-    timer::expire(expiry.timer, expiry.overruns, interval, process.tick, |nanos| {
+    timer::expire(timer, expiry.overruns, interval, process.tick, |nanos| {
         ring.write(|slot| {
             let quality =
                 if is_java { unwind(process, thread, cpu, slot) } else { Quality::NoJava };
             Head {
                 os_id: timer::current_os_id(),
-                timer: expiry.timer,
+                timer,
+                time: timer::now(),
                 nanos,
                 quality,
                 pc: cpu.at.pc,

@@ -7,6 +7,7 @@
 mod handler;
 mod naming;
 mod native;
+mod older;
 mod reach;
 mod ring;
 mod setup;
@@ -25,20 +26,19 @@ use std::time::{Duration, Instant};
 use jni_sys::{JNIEnv, jobject};
 use once_cell::race::OnceBox;
 
-use super::{DESCRIBES_ALL_CODE, Quality, Receive, Sample};
+use super::{Quality, Receive, Sample};
 use crate::context::{Caller, ContextKind};
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::{Jvmti, jvmti};
 use crate::hotspot::ProcessMemory;
 use crate::profile::NamedFrame;
-use crate::quirks::flags;
 use crate::runtime::contain::Culprit;
 use crate::runtime::ledger::Claim;
 use crate::runtime::monitor::Monitor;
 use crate::runtime::{Runtime, lock, poll};
 use crate::{Capabilities, Env, Guard, Live, Result, sys};
 use handler::INLETS;
-use naming::Namer;
+use naming::{Named, Namer};
 use ring::{Head, Ring};
 use threads::Threads;
 
@@ -76,6 +76,7 @@ impl Running {
     pub(super) fn start(vm: &Live, interval: Duration, receive: Receive) -> Result<Self> {
         let process = setup::process(vm)?;
         thread_name::prepare(vm)?;
+        older::describe_new_code(process.layout);
         let seated = |(index, seat): (usize, &'static Seat)| {
             let mut occupant = Some(lock(&seat.occupant)).filter(|it| it.is_none())?;
             let ring = INLETS[index].ring.get_or_init(setup::ring);
@@ -138,10 +139,6 @@ impl Drop for Running {
 impl State {
     /// The environment is private, so that neither the agent's own events nor muting matter.
     fn listen(&self, vm: &Live) -> Result {
-        if let Some(flag) = flags::find(DESCRIBES_ALL_CODE).filter(|flag| flag.given().is_none()) {
-            // SAFETY: each compilation reads it as it begins.
-            unsafe { flag.switch_on() };
-        }
         let create = || vm.private_environment(Capabilities::empty()).map(Box::new);
         let jvmti = *self.seat.jvmti.get_or_try_init(create)?;
         // SAFETY: the callback is that event's, and the environment stays.
@@ -202,24 +199,19 @@ impl Tenancy {
         unseen: impl Iterator<Item = (i32, Duration)>,
     ) -> Vec<Sample> {
         let unseen = unseen.filter(|(_, used)| !used.is_zero()).map(|(os_id, used)| {
-            let (nanos, quality) = (used.as_nanos() as u64, Quality::NoJava);
-            let (pc, bytecode, native, thread_name) = Default::default();
-            (
-                Head { os_id, timer: -1, nanos, quality, pc, bytecode, native, thread_name },
-                Vec::new(),
-            )
+            (Head::bare(os_id, used.as_nanos() as u64, Quality::NoJava), Vec::new())
         });
         let mut names = HashMap::new();
         namer.begin_round();
         let sample = |(head, raw): (Head, Vec<_>)| {
-            let (mut frames, quality) = namer.name(memory, &head, &raw);
+            let Named { mut frames, quality, biased } = namer.name(memory, &head, &raw);
             let name = || self.0.threads.name(vm, head.os_id, head.timer);
             let thread_name = head.thread_name.text(memory).unwrap_or_else(|| {
                 Arc::clone(names.entry((head.os_id, head.timer)).or_insert_with(name))
             });
             frames.extend((quality == Quality::NoJava).then(|| NamedFrame::thread(&thread_name)));
             let (os_id, weight) = (head.os_id as u64, Duration::from_nanos(head.nanos));
-            Sample { thread_name, os_id, weight, quality, frames }
+            Sample { thread_name, os_id, time: head.time, weight, quality, frames, biased }
         };
         self.0.ring.drain().chain(unseen).map(sample).collect()
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::native::NativeFrames;
+use super::older;
 use super::ring::{Head, MOST_FRAMES, Raw};
 use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::{Layout, Read};
@@ -20,6 +21,13 @@ use crate::sampler::Quality;
 const MOST_CACHED: usize = 100_000;
 /// The frame below a virtual thread's first.
 const CARRIER_BEGINS: &str = "jdk.internal.vm.Continuation.enterSpecial";
+
+pub(super) struct Named {
+    /// Without the thread's name.
+    pub(super) frames: Vec<NamedFrame>,
+    pub(super) quality: Quality,
+    pub(super) biased: Option<NamedFrame>,
+}
 
 pub(super) struct Namer {
     layout: &'static Layout,
@@ -50,16 +58,10 @@ impl Namer {
         }
     }
 
-    /// The frames, without the thread's name.
-    pub(super) fn name(
-        &mut self,
-        memory: &ProcessMemory,
-        head: &Head,
-        raw: &[Raw],
-    ) -> (Vec<NamedFrame>, Quality) {
+    pub(super) fn name(&mut self, memory: &ProcessMemory, head: &Head, raw: &[Raw]) -> Named {
         let note = |name: &str| NamedFrame::new(FrameKind::Note, name);
         let mut frames = self.native.name(memory, &head.native);
-        let (mut quality, mut is_unnamed) = (head.quality, false);
+        let (mut quality, mut is_unnamed, mut biased) = (head.quality, false, None);
         for (depth, &frame) in raw.iter().enumerate() {
             let named = match frame {
                 Raw::Interpreted { method, bytecode } => {
@@ -69,9 +71,19 @@ impl Namer {
                         exact.flatten().or_else(|| self.interpreted(memory, method, bytecode));
                     named.map(|frame| frames.push(frame))
                 }
-                Raw::Compiled { nmethod, id, offset } => self
-                    .compiled(memory, nmethod, id, offset)
-                    .map(|all| frames.extend_from_slice(all)),
+                Raw::Compiled { nmethod, id, offset } => {
+                    let is_biased =
+                        depth == 0 && older::is_running(self.layout, nmethod, id, head.pc);
+                    self.compiled(memory, nmethod, id, offset).map(|all| {
+                        // The wrapper of a native method has nothing to describe.
+                        if let Some(own) =
+                            all.last().filter(|it| is_biased && it.kind() != FrameKind::Java)
+                        {
+                            biased = Some(own.clone());
+                        }
+                        frames.extend_from_slice(all);
+                    })
+                }
             };
             if named.is_none() {
                 is_unnamed = true;
@@ -100,7 +112,7 @@ impl Namer {
             _ if is_unnamed => quality = Quality::Unnamed,
             _ => {}
         }
-        (frames, quality)
+        Named { frames, quality, biased }
     }
 
     /// Having the bytecode in it shows that `method` is a method.

@@ -4,9 +4,11 @@ use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Duration;
 
 use super::native::Snapshot;
 use super::thread_name::ThreadName;
+use super::timer;
 use crate::sampler::Quality;
 
 pub(super) const MOST_FRAMES: usize = 2048;
@@ -21,6 +23,7 @@ const TRIES: usize = 8;
 pub(super) struct Head {
     pub(super) os_id: i32,
     pub(super) timer: i32,
+    pub(super) time: Duration,
     pub(super) nanos: u64,
     pub(super) quality: Quality,
     pub(super) pc: usize,
@@ -28,6 +31,14 @@ pub(super) struct Head {
     pub(super) bytecode: usize,
     pub(super) native: Snapshot,
     pub(super) thread_name: ThreadName,
+}
+
+impl Head {
+    /// That of a sample which no signal has taken.
+    pub(super) fn bare(os_id: i32, nanos: u64, quality: Quality) -> Self {
+        let (time, (pc, bytecode, native, thread_name)) = (timer::now(), Default::default());
+        Self { os_id, timer: -1, time, nanos, quality, pc, bytecode, native, thread_name }
+    }
 }
 
 /// A frame that has not been named.

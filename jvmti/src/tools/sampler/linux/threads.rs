@@ -59,7 +59,7 @@ impl Threads {
             return;
         }
         // SAFETY: the process has its handler, which checks the value.
-        let timer = match unsafe { Timer::start(os_id, self.process.signal, self.inlet) } {
+        let timer = match unsafe { Timer::start(os_id, self.process.signal, self.inlet as u8) } {
             Ok(timer) => Some(timer),
             Err(_) if timer::cpu_time(os_id).is_none() => return,
             Err(error) => {

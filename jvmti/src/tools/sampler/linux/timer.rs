@@ -4,12 +4,26 @@
 //! file, and hides the number that a signal brings.
 
 use std::io;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicUsize};
 use std::time::Duration;
 
 use libc::{c_int, clockid_t, itimerspec, timespec};
 
 const BILLION: u64 = 1_000_000_000;
 const ZERO: timespec = timespec { tv_sec: 0, tv_nsec: 0 };
+
+/// The id of each timer plus one, or zero. A signal brings its timer's place here. It brings an id too,
+/// but under an emulator not the one that the timer was given.
+static IDS: [AtomicI32; 1 << 16] = [const { AtomicI32::new(0) }; 1 << 16];
+/// The bits of a signal's value that are the caller's, below that place.
+const TAG_BITS: usize = 8;
+
+/// The tag and the id of the timer whose signal has brought `value`, unless that has been deleted.
+pub(super) fn sender(value: usize) -> Option<(u8, c_int)> {
+    let id = IDS.get(value >> TAG_BITS)?.load(SeqCst).wrapping_sub(1);
+    (id >= 0).then_some((value as u8, id))
+}
 
 fn nanos(time: timespec) -> u64 {
     (time.tv_sec as u64).wrapping_mul(BILLION).wrapping_add(time.tv_nsec as u64)
@@ -19,6 +33,11 @@ fn read(clock: clockid_t) -> Option<u64> {
     let mut time = ZERO;
     // SAFETY: the kernel checks the clock, and writes only the time.
     (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then(|| nanos(time))
+}
+
+/// The clock of `System.nanoTime`.
+pub(super) fn now() -> Duration {
+    Duration::from_nanos(read(libc::CLOCK_MONOTONIC).unwrap_or(0))
 }
 
 /// The clock that `pthread_getcpuclockid` would give for this thread.
@@ -45,34 +64,47 @@ pub(super) fn current_os_id() -> i32 {
 }
 
 /// A timer that sends a signal to its thread, first at the next tick at which that is running.
-pub(super) struct Timer(c_int);
+pub(super) struct Timer {
+    id: c_int,
+    place: &'static AtomicI32,
+}
 
 impl Timer {
     /// # Safety
-    /// The signal has a handler for good, which takes `value`.
-    pub(super) unsafe fn start(os_id: i32, signal: c_int, value: usize) -> io::Result<Self> {
+    /// The signal has a handler for good.
+    pub(super) unsafe fn start(os_id: i32, signal: c_int, tag: u8) -> io::Result<Self> {
+        // Places are taken in turn, so that a late signal is not taken for a new timer's.
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let mut places = IDS.iter().map(|_| NEXT.fetch_add(1, Relaxed) % IDS.len());
+        let index = places.find(|&it| IDS[it].compare_exchange(0, -1, SeqCst, SeqCst).is_ok());
+        let index = index.ok_or(io::ErrorKind::QuotaExceeded)?;
+        let mut timer = Self { id: -1, place: &IDS[index] };
         // SAFETY: it is plain data.
         let mut event: libc::sigevent = unsafe { std::mem::zeroed() };
         (event.sigev_notify, event.sigev_notify_thread_id) = (libc::SIGEV_THREAD_ID, os_id);
-        (event.sigev_signo, event.sigev_value.sival_ptr) = (signal, value as _);
-        let mut id: c_int = 0;
+        event.sigev_signo = signal;
+        event.sigev_value.sival_ptr = (index << TAG_BITS | usize::from(tag)) as _;
         // SAFETY: the kernel checks that the thread is this process's, and writes only the id.
-        if unsafe { libc::syscall(libc::SYS_timer_create, clock_of(os_id), &event, &mut id) } != 0 {
+        if unsafe { libc::syscall(libc::SYS_timer_create, clock_of(os_id), &event, &mut timer.id) }
+            != 0
+        {
             return Err(io::Error::last_os_error());
         }
-        set(id, 1, 0);
-        Ok(Self(id))
+        timer.place.store(timer.id.wrapping_add(1), SeqCst);
+        set(timer.id, 1, 0);
+        Ok(timer)
     }
 
     pub(super) fn id(&self) -> c_int {
-        self.0
+        self.id
     }
 }
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        // SAFETY: the timer is this value's own.
-        unsafe { libc::syscall(libc::SYS_timer_delete, self.0) };
+        self.place.store(0, SeqCst);
+        // SAFETY: the timer is this value's own, or there is none with its id.
+        unsafe { libc::syscall(libc::SYS_timer_delete, self.id) };
     }
 }
 
