@@ -28,7 +28,7 @@ impl Cpu {
     ) -> Result {
         let sampler = vm.sample_cpu(interval, move |_, sample| {
             if let Some(recorder) = recorder() {
-                recorder.add_sample(&sample, None);
+                recorder.add_sample(&sample, None)?;
             }
             Ok(())
         })?;

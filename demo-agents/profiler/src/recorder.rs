@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jvmti::prelude::*;
-use jvmti::profile::{FrameKind, NamedFrame, Names, Stack, Stacks, Tally};
+use jvmti::profile::{Entry, FrameKind, NamedFrame, Names, Stack, Stacks, Tally};
 use jvmti::sampler::Sample;
 use jvmti::sync::PauseMutex;
 
@@ -41,7 +41,9 @@ impl Recorder {
     #[inline]
     pub(crate) fn current(&self, vm: &Live, class: &Class<'_>) -> Result<Tally<'_>> {
         if self.is_plain() {
-            vm.with_stack(MAX_FRAMES, |stack| self.stacks.intern(stack, Some(class)))
+            vm.with_stack(MAX_FRAMES, |stack| {
+                self.stacks.intern(Entry::from(stack).with_class(class))
+            })
         } else {
             self.current_below(vm, NamedFrame::class(class)?)
         }
@@ -57,7 +59,7 @@ impl Recorder {
     pub(crate) fn other(&self, thread: &Thread<'_>, frames: &[Location<'_>]) -> Result<Tally<'_>> {
         let stack = &Stack::new(frames, MAX_FRAMES);
         if self.is_plain() {
-            self.stacks.intern(stack, None)
+            self.stacks.intern(stack)
         } else {
             self.detailed(None, stack, || thread.name())
         }
@@ -84,16 +86,16 @@ impl Recorder {
             let name = thread().ok().filter(|name| !name.is_empty());
             frames.push(NamedFrame::thread(name.as_deref().unwrap_or("unnamed")));
         }
-        Ok(self.stacks.intern_named(&frames))
+        self.stacks.intern(&frames)
     }
 
-    pub(crate) fn add_sample(&self, sample: &Sample, top: Option<NamedFrame>) {
+    pub(crate) fn add_sample(&self, sample: &Sample, top: Option<NamedFrame>) -> Result {
         let lines = self.plan.lines;
         let frame = |it: &NamedFrame| it.clone().with_line(it.line().filter(|_| lines));
         let mut frames = Vec::from_iter(top.into_iter().chain(sample.frames().iter().map(frame)));
         if self.plan.threads && frames.last().is_none_or(|it| it.kind() != FrameKind::Thread) {
             frames.push(NamedFrame::thread(sample.thread_name()));
         }
-        self.stacks.add_named(&frames, sample.weight().as_nanos() as u64);
+        self.stacks.add(&frames, sample.weight().as_nanos() as u64)
     }
 }

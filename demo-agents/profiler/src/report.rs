@@ -65,7 +65,7 @@ struct Filter<'a> {
 fn matches(filters: &mut [Filter<'_>], stack: &WeightedStack) -> bool {
     let mut any = false;
     for filter in filters {
-        let is_match = stack.innermost_first().any(|frame| filter.pattern.matches(frame.name()));
+        let is_match = stack.frames().any(|frame| filter.pattern.matches(frame.name()));
         filter.has_matched |= is_match;
         any |= is_match;
     }
@@ -113,16 +113,25 @@ struct Profile {
 }
 
 #[derive(Serialize)]
-struct Stack<'a> {
-    frames: Vec<&'a str>,
+struct Stack {
+    /// Outermost first.
+    frames: Vec<String>,
     weight: u64,
 }
 
 /// A second list of every frame would double the report's memory.
 fn one_at_a_time<S: Serializer>(stacks: &[WeightedStack], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(
-        stacks.iter().map(|it| Stack { frames: it.frames().collect(), weight: it.weight() }),
-    )
+    fn text(stack: &WeightedStack) -> impl Iterator<Item = (&str, Option<u32>)> {
+        stack.frames().map(|frame| (frame.name(), frame.line()))
+    }
+    to.collect_seq(stacks.chunk_by(|a, b| text(a).eq(text(b))).map(|alike| Stack {
+        frames: alike[0].frames().rev().map(ToString::to_string).collect(),
+        weight: total(alike),
+    }))
+}
+
+fn total(stacks: &[WeightedStack]) -> u64 {
+    stacks.iter().fold(0, |total, stack| stack.weight().saturating_add(total))
 }
 
 fn json(out: &mut dyn Write, mode: Mode, stacks: &Stacks, covers: Coverage) -> io::Result<()> {
@@ -131,7 +140,7 @@ fn json(out: &mut dyn Write, mode: Mode, stacks: &Stacks, covers: Coverage) -> i
         Mode::Cpu(time) | Mode::Wall(time) | Mode::Lock(time) => (mode.unit(), time.as_nanos()),
     };
     let stacks = stacks.snapshot();
-    let total = stacks.iter().fold(0, |total, stack| stack.weight().saturating_add(total));
+    let total = total(&stacks);
     serde_json::to_writer(
         &mut *out,
         &Profile { event: mode.name(), unit, interval, total, covers, stacks },

@@ -5,7 +5,7 @@
 //!
 //! ```standalone_crate
 //! use jvmti::prelude::*;
-//! use jvmti::profile::Stacks;
+//! use jvmti::profile::{Entry, Stacks};
 //!
 //! struct Throws(Stacks);
 //!
@@ -17,7 +17,7 @@
 //!
 //!     fn exception(&self, vm: &Live, event: &Thrown<'_>) -> Result {
 //!         let class = event.exception().class()?;
-//!         vm.with_stack(256, |stack| self.0.add_with_class(stack, &class, 1))
+//!         vm.with_stack(256, |stack| self.0.add(Entry::from(stack).with_class(&class), 1))
 //!     }
 //!
 //!     fn vm_death(&self, _: &Live) -> Result {
@@ -47,8 +47,10 @@
 
 mod capture;
 mod counter;
+mod entry;
 mod frame;
 pub(crate) mod label;
+mod labelled;
 mod named;
 mod names;
 #[cfg(feature = "pprof")]
@@ -60,6 +62,7 @@ pub(crate) mod table;
 mod tally;
 
 pub use capture::Stack;
+pub use entry::Entry;
 pub use frame::{FrameKind, NamedFrame};
 pub use names::{MethodName, Names, SourceLocation};
 pub use report::WeightedStack;

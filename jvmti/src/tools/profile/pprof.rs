@@ -107,7 +107,7 @@ impl Stacks {
         let (stacks, mut functions, mut locations) =
             (self.snapshot(), HashMap::new(), HashMap::new());
         for stack in &stacks {
-            let ids = stack.innermost_first().map(|frame| {
+            let ids = stack.frames().map(|frame| {
                 let function = *functions.entry(frame.name()).or_insert_with(|| {
                     let (id, name) =
                         (profile.functions.len() as u64 + 1, profile.strings.len() as u64);

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::capture::Frames;
 use super::counter::Counter;
+use super::entry::Source;
+use super::labelled::Labelled;
 use super::named::NamedSite;
 use super::table::{BLOCK_OVERHEAD, Link, Table};
-use super::{NamedFrame, Names, Stack, Tally};
+use super::{Entry, NamedFrame, Names, Stack, Tally};
 use crate::error::Tolerate;
 use crate::ffi::call::jvmti;
 use crate::ffi::memory::JvmtiArray;
@@ -20,7 +22,7 @@ use crate::{Result, sys};
 /// and read at once.
 ///
 /// A new stack has its frames named there and then, so it keeps them when their classes unload.
-/// Adding to a known one takes no lock, and allocates only once, if threads compete for it.
+/// Adding to a known one, under a known label or none, takes no lock, and allocates only once, if threads compete for it.
 ///
 /// It uses at most 512 MiB, which holds about a million stacks of 40 frames; see
 /// [`with_limit`](Self::with_limit). Past that, the weight of each new stack goes to the stack
@@ -50,6 +52,7 @@ pub struct Stacks {
     pub(super) leaves: Table<Leaf>,
     pub(super) frames: Table<NamedFrame>,
     pub(super) named_sites: Table<NamedSite>,
+    pub(super) labelled: Table<Labelled>,
     pub(super) overflow: Box<Counter>,
     /// No other table has had it.
     pub(super) number: u64,
@@ -100,32 +103,40 @@ impl Stacks {
             leaves: Table::new(),
             frames: Table::new(),
             named_sites: Table::new(),
+            labelled: Table::new(),
             overflow: Box::default(),
             number: TABLES.fetch_add(1, Relaxed),
             limit: bytes,
         }
     }
 
-    /// Adds `weight` to a stack.
-    #[inline]
-    pub fn add(&self, stack: &Stack<'_>, weight: u64) -> Result {
-        self.intern(stack, None).map(|tally| tally.add(weight))
-    }
-
-    /// Adds `weight` to a stack with the name of `class` as one more, innermost frame: the type
-    /// that was allocated, thrown or locked.
-    #[inline]
-    pub fn add_with_class(&self, stack: &Stack<'_>, class: &Class<'_>, weight: u64) -> Result {
-        self.intern(stack, Some(class)).map(|tally| tally.add(weight))
-    }
-
-    /// Enters a stack without any weight, and gives its place. A `class` is one more frame, as in
-    /// [`add_with_class`](Self::add_with_class).
+    /// Adds `weight` to a stack: a [`Stack`], [`NamedFrame`]s, or an [`Entry`] that gives either a
+    /// class or labels.
     #[inline(always)]
-    pub fn intern(&self, stack: &Stack<'_>, class: Option<&Class<'_>>) -> Result<Tally<'_>> {
+    pub fn add<'a>(&self, entry: impl Into<Entry<'a>>, weight: u64) -> Result {
+        self.intern(entry).map(|tally| tally.add(weight))
+    }
+
+    /// Enters a stack as [`add`](Self::add) does, but without any weight, and gives its place.
+    // Inlined, so that the caller keeps only the branches for its kind of entry.
+    #[inline(always)]
+    pub fn intern<'a>(&self, entry: impl Into<Entry<'a>>) -> Result<Tally<'_>> {
+        let Entry { frames, class, labels, label_count } = entry.into();
+        let weight = match frames {
+            Source::Stack(stack) => self.weight_of(stack, class)?,
+            Source::Named(frames) => self.weight_of_named(frames, class)?,
+        };
+        Ok(self.tally(match weight {
+            Some(inner) if label_count > 0 => self.under_labels(inner, labels, label_count)?,
+            _ => weight,
+        }))
+    }
+
+    #[inline(always)]
+    fn weight_of(&self, stack: &Stack<'_>, class: Option<&Class<'_>>) -> Result<Option<&Counter>> {
         let site = self.site(stack)?;
         let (Some(site), Some(class)) = (site, class) else {
-            return Ok(self.tally(site.map(|site| &site.weight)));
+            return Ok(site.map(|site| &site.weight));
         };
         let is_it = |leaf: &&Leaf| leaf.kind.get().is_some_and(|kind| kind.class.refers_to(class));
         // Neither the site nor the object's size settles the class: reflection allocates any, and
@@ -134,7 +145,7 @@ impl Stacks {
             Some(leaf) => Some(leaf),
             None => self.leaf_by_name(site, class)?,
         };
-        Ok(self.tally(leaf.map(|leaf| &leaf.weight)))
+        Ok(leaf.map(|leaf| &leaf.weight))
     }
 
     #[inline(always)]
@@ -229,7 +240,7 @@ impl Stacks {
         Ok(leaf)
     }
 
-    fn kind(&self, class: &Class<'_>) -> Result<Option<&Kind>> {
+    pub(super) fn kind(&self, class: &Class<'_>) -> Result<Option<&Kind>> {
         let mut text = null_mut();
         // SAFETY: the class is live. The string is ours, and `_memory` outlives the view of it.
         let (_memory, signature) = unsafe {

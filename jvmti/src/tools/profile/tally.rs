@@ -13,10 +13,11 @@ use super::counter::Counter;
 /// use jvmti::profile::{NamedFrame, Stacks};
 ///
 /// let stacks = Stacks::new();
-/// let tally = stacks.intern_named(&[NamedFrame::thread("main")]);
+/// let tally = stacks.intern(&[NamedFrame::thread("main")])?;
 /// tally.add(100);
 /// tally.subtract(30);
 /// assert_eq!(stacks.snapshot()[0].weight(), 70);
+/// # Ok::<(), jvmti::Error>(())
 /// ```
 #[derive(Clone, Copy)]
 pub struct Tally<'a> {
@@ -57,11 +58,12 @@ impl Stacks {
     ///
     /// ```
     /// let mut stacks = jvmti::profile::Stacks::new();
-    /// let key = stacks.intern_named(&[]).key();
+    /// let key = stacks.intern(&[])?.key();
     /// stacks.find(key).unwrap().add(7);
     /// assert_eq!(stacks.snapshot()[0].weight(), 7);
     /// stacks.clear();
     /// assert!(stacks.find(key).is_none());
+    /// # Ok::<(), jvmti::Error>(())
     /// ```
     pub fn find(&self, key: TallyKey) -> Option<Tally<'_>> {
         if key.table != self.number {

@@ -22,8 +22,7 @@
 //!
 //!     fn start(&'static self, vm: &Live) -> Result {
 //!         let sampler = vm.sample_cpu(Duration::from_millis(10), |_, sample| {
-//!             self.stacks.add_named(sample.frames(), sample.weight().as_nanos() as u64);
-//!             Ok(())
+//!             self.stacks.add(sample.frames(), sample.weight().as_nanos() as u64)
 //!         })?;
 //!         self.sampler.set(sampler).map_err(|_| Error::other("started twice"))
 //!     }

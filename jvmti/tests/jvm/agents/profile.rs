@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use jvmti::prelude::*;
-use jvmti::profile::{Names, Stack, Stacks};
+use jvmti::profile::{Entry, Names, Stack, Stacks};
 
 struct Counting;
 
@@ -94,7 +94,9 @@ impl Agent for Profile {
                 }
                 self.names.location(caller)?;
                 let class = caller.method().class()?;
-                vm.with_stack(64, |stack| self.stacks.add_with_class(stack, &class, 3))?;
+                vm.with_stack(64, |stack| {
+                    self.stacks.add(Entry::from(stack).with_class(&class), 3)
+                })?;
             }
             ("depths", _) => self.compare_captures(vm)?,
             ("trace", _) => {
@@ -114,7 +116,7 @@ impl Agent for Profile {
         vm.with_stack(512, |stack| {
             stack.frames().try_for_each(|frame| self.names.location(&frame).map(drop))?;
             self.stacks.add(stack, 1)?;
-            self.stacks.add_with_class(stack, &class, 2)
+            self.stacks.add(Entry::from(stack).with_class(&class), 2)
         })?;
         let is_first = self.entered.fetch_add(1, Relaxed) == 0;
         self.marks[usize::from(!is_first)].store(ALLOCATIONS.get(), Relaxed);

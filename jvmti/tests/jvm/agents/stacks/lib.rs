@@ -78,7 +78,7 @@ impl Agent for Driver {
                 }
                 let frames =
                     [sample.frames(), &[NamedFrame::thread(sample.thread_name())]].concat();
-                stacks.add_named(&frames, sample.weight().as_nanos() as u64);
+                stacks.add(&frames, sample.weight().as_nanos() as u64)?;
                 *self.qualities.lock()?.entry(format!("{:?}", sample.quality())).or_default() += 1;
                 Ok(())
             })?;
@@ -133,8 +133,8 @@ impl Agent for Driver {
             if self.settings.copy {
                 let copy = Stacks::new();
                 for stack in stacks.snapshot() {
-                    let frames = Vec::from_iter(stack.innermost_first().cloned());
-                    copy.add_named(&frames, stack.weight());
+                    let frames = Vec::from_iter(stack.frames().cloned());
+                    copy.add(&frames, stack.weight())?;
                 }
                 copy.write_collapsed(std::fs::File::create(format!("copy-{number}"))?)?;
             }

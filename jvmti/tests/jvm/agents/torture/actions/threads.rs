@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use jvmti::prelude::*;
-use jvmti::profile::{NamedFrame, Stacks};
+use jvmti::profile::{Entry, NamedFrame, Stacks};
 
 use crate::scene::Scene;
 
@@ -73,15 +73,21 @@ fn take_stacks(scene: &Scene<'_>) -> Result {
         .for_each(|top| drop(top.to_string()));
     let mut brief = jvmti::profile::Stacks::new();
     let (class, process) = (scene.class()?, vm.process_cpu_time()?);
-    let key = vm.with_stack(8, |stack| brief.intern(stack, Some(&class)))?.key();
+    let key = vm.with_stack(8, |stack| brief.intern(Entry::from(stack).with_class(&class)))?.key();
     assert!(brief.find(key).is_some() && stacks.find(key).is_none() && !process.is_zero());
     brief.clear();
     assert!(brief.find(key).is_none());
     vm.with_stack(64, |stack| {
         jvmti::java::Weak::new(&scene.class()?)?.is_collected(vm)?;
-        stacks.intern(stack, None)?.subtract(1);
-        stacks.intern_named(&[NamedFrame::class(&scene.class()?)?.with_line(None)]).add(1);
-        all![stacks.add(stack, 1), stacks.add_with_class(stack, &scene.class()?, 1)]
+        stacks.intern(stack)?.subtract(1);
+        stacks
+            .intern(&[NamedFrame::class(&scene.class()?)?.with_line(None).with_file(None)])?
+            .add(1);
+        stacks.add(Entry::from(&[NamedFrame::label("a", "b")]).with_class(&class), 1)?;
+        all![
+            stacks.add(stack, 1),
+            stacks.add(Entry::from(stack).with_class(&class).with_label("a", "b"), 1)
+        ]
     })
 }
 
@@ -90,8 +96,7 @@ fn sample_cpu(scene: &Scene<'_>) -> Result {
     let interval = Duration::from_micros(scene.pick([1_000, 10_000, 100_000])?);
     let sampler = vm.sample_cpu(interval, move |_, sample| {
         assert!(!sample.frames().is_empty(), "{sample:?}");
-        stacks.add_named(sample.frames(), 1);
-        Ok(())
+        stacks.add(sample.frames(), 1)
     })?;
     let _ = (jvmti::sampler::is_older_code_biased(vm), sampler.dropped());
     if scene.below(8) == 0 {
