@@ -41,6 +41,12 @@ impl ProcessMemory {
         result
     }
 
+    /// Copies `bytes.len()` bytes as they are now, and in one piece.
+    #[allow(dead_code, reason = "only a feature asks")]
+    pub(crate) fn copy(&self, address: usize, bytes: &mut [u8]) -> Option<()> {
+        self.copier.copy(address, bytes).then_some(())
+    }
+
     /// Lends the bytes from `address` to the end of its block.
     fn rest_of_block<T>(&self, address: usize, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let (start, offset) = (address - address % BLOCK, address % BLOCK);
@@ -48,7 +54,7 @@ impl ProcessMemory {
             Entry::Occupied(block) => Ok(read(&block.get()[offset..])),
             Entry::Vacant(vacancy) => {
                 let mut block = Box::new([0; BLOCK]);
-                if !self.copier.copy(start, &mut block) {
+                if !self.copier.copy(start, &mut *block) {
                     return Err(Error::other(format_args!(
                         "cannot read the JVM's memory at {address:#x}"
                     )));

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr;
 
-use super::{BLOCK, Mapping};
+use super::Mapping;
 use crate::hotspot::memory::ProcessMemory;
 
 /// Copies memory through a pipe: `write` answers a bad address with an error, not a signal.
@@ -41,13 +41,21 @@ impl Copier {
         Ok(Self { reader, writer })
     }
 
-    /// Fills `block` from `address`, or returns false.
-    pub(in crate::tools::hotspot) fn copy(&self, address: usize, block: &mut [u8; BLOCK]) -> bool {
-        // SAFETY: only the kernel dereferences the address, and it checks it.
-        let written = unsafe { libc::write(self.writer.as_raw_fd(), address as _, BLOCK) };
-        // Whatever went in comes out, so that the pipe is empty for the next copy.
-        let written = usize::try_from(written).unwrap_or(0);
-        (&self.reader).read_exact(&mut block[..written]).is_ok() && written == BLOCK
+    /// Fills `bytes` from `address`, or returns false.
+    pub(in crate::tools::hotspot) fn copy(&self, address: usize, bytes: &mut [u8]) -> bool {
+        let mut done = 0;
+        while done < bytes.len() {
+            let (from, rest) = (address.wrapping_add(done), &mut bytes[done..]);
+            // SAFETY: only the kernel dereferences the address, and it checks it.
+            let written = unsafe { libc::write(self.writer.as_raw_fd(), from as _, rest.len()) };
+            // Whatever went in comes out, so that the pipe is empty for the next copy.
+            let written = usize::try_from(written).unwrap_or(0);
+            if written == 0 || (&self.reader).read_exact(&mut rest[..written]).is_err() {
+                return false;
+            }
+            done += written;
+        }
+        true
     }
 }
 

@@ -10,7 +10,7 @@ use windows_sys::Win32::System::LibraryLoader::{
 };
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
-use super::{BLOCK, Mapping};
+use super::Mapping;
 use crate::hotspot::memory::ProcessMemory;
 
 const LONGEST_PATH: u32 = 32_768;
@@ -23,11 +23,11 @@ impl Copier {
         Ok(Self(()))
     }
 
-    /// Fills `block` from `address`, or returns false.
-    pub(in crate::tools::hotspot) fn copy(&self, address: usize, block: &mut [u8; BLOCK]) -> bool {
-        let (from, to) = (address as _, block.as_mut_ptr().cast());
-        // SAFETY: the kernel checks the source, and `block` has room for `BLOCK` bytes.
-        unsafe { ReadProcessMemory(GetCurrentProcess(), from, to, BLOCK, ptr::null_mut()) != 0 }
+    /// Fills `bytes` from `address`, or returns false.
+    pub(in crate::tools::hotspot) fn copy(&self, address: usize, bytes: &mut [u8]) -> bool {
+        let (from, to, len) = (address as _, bytes.as_mut_ptr().cast(), bytes.len());
+        // SAFETY: the kernel checks the source, and `bytes` has room for that many.
+        unsafe { ReadProcessMemory(GetCurrentProcess(), from, to, len, ptr::null_mut()) != 0 }
     }
 }
 
