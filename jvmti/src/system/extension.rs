@@ -19,6 +19,9 @@ use crate::sys::*;
 use crate::thread::Thread;
 use crate::{Capabilities, Env, Guard, Live, Result};
 
+pub(crate) const MOUNT: &str = "com.sun.hotspot.events.VirtualThreadMount";
+pub(crate) const UNMOUNT: &str = "com.sun.hotspot.events.VirtualThreadUnmount";
+
 /// An extension function or event.
 #[derive(Clone, Debug)]
 pub struct ExtensionInfo {
@@ -60,17 +63,39 @@ impl ExtensionInfo {
         matches!(*self.parameters, [_, (_, JVMTI_KIND_IN_PTR, JVMTI_TYPE_CCHAR)])
     }
 
+    /// Sends this event of `jvmti` to `callback`, or to nothing.
+    ///
+    /// # Safety
+    /// The callback takes this event, and may be called from now on.
+    pub(crate) unsafe fn listen(
+        &self,
+        env: &Env,
+        jvmti: Jvmti,
+        callback: Option<Callback>,
+    ) -> Result {
+        if cfg!(all(target_vendor = "apple", target_arch = "aarch64")) {
+            fail!(Unsupported, "{} cannot be received on this platform", self.id);
+        }
+        let mode = if callback.is_some() { JVMTI_ENABLE } else { JVMTI_DISABLE };
+        // SAFETY: on the remaining platforms, a variadic call passes pointers as a plain one does. The
+        // index is the JVM's own, and a null thread means every thread.
+        env.switching(|| unsafe {
+            let callback = std::mem::transmute::<Option<Callback>, jvmtiExtensionEvent>(callback);
+            jvmti!(jvmti, SetExtensionEventCallback, self.event, callback)?;
+            // Setting the callback is enough for most events, which may then refuse this.
+            let enabled =
+                jvmti!(jvmti, SetEventNotificationMode, mode, jvmtiEvent(self.event), null_mut());
+            if self.is_mount() { enabled } else { Ok(()) }
+        })
+    }
+
     /// HotSpot's mount events come on the virtual thread, where Java may run.
     pub(crate) fn is_mount(&self) -> bool {
-        matches!(
-            &*self.id,
-            "com.sun.hotspot.events.VirtualThreadMount"
-                | "com.sun.hotspot.events.VirtualThreadUnmount"
-        )
+        [MOUNT, UNMOUNT].contains(&&*self.id)
     }
 }
 
-fn find<'e>(all: &'e [ExtensionInfo], id: &str) -> Result<(usize, &'e ExtensionInfo)> {
+pub(crate) fn find<'e>(all: &'e [ExtensionInfo], id: &str) -> Result<(usize, &'e ExtensionInfo)> {
     match all.iter().enumerate().find(|(_, extension)| extension.id == id) {
         Some(found) => Ok(found),
         None => fail!(Unsupported, "this JVM has no extension {id}"),
@@ -147,33 +172,19 @@ impl Env {
         };
         let events = self.extension_events()?;
         let (position, info) = find(extensions.events.get_or_init(|| events), id)?;
-        let Some(&callback) = callbacks
-            .get(position)
-            .filter(|_| !cfg!(all(target_vendor = "apple", target_arch = "aarch64")))
-        else {
-            fail!(Unsupported, "{id} cannot be received on this platform");
+        let Some(&callback) = callbacks.get(position) else {
+            fail!(Unsupported, "{id} cannot be received");
         };
-        // SAFETY: on the remaining platforms, a variadic call passes pointers as a plain one does.
-        let callback = unsafe { std::mem::transmute::<Callback, jvmtiExtensionEvent>(callback) };
-        let (index, is_mount) = (info.event, info.is_mount());
-        let set = move |env: &Env, callback: jvmtiExtensionEvent| {
-            let mode = if callback.is_some() { JVMTI_ENABLE } else { JVMTI_DISABLE };
-            // SAFETY: the index is the JVM's own, and a null thread means every thread.
-            env.switching(|| unsafe {
-                jvmti!(env, SetExtensionEventCallback, index, callback)?;
-                // Setting the callback is enough for most events, which may then refuse this.
-                let enabled =
-                    jvmti!(env, SetEventNotificationMode, mode, jvmtiEvent(index), null_mut());
-                if is_mount { enabled } else { Ok(()) }
-            })
-        };
+        let is_mount = info.is_mount();
+        // SAFETY: the callback is that of this position.
+        let set = move |env: &Env, callback| unsafe { info.listen(env, env.jvmti(), callback) };
         if !is_mount {
             self.runtime().expect_pauses()?;
         }
         let needs =
             if is_mount { Capabilities::SUPPORT_VIRTUAL_THREADS } else { Capabilities::empty() };
         let (guard, claim) = (self.add_capabilities(needs)?, Claim::ExtensionEvent(position));
-        guard.claim(self, claim, None, || set(self, callback), move |env, _| set(env, None))
+        guard.claim(self, claim, None, || set(self, Some(callback)), move |env, _| set(env, None))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assignment;
+mod containers;
 pub(crate) mod ends;
 mod frame;
 mod frame_pops;

@@ -145,6 +145,10 @@ pub trait Controlled: Agent {
     }
 }
 
+/// Waits for what a tool has taken and not yet delivered to the agent, such as samples.
+#[derive(Default)]
+pub(crate) struct Underway(pub(crate) once_cell::sync::OnceCell<fn(&Live) -> Result>);
+
 /// Parses the agent's own options and the library's. Call it in [`Agent::new`], to put the agent
 /// under control. They are those of the first run.
 pub fn options<A: Controlled>(load: &Load<'_>) -> Result<(A::Settings, Destination<A::Format>)> {

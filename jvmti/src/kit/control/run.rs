@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::plan::Plan;
 use super::request::{Command, Request};
 use super::state::{Control, Course, Moment, Run, State, hold};
-use super::{Controlled, Destination, Reason, commands};
+use super::{Controlled, Destination, Reason, Underway, commands};
 use crate::error::fail;
 use crate::event::kind::is_written;
 use crate::output::caller::CONTROL_MARK;
@@ -203,6 +203,7 @@ fn end_period<A: Controlled>(vm: &Live) -> Result {
         return report::<A>(vm, &course, Reason::Dump).and(next.map(drop));
     };
     let to = Destination::new::<A>(vm, &course)?;
+    await_underway(vm, Some(&to));
     let time = to.end_time();
     control.with_course(|course| course.plan = next);
     let written = contain(|| agent::<A>()?.end_period(vm, &to));
@@ -229,9 +230,17 @@ pub(super) fn finish(env: &Env) {
 
 pub(super) fn report<A: Controlled>(vm: &Live, course: &Course, reason: Reason) -> Result {
     let to = Destination::new::<A>(vm, course)?;
+    await_underway(vm, Some(&to));
     contain(|| agent::<A>()?.report(vm, &to, reason))?;
     to.log_coverage_unless_told(vm);
     Ok(())
+}
+
+fn await_underway<F>(vm: &Live, to: Option<&Destination<F>>) {
+    let awaited = vm.runtime().part::<Underway>().0.get().map(|wait| wait(vm));
+    if let (Some(Err(error)), Some(to)) = (awaited, to) {
+        to.note(format_args!("the latest samples are missing: {error}"));
+    }
 }
 
 /// Whoever sends a data dump request would not see a report to the command `jvmti`, and would spoil it.
@@ -265,6 +274,7 @@ pub(super) fn close<A: Controlled>(vm: &Live) -> Result {
 
 /// `reset`, for an agent that has it.
 pub(super) fn forget<A: Controlled>(agent: &'static A, vm: &Live) -> Result {
+    await_underway::<A::Format>(vm, None);
     match agent.reset(vm) {
         Err(error) if error.kind() == ErrorKind::Unsupported => Ok(()),
         other => other,

@@ -1,5 +1,5 @@
-//! Samples of where CPU time goes, taken wherever a thread is and not at safepoints. Needs the
-//! feature `sampler`, and works on Linux x86-64.
+//! Samples of where CPU time or wall-clock time goes, taken wherever a thread is and not at safepoints.
+//! Needs the feature `sampler`, and works on Linux. [`Labels`] tell which request a sample belongs to.
 //!
 //! ```standalone_crate
 //! use jvmti::prelude::*;
@@ -34,11 +34,13 @@
 //! }
 //! ```
 
+mod labels;
 #[cfg_attr(
     not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
     path = "elsewhere.rs"
 )]
 mod linux;
+mod mounts;
 mod sample;
 
 use std::time::Duration;
@@ -46,6 +48,7 @@ use std::time::Duration;
 use crate::error::fail;
 use crate::quirks::flags::{self, Flag};
 use crate::{Live, Result};
+pub use labels::{Labels, label};
 pub use sample::{Quality, Sample};
 
 const SHORTEST: Duration = Duration::from_micros(100);
@@ -63,8 +66,8 @@ impl Live {
     /// unless the JVM runs with `-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints`. The call
     /// switches that flag on for good, unless it was given as off.
     ///
-    /// Fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux x86-64 with JDK 8,
-    /// 11, 17, 21 or 25, with [`InvalidInput`](crate::ErrorKind::InvalidInput) unless `interval` is
+    /// Fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux and the JDKs whose
+    /// frames it knows, with [`InvalidInput`](crate::ErrorKind::InvalidInput) unless `interval` is
     /// from 100 µs to a day, and with [`Refused`](crate::ErrorKind::Refused) if this library has
     /// eight samplers running.
     #[doc(alias = "AsyncGetCallTrace")]
@@ -73,14 +76,51 @@ impl Live {
         interval: Duration,
         receive: impl FnMut(&Live, Sample) -> Result + Send + 'static,
     ) -> Result<Sampler> {
+        self.sample(Clock::Cpu, interval, Box::new(receive))
+    }
+
+    /// Samples each thread that has Java frames once in each `interval`, whether it runs or waits. It
+    /// never stops the JVM. The rest is as for [`sample_cpu`](Self::sample_cpu), but an interval under a
+    /// millisecond counts as one.
+    ///
+    /// A thread that stays in one place gives one sample for up to a second of that. Only a thread that
+    /// is running Java gets a signal, so calls that block are left alone.
+    ///
+    /// Of the virtual threads that are not mounted, it takes 16 by chance, whose weights stand for all,
+    /// and does so less often if that would take more than 2% of a core. Their frames are those of
+    /// `Thread.getStackTrace`, which hides a few, such as those of lambdas' classes.
+    ///
+    /// ```no_run
+    /// # use jvmti::prelude::*;
+    /// # use jvmti::profile::Stacks;
+    /// # use std::time::Duration;
+    /// # fn example(vm: &Live, stacks: &'static Stacks) -> Result {
+    /// let sampler = vm.sample_wall(Duration::from_millis(20), |_, sample| {
+    ///     stacks.add(sample.frames(), sample.weight().as_nanos() as u64)
+    /// });
+    /// sampler?.keep();
+    /// # Ok(()) }
+    /// ```
+    pub fn sample_wall(
+        &self,
+        interval: Duration,
+        receive: impl FnMut(&Live, Sample) -> Result + Send + 'static,
+    ) -> Result<Sampler> {
+        self.sample(Clock::Wall, interval, Box::new(receive))
+    }
+
+    fn sample(&self, clock: Clock, interval: Duration, receive: Receive) -> Result<Sampler> {
         if !(SHORTEST..=LONGEST).contains(&interval) {
             fail!(
                 InvalidInput,
                 "cannot sample every {interval:?}: the interval is from 100us to 24h"
             );
         }
-        let started = linux::Running::start(self, interval, Box::new(receive));
-        started.map(Sampler).map_err(|error| error.context("cannot sample CPU time"))
+        let what = if clock == Clock::Cpu { "CPU" } else { "wall-clock" };
+        let started = linux::Running::start(self, clock, interval, receive);
+        started
+            .map(Sampler)
+            .map_err(|error| error.context(format_args!("cannot sample {what} time")))
     }
 }
 
@@ -93,15 +133,20 @@ pub fn is_older_code_biased(_: &Live) -> Result<bool> {
 /// While this flag is on, the compilers describe code between safepoints too.
 const DESCRIBES_ALL_CODE: &std::ffi::CStr = c"DebugNonSafepoints";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Clock {
+    Cpu,
+    Wall,
+}
+
 type Receive = Box<dyn FnMut(&Live, Sample) -> Result + Send>;
 
-/// Sampling that is on, from [`Live::sample_cpu`].
+/// Sampling that is on, from [`Live::sample_cpu`] or [`Live::sample_wall`].
 ///
 /// Dropping it, which is safe anywhere, ends the sampling. What has been taken is still delivered.
 ///
 /// A [`Controlled`](crate::control::Controlled) agent can give it to [`hold`](crate::control::hold)
-/// in `begin`, if a report may lack the last 100 ms. To [`flush`](Self::flush) it, store it in a
-/// `Mutex<Option<Sampler>>` instead: flush it in `report`, and take it out and flush it in `end`.
+/// in `begin`. Such an agent's samplers are flushed before each report and each `reset`.
 ///
 /// To see what uses the CPU during one second, from an [agent thread](Live::spawn). The
 /// [module](self) has a whole profiler.
@@ -130,10 +175,10 @@ impl Sampler {
 
     /// Waits until the samples taken so far have been delivered. Call it before a report.
     ///
-    /// It takes up to 100 ms. Fails with [`Other`](crate::ErrorKind::Other) if the closure that
+    /// Fails with [`Other`](crate::ErrorKind::Other) if the closure that
     /// receives them has failed, and after two seconds, as it does when that closure calls it.
-    pub fn flush(&self, _: &Live) -> Result {
-        self.0.flush()
+    pub fn flush(&self, vm: &Live) -> Result {
+        self.0.flush(vm)
     }
 
     /// How many samples were lost because the closure did not keep up.

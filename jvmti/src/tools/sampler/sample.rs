@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use crate::profile::NamedFrame;
 
-/// Where one thread was, and how much CPU time that stands for.
+/// Where one thread was, and how much time that stands for.
 #[derive(Clone, Debug)]
 pub struct Sample {
     pub(super) thread_name: Arc<str>,
     pub(super) os_id: u64,
     pub(super) time: Duration,
     pub(super) weight: Duration,
+    pub(super) label: u64,
     pub(super) quality: Quality,
     pub(super) frames: Vec<NamedFrame>,
     /// The method that biased code was compiled for.
@@ -45,13 +46,13 @@ pub enum Quality {
 }
 
 impl Sample {
-    /// The thread's name when the sample was delivered. For a virtual thread, it is the carrier's.
-    /// Linux cuts the names of the JVM's own threads to 15 bytes.
+    /// The name that the thread had. For a virtual thread that was mounted, it is the carrier's.
     pub fn thread_name(&self) -> &str {
         &self.thread_name
     }
 
-    /// The same thread's [`os_id`](crate::thread::Thread::os_id).
+    /// The same thread's [`os_id`](crate::thread::Thread::os_id), or zero for a virtual thread that was
+    /// not mounted.
     pub fn os_id(&self) -> u64 {
         self.os_id
     }
@@ -61,7 +62,12 @@ impl Sample {
         self.time
     }
 
-    /// The CPU time, user and system, that it stands for.
+    /// The [label](super::Labels) that the thread had, or zero.
+    pub fn label(&self) -> u64 {
+        self.label
+    }
+
+    /// The time that it stands for: CPU time, user and system, or else wall-clock time.
     pub fn weight(&self) -> Duration {
         self.weight
     }
@@ -82,8 +88,8 @@ impl Sample {
         Some(self.biased.as_ref()?.name().rsplit_once('.')?.0)
     }
 
-    /// The frames, innermost first. There is at least one. If the thread was in native code, the
-    /// first is its library.
+    /// The frames, innermost first. There is at least one. If the thread was in native code, a CPU
+    /// sample begins with those functions under the feature `native`, and otherwise with their library.
     pub fn frames(&self) -> &[NamedFrame] {
         &self.frames
     }

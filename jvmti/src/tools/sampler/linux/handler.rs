@@ -5,6 +5,7 @@
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::Duration;
 
 use once_cell::race::OnceRef;
 
@@ -12,8 +13,8 @@ use super::native::Snapshot;
 use super::reach::unwind;
 use super::ring::{Head, Ring};
 use super::thread_name::ThreadName;
-use super::timer;
 use super::unwind::Cpu;
+use super::{label_key, timer};
 use crate::hotspot::walk::Layout;
 use crate::sampler::Quality;
 
@@ -33,6 +34,7 @@ pub(super) struct Process {
 
 /// One sampler's end of the handler. Its timers' signals bring its index.
 pub(super) struct Inlet {
+    /// In nanoseconds of CPU time. It is zero if each signal is asked for, and weighed by who asked.
     pub(super) interval: AtomicU64,
     pub(super) ring: OnceRef<'static, Ring>,
 }
@@ -94,7 +96,7 @@ fn take_sample(expiry: &Expiry, cpu: Option<Cpu>) -> Option<()> {
     let interval = inlet.interval.load(Relaxed);
     let (thread, vtable) = process.current_thread().unwrap_or_default();
     let is_java = vtable != 0 && JAVA_KINDS.iter().any(|kind| kind.load(Relaxed) == vtable);
-    timer::expire(timer, expiry.overruns, interval, process.tick, |nanos| {
+    let sample = |nanos| {
         ring.write(|slot| {
             let quality =
                 if is_java { unwind(process, thread, cpu, slot) } else { Quality::NoJava };
@@ -102,7 +104,8 @@ fn take_sample(expiry: &Expiry, cpu: Option<Cpu>) -> Option<()> {
                 os_id: timer::current_os_id(),
                 timer,
                 time: timer::now(),
-                nanos,
+                weight: Duration::from_nanos(nanos),
+                label: label_key::current(),
                 quality,
                 pc: cpu.at.pc,
                 bytecode: cpu.bytecode(),
@@ -110,6 +113,10 @@ fn take_sample(expiry: &Expiry, cpu: Option<Cpu>) -> Option<()> {
                 thread_name: ThreadName::take(process, thread, is_java),
             }
         });
-    });
+    };
+    match interval {
+        0 => sample(0),
+        _ => timer::expire(timer, expiry.overruns, interval, process.tick, sample),
+    }
     Some(())
 }

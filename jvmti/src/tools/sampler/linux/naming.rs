@@ -22,6 +22,18 @@ const MOST_CACHED: usize = 100_000;
 /// The frame below a virtual thread's first.
 const CARRIER_BEGINS: &str = "jdk.internal.vm.Continuation.enterSpecial";
 
+#[derive(Clone)]
+struct Method {
+    name: Arc<str>,
+    file: Option<Arc<str>>,
+}
+
+impl Method {
+    fn frame(self, kind: FrameKind, line: Option<u32>) -> NamedFrame {
+        NamedFrame::new(kind, self.name).with_file(self.file).with_line(line)
+    }
+}
+
 pub(super) struct Named {
     /// Without the thread's name.
     pub(super) frames: Vec<NamedFrame>,
@@ -34,10 +46,10 @@ pub(super) struct Namer {
     /// By compile id and offset. An id is never used again, so an entry cannot go stale.
     places: HashMap<(u32, u32), Box<[NamedFrame]>>,
     /// By compile id and address, which holds one method for as long as that code is there.
-    inlined: HashMap<(u32, usize), Arc<str>>,
+    inlined: HashMap<(u32, usize), Method>,
     /// These are by address alone, which another method can take, so they last a round.
     interpreted: HashMap<(usize, usize), Option<NamedFrame>>,
-    names: HashMap<usize, Option<Arc<str>>>,
+    names: HashMap<usize, Option<Method>>,
     native: NativeFrames,
 }
 
@@ -133,7 +145,7 @@ impl Namer {
                 _ => return None,
             };
             let name = method_name(self.layout, memory, &mut self.names, method)?;
-            Some(NamedFrame::new(kind, name).with_line(line))
+            Some(name.frame(kind, line))
         };
         self.interpreted.entry((method, at)).or_insert_with(find).clone()
     }
@@ -190,7 +202,7 @@ impl Namer {
                 _ => FrameKind::Compiled,
             };
             let line = index.and_then(|index| layout.methods.line(memory, method, index));
-            frames.push(NamedFrame::new(kind, name).with_line(line));
+            frames.push(name.frame(kind, line));
         }
         // The code may have been freed while it was being read.
         memory.afresh(is_there)?;
@@ -206,19 +218,22 @@ fn is_of_bridge(frame: &NamedFrame) -> bool {
 fn method_name(
     layout: &Layout,
     memory: &ProcessMemory,
-    known: &mut HashMap<usize, Option<Arc<str>>>,
+    known: &mut HashMap<usize, Option<Method>>,
     method: usize,
-) -> Option<Arc<str>> {
+) -> Option<Method> {
     known.entry(method).or_insert_with(|| read_name(layout, memory, method)).clone()
 }
 
-fn read_name(layout: &Layout, memory: &ProcessMemory, method: usize) -> Option<Arc<str>> {
+fn read_name(layout: &Layout, memory: &ProcessMemory, method: usize) -> Option<Method> {
     let [class, name] = layout.methods.names(memory, method)?.map(|text| {
         // No name has these, and freed memory mostly does.
         let is_name = |name: &String| !name.is_empty() && !name.contains(['.', ';', '[']);
         memory.java_string(text).ok().filter(is_name)
     });
-    Some(label::method(&java_name(&class?), &name?).into())
+    let name = label::method(&java_name(&class?), &name?).into();
+    let file =
+        layout.methods.source_file(memory, method).and_then(|it| memory.java_string(it).ok());
+    Some(Method { name, file: file.map(Into::into) })
 }
 
 /// A class's name as Java spells it. HotSpot has `+` for the `/` in that of a hidden class, and before

@@ -2,6 +2,7 @@
 
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use super::native::Snapshot;
 use super::thread_name::ThreadName;
 use super::timer;
+use crate::hotspot::walk::{Frame, Layout, Read};
 use crate::sampler::Quality;
 
 pub(super) const MOST_FRAMES: usize = 2048;
@@ -24,7 +26,8 @@ pub(super) struct Head {
     pub(super) os_id: i32,
     pub(super) timer: i32,
     pub(super) time: Duration,
-    pub(super) nanos: u64,
+    pub(super) weight: Duration,
+    pub(super) label: u64,
     pub(super) quality: Quality,
     pub(super) pc: usize,
     /// Where the interpreter was, if it was running. It does not always save that in the frame.
@@ -35,14 +38,22 @@ pub(super) struct Head {
 
 impl Head {
     /// That of a sample which no signal has taken.
-    pub(super) fn bare(os_id: i32, nanos: u64, quality: Quality) -> Self {
-        let (time, (pc, bytecode, native, thread_name)) = (timer::now(), Default::default());
-        Self { os_id, timer: -1, time, nanos, quality, pc, bytecode, native, thread_name }
+    pub(super) fn bare(os_id: i32, weight: Duration, quality: Quality) -> Self {
+        let (time, (label, pc, bytecode, native, thread_name)) = (timer::now(), Default::default());
+        Self { os_id, timer: -1, time, weight, label, quality, pc, bytecode, native, thread_name }
     }
 }
 
+/// A sample that has not been named.
+pub(super) struct Taken {
+    pub(super) head: Head,
+    pub(super) frames: Vec<Raw>,
+    /// The thread's name, if that is known already.
+    pub(super) name: Option<Arc<str>>,
+}
+
 /// A frame that has not been named.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Raw {
     Interpreted {
         method: usize,
@@ -54,6 +65,18 @@ pub(super) enum Raw {
         id: u32,
         offset: u32,
     },
+}
+
+impl Raw {
+    pub(super) fn of(layout: &Layout, memory: &impl Read, frame: Frame) -> Self {
+        match frame {
+            Frame::Interpreted { method, bytecode } => Self::Interpreted { method, bytecode },
+            Frame::Compiled { nmethod, offset } => {
+                let id = memory.int(nmethod, layout.blob.compile_id).unwrap_or(0) as u32;
+                Self::Compiled { nmethod, id, offset: offset as u32 }
+            }
+        }
+    }
 }
 
 /// All zeros is a free one. Most of its pages are never touched.
@@ -136,7 +159,7 @@ impl Ring {
     }
 
     /// Takes the samples that are ready, about oldest first.
-    pub(super) fn drain(&self) -> impl Iterator<Item = (Head, Vec<Raw>)> {
+    pub(super) fn drain(&self) -> impl Iterator<Item = Taken> {
         let (newer, older) = self.slots.split_at(self.next.load(Relaxed) % self.slots.len());
         let claim = |slot: &&Slot| {
             slot.state.load(Relaxed) == READY
@@ -144,7 +167,8 @@ impl Ring {
         };
         older.iter().chain(newer).filter(claim).map(|slot| {
             // SAFETY: the slot is ours, and was ready.
-            let sample = (unsafe { (*slot.head.get()).assume_init_read() }, slot.frames());
+            let head = unsafe { (*slot.head.get()).assume_init_read() };
+            let sample = Taken { head, frames: slot.frames(), name: None };
             slot.state.store(FREE, Release);
             sample
         })

@@ -11,6 +11,7 @@ use super::timer::{self, Timer};
 use crate::hotspot::identity;
 use crate::java::Weak;
 use crate::runtime::lock;
+use crate::sampler::Clock;
 use crate::thread::Thread;
 use crate::{Live, Result};
 
@@ -28,8 +29,9 @@ struct Watched {
 }
 
 pub(super) struct Threads {
-    process: &'static Process,
-    inlet: usize,
+    pub(super) process: &'static Process,
+    pub(super) clock: Clock,
+    inlet: u8,
     /// By OS id, and `None` once sampling has ended. Dropping an entry can call the JVM, so that is
     /// done outside the lock.
     watched: Mutex<Option<HashMap<i32, Watched>>>,
@@ -40,9 +42,10 @@ pub(super) struct Threads {
 }
 
 impl Threads {
-    pub(super) fn new(process: &'static Process, inlet: usize) -> Self {
+    pub(super) fn new(process: &'static Process, clock: Clock, inlet: u8) -> Self {
         Self {
             process,
+            clock,
             inlet,
             watched: Mutex::new(Some(HashMap::new())),
             is_stopped: false.into(),
@@ -59,14 +62,15 @@ impl Threads {
             return;
         }
         // SAFETY: the process has its handler, which checks the value.
-        let timer = match unsafe { Timer::start(os_id, self.process.signal, self.inlet as u8) } {
-            Ok(timer) => Some(timer),
-            Err(_) if timer::cpu_time(os_id).is_none() => return,
-            Err(error) => {
-                *lock(&self.refusal) = Some(error);
-                None
-            }
-        };
+        let timer =
+            match unsafe { Timer::start(os_id, self.clock, self.process.signal, self.inlet) } {
+                Ok(timer) => Some(timer),
+                Err(_) if timer::cpu_time(os_id).is_none() => return,
+                Err(error) => {
+                    *lock(&self.refusal) = Some(error);
+                    None
+                }
+            };
         let timer_id = timer.as_ref().map_or(-1, Timer::id);
         let old = watched.insert(os_id, Watched { timer, timer_id, identity, earlier });
         drop(all);
@@ -102,7 +106,7 @@ impl Threads {
     /// Watches the threads that no event announces, such as the collector's and the compilers'.
     /// Gives those with the time that they have used so far, and the threads that have ended.
     pub(super) fn survey(&self) -> (Vec<(i32, Duration)>, Vec<i32>) {
-        let known: HashSet<i32> = lock(&self.watched).iter().flatten().map(|(&id, _)| id).collect();
+        let known = HashSet::<i32>::from_iter(self.ids());
         let entries = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
         let listed: HashSet<i32> =
             entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
@@ -115,6 +119,22 @@ impl Threads {
         // A listing can pass over threads while others end.
         let ended = known.difference(&listed).filter(|&&id| timer::cpu_time(id).is_none());
         (new.collect(), ended.copied().collect())
+    }
+
+    pub(super) fn ids(&self) -> Vec<i32> {
+        lock(&self.watched).iter().flatten().map(|(&id, _)| id).collect()
+    }
+
+    pub(super) fn java<'a>(&self, vm: &'a Live, os_id: i32) -> Option<Thread<'a>> {
+        let thread = lock(&self.watched).as_ref()?.get(&os_id)?.identity.1.clone()?;
+        thread.get(vm).ok()?
+    }
+
+    pub(super) fn signal(&self, os_id: i32) {
+        let all = lock(&self.watched);
+        if let Some(timer) = all.as_ref().and_then(|all| all.get(&os_id)?.timer.as_ref()) {
+            timer.fire();
+        }
     }
 
     pub(super) fn forget(&self, ended: &[i32]) {

@@ -1,4 +1,4 @@
-//! The kernel's timers on a thread's CPU clock. Nothing here locks or allocates.
+//! The kernel's timers. Nothing here locks or allocates.
 //!
 //! These are the system calls themselves. An older C library keeps its functions for them in another
 //! file, and hides the number that a signal brings.
@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicI32, AtomicUsize};
 use std::time::Duration;
 
 use libc::{c_int, clockid_t, itimerspec, timespec};
+
+use crate::sampler::Clock;
 
 const BILLION: u64 = 1_000_000_000;
 const ZERO: timespec = timespec { tv_sec: 0, tv_nsec: 0 };
@@ -63,7 +65,8 @@ pub(super) fn current_os_id() -> i32 {
     unsafe { libc::syscall(libc::SYS_gettid) as i32 }
 }
 
-/// A timer that sends a signal to its thread, first at the next tick at which that is running.
+/// A timer that sends a signal to its thread. On the CPU clock, it does so first at the next tick at
+/// which that is running, and on the wall clock only when it is fired.
 pub(super) struct Timer {
     id: c_int,
     place: &'static AtomicI32,
@@ -72,7 +75,12 @@ pub(super) struct Timer {
 impl Timer {
     /// # Safety
     /// The signal has a handler for good.
-    pub(super) unsafe fn start(os_id: i32, signal: c_int, tag: u8) -> io::Result<Self> {
+    pub(super) unsafe fn start(
+        os_id: i32,
+        clock: Clock,
+        signal: c_int,
+        tag: u8,
+    ) -> io::Result<Self> {
         // Places are taken in turn, so that a late signal is not taken for a new timer's.
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let mut places = IDS.iter().map(|_| NEXT.fetch_add(1, Relaxed) % IDS.len());
@@ -84,15 +92,21 @@ impl Timer {
         (event.sigev_notify, event.sigev_notify_thread_id) = (libc::SIGEV_THREAD_ID, os_id);
         event.sigev_signo = signal;
         event.sigev_value.sival_ptr = (index << TAG_BITS | usize::from(tag)) as _;
+        let counts = if clock == Clock::Cpu { clock_of(os_id) } else { libc::CLOCK_MONOTONIC };
         // SAFETY: the kernel checks that the thread is this process's, and writes only the id.
-        if unsafe { libc::syscall(libc::SYS_timer_create, clock_of(os_id), &event, &mut timer.id) }
-            != 0
-        {
+        if unsafe { libc::syscall(libc::SYS_timer_create, counts, &event, &mut timer.id) } != 0 {
             return Err(io::Error::last_os_error());
         }
         timer.place.store(timer.id.wrapping_add(1), SeqCst);
-        set(timer.id, 1, 0);
+        if clock == Clock::Cpu {
+            timer.fire();
+        }
         Ok(timer)
+    }
+
+    /// A timer has at most one signal under way, so they cannot pile up for a thread that is not running.
+    pub(super) fn fire(&self) {
+        set(self.id, 1, 0);
     }
 
     pub(super) fn id(&self) -> c_int {

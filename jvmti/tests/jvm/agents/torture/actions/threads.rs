@@ -12,7 +12,9 @@ actions!(
     describe_thread,
     watch_thread_end,
     take_stacks,
-    sample_cpu,
+    sample,
+    set_label,
+    list_virtual_threads,
     use_storage,
     spawn,
     attach,
@@ -91,13 +93,17 @@ fn take_stacks(scene: &Scene<'_>) -> Result {
     })
 }
 
-fn sample_cpu(scene: &Scene<'_>) -> Result {
+fn sample(scene: &Scene<'_>) -> Result {
     let (vm, stacks) = (scene.vm()?, Stacks::with_limit(1 << 20));
     let interval = Duration::from_micros(scene.pick([1_000, 10_000, 100_000])?);
-    let sampler = vm.sample_cpu(interval, move |_, sample| {
-        assert!(!sample.frames().is_empty(), "{sample:?}");
+    let receive = move |_: &Live, sample: jvmti::sampler::Sample| {
+        assert!(!sample.frames().is_empty() && sample.label() <= LABELS, "{sample:?}");
         stacks.add(sample.frames(), 1)
-    })?;
+    };
+    let sampler = match scene.below(2) {
+        0 => vm.sample_cpu(interval, receive),
+        _ => vm.sample_wall(interval, receive),
+    }?;
     let _ = (jvmti::sampler::is_older_code_biased(vm), sampler.dropped());
     if scene.below(8) == 0 {
         sampler.flush(vm)?;
@@ -110,6 +116,23 @@ fn sample_cpu(scene: &Scene<'_>) -> Result {
         scene.props().leave(sampler);
     }
     jvmti::hotspot::allocated_bytes(vm).map(drop)
+}
+
+const LABELS: u64 = 9;
+
+fn set_label(scene: &Scene<'_>) -> Result {
+    let (labels, label) = (scene.vm()?.labels()?, scene.below(LABELS as usize + 1) as u64);
+    assert!(labels.set(label) <= LABELS && jvmti::sampler::label() == label);
+    if scene.below(2) == 0 {
+        scene.props().leave(labels);
+    }
+    Ok(())
+}
+
+fn list_virtual_threads(scene: &Scene<'_>) -> Result {
+    let threads = scene.vm()?.virtual_threads()?;
+    assert!(threads.iter().all(Thread::is_virtual));
+    threads.first().map_or(Ok(()), describe)
 }
 
 fn use_storage(scene: &Scene<'_>) -> Result {

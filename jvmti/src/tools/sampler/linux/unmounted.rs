@@ -1,0 +1,156 @@
+//! Wall-clock samples of the virtual threads that have no carrier. There may be millions, so each
+//! look takes a few by chance, which stand for all.
+
+use std::time::Duration;
+
+use super::ring::MOST_FRAMES;
+use super::timer;
+use crate::ffi::call::has;
+use crate::java::{Array, Class, ClassStatus, Field, Object};
+use crate::profile::label::{self, TRUNCATED};
+use crate::profile::{FrameKind, NamedFrame};
+use crate::sampler::{Quality, Sample, mounts};
+use crate::thread::Thread;
+use crate::tools::hash::mix;
+use crate::{Live, Result};
+
+/// How many threads of either kind one look asks what they are, and of how many it takes the stack.
+const MOST_ASKED: usize = 256;
+const MOST_TAKEN: usize = 16;
+/// A look is followed by a rest this many times as long.
+const REST: u32 = 50;
+
+pub(super) struct Unmounted<'a> {
+    vm: &'a Live,
+    class: Class<'a>,
+    previous: Duration,
+    /// The CPU time of the last two looks. The first loads classes, and says nothing of the next.
+    costs: [Duration; 2],
+}
+
+impl<'a> Unmounted<'a> {
+    /// `None` on a JDK without virtual threads.
+    pub(super) fn new(vm: &'a Live) -> Result<Option<Self>> {
+        if !has!(IsVirtualThread) {
+            return Ok(None);
+        }
+        let class = vm.resolve(None, "Ljava/lang/VirtualThread;", false)?;
+        Ok(Some(Self { vm, class, previous: timer::now(), costs: Default::default() }))
+    }
+
+    /// Takes samples if it is time to. Before a report, it is whenever an interval has passed.
+    pub(super) fn sample(
+        &mut self,
+        interval: Duration,
+        is_for_report: bool,
+    ) -> Result<Vec<Sample>> {
+        let (now, cost) = (timer::now(), self.costs[0].min(self.costs[1]));
+        let passed = now.saturating_sub(self.previous);
+        if passed < interval || passed < cost * REST && !is_for_report {
+            return Ok(Vec::new());
+        }
+        self.previous = now;
+        // A program that has made none pays nothing.
+        if !self.class.status()?.contains(ClassStatus::INITIALIZED) {
+            return Ok(Vec::new());
+        }
+        let used = || timer::cpu_time(timer::current_os_id()).unwrap_or_default();
+        let (before, samples) = (used(), self.look(now, passed));
+        self.costs = [self.costs[1], used().saturating_sub(before)];
+        samples
+    }
+
+    fn look(&self, time: Duration, passed: Duration) -> Result<Vec<Sample>> {
+        let (arrays, carrier) =
+            (self.vm.threads_by_container()?, self.class.field("carrierThread")?);
+        // One that has a carrier is sampled there.
+        let is_unmounted = |thread: &Thread<'_>| -> Result<bool> {
+            Ok(thread.is_instance_of(&self.class)
+                && carrier.get::<Option<Object<'_>>>(Some(thread))?.is_none())
+        };
+        let (asked, each_asked) = some_of(arrays.iter().map(Array::len).sum(), MOST_ASKED);
+        let (mut unmounted, mut rest, mut first) = (Vec::new(), &arrays[..], 0);
+        self.vm.expect_locals(MOST_ASKED);
+        for index in asked {
+            while index >= first + rest[0].len() {
+                (first, rest) = (first + rest[0].len(), &rest[1..]);
+            }
+            let thread = rest[0].get(index - first)?;
+            if is_unmounted(&thread)? {
+                unmounted.push(thread);
+            }
+        }
+        let (taken, each_taken) = some_of(unmounted.len(), MOST_TAKEN);
+        let (elements, mut samples) = (Elements::new(self.vm)?, Vec::new());
+        for thread in taken.map(|index| &unmounted[index]) {
+            // JVMTI's own call would stop the JVM on JDK 21.
+            let trace = thread.call("getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
+            let label = mounts::label_of(thread.id()?);
+            let (frames, quality) = elements.frames(&trace)?;
+            if !frames.is_empty() {
+                let (thread_name, weight) =
+                    (thread.name()?.into(), passed.mul_f64(each_asked * each_taken));
+                samples.push(Sample {
+                    thread_name,
+                    os_id: 0,
+                    time,
+                    weight,
+                    label,
+                    quality,
+                    frames,
+                    biased: None,
+                });
+            }
+        }
+        Ok(samples)
+    }
+}
+
+/// At most `most` rising numbers below `count`, each as likely as any other, and for how many each stands.
+fn some_of(count: usize, most: usize) -> (impl Iterator<Item = usize>, f64) {
+    let chosen = count.min(most);
+    let offset = (mix(timer::now().as_nanos() as u64) >> 16) as usize % count.max(1);
+    ((0..chosen).map(move |step| (step * count + offset) / chosen), count as f64 / chosen as f64)
+}
+
+/// The fields of a `StackTraceElement`.
+struct Elements<'a>([Field<'a>; 4]);
+
+impl<'a> Elements<'a> {
+    fn new(vm: &'a Live) -> Result<Self> {
+        let class = vm.find_class("java.lang.StackTraceElement")?;
+        let [a, b, c, d] =
+            ["declaringClass", "methodName", "fileName", "lineNumber"].map(|it| class.field(it));
+        Ok(Self([a?, b?, c?, d?]))
+    }
+
+    fn frames(&self, trace: &Array<'_>) -> Result<(Vec<NamedFrame>, Quality)> {
+        let ([class, method, file, line], mut frames) = (&self.0, Vec::new());
+        for index in 0..trace.len().min(MOST_FRAMES) {
+            let element = Some(&trace.get::<Object<'_>>(index)?);
+            let name =
+                label::method(&class.get::<String>(element)?, &method.get::<String>(element)?);
+            let frame = NamedFrame::new(FrameKind::Java, name)
+                .with_line(line.get::<i32>(element)?.try_into().ok());
+            frames.push(frame.with_file(file.get::<Option<String>>(element)?.map(Into::into)));
+        }
+        if trace.len() <= MOST_FRAMES {
+            return Ok((frames, Quality::Whole));
+        }
+        frames.push(NamedFrame::new(FrameKind::Note, TRUNCATED));
+        Ok((frames, Quality::TooDeep))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_chosen_are_distinct_and_stand_for_all() {
+        for count in [0, 1, 15, 16, 17, 1_000_003] {
+            let (chosen, each) = super::some_of(count, 16);
+            let chosen = Vec::from_iter(chosen);
+            assert!(chosen.is_sorted_by(|a, b| a < b) && chosen.iter().all(|&it| it < count));
+            assert_eq!((chosen.len() as f64 * each).round() as usize, count);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Wall-clock samples of platform threads.
+//!
+//! A thread whose CPU clock stands still is where it was. One that has called out of Java, as every
+//! blocked one has, is walked from here, in a copy of its stack. Only one that is running Java gets the
+//! signal, so a call that is blocking is not interrupted.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::handler::Process;
+use super::reach::Mapped;
+use super::ring::{Head, MOST_FRAMES, Raw, Ring, Taken};
+use super::threads::Threads;
+use super::timer;
+use crate::Live;
+use crate::hotspot::walk::{End, Read, Registers, WORD};
+use crate::hotspot::{ProcessMemory, java_thread};
+use crate::sampler::{Quality, labels};
+
+/// How long a thread's time in one place is added up before it is delivered.
+const LONGEST_HELD: Duration = Duration::from_secs(1);
+/// Of a deeper stack only this much is copied. If that holds too few frames, the signal takes them.
+const MOST_COPIED: usize = 512 << 10;
+
+#[derive(Default)]
+struct Followed {
+    used: Option<Duration>,
+    /// Where it is, if that is known from here, with the time that has not been delivered.
+    held: Option<Held>,
+    /// The time that the answer to its signal will stand for.
+    owed: Duration,
+}
+
+#[derive(PartialEq)]
+struct Place {
+    frames: Vec<Raw>,
+    quality: Quality,
+    label: u64,
+    name: Arc<str>,
+}
+
+struct Held {
+    place: Place,
+    since: Duration,
+    weight: Duration,
+}
+
+impl Held {
+    fn take(&mut self, os_id: i32) -> Option<Taken> {
+        let (Place { frames, quality, label, name }, weight) =
+            (&self.place, std::mem::take(&mut self.weight));
+        if weight.is_zero() {
+            return None;
+        }
+        let head = Head { time: self.since, label: *label, ..Head::bare(os_id, weight, *quality) };
+        Some(Taken { head, frames: frames.clone(), name: Some(Arc::clone(name)) })
+    }
+}
+
+enum Seen {
+    At(Place),
+    Running,
+    WithoutFrames,
+}
+
+pub(super) struct Wall {
+    process: &'static Process,
+    followed: HashMap<i32, Followed>,
+    previous: Duration,
+    taken: Vec<Taken>,
+}
+
+impl Wall {
+    pub(super) fn new(process: &'static Process) -> Self {
+        Self { process, followed: HashMap::new(), previous: timer::now(), taken: Vec::new() }
+    }
+
+    /// Samples each thread once. A late sample stands for all the time since the one before.
+    pub(super) fn tick(
+        &mut self,
+        vm: &Live,
+        memory: &ProcessMemory,
+        threads: &Threads,
+        ring: &Ring,
+    ) {
+        self.take_answers(ring);
+        let now = timer::now();
+        let passed = now.saturating_sub(std::mem::replace(&mut self.previous, now));
+        for os_id in threads.ids() {
+            let (it, used) = (self.followed.entry(os_id).or_default(), timer::cpu_time(os_id));
+            let mut is_running = it.held.is_none() && !it.owed.is_zero();
+            if used.is_none() || std::mem::replace(&mut it.used, used) != used {
+                let seen = used.and_then(|_| look(vm, self.process, memory, threads, os_id));
+                is_running = matches!(seen, Some(Seen::Running));
+                let place = if let Some(Seen::At(place)) = seen { Some(place) } else { None };
+                if it.held.as_ref().map(|held| &held.place) != place.as_ref() {
+                    self.taken.extend(it.held.as_mut().and_then(|held| held.take(os_id)));
+                    it.held = place.map(|place| Held { place, since: now, weight: Duration::ZERO });
+                }
+                if is_running {
+                    threads.signal(os_id);
+                }
+            }
+            match &mut it.held {
+                Some(held) if held.weight.is_zero() => (held.since, held.weight) = (now, passed),
+                Some(held) => held.weight += passed,
+                None if is_running => it.owed += passed,
+                None if used.is_none() => {
+                    self.followed.remove(&os_id);
+                    threads.forget(&[os_id]);
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn take_answers(&mut self, ring: &Ring) {
+        for mut answer in ring.drain() {
+            let owed =
+                self.followed.get_mut(&answer.head.os_id).map(|it| std::mem::take(&mut it.owed));
+            answer.head.weight = owed.unwrap_or_default();
+            if !answer.head.weight.is_zero() && answer.head.quality != Quality::NoJava {
+                self.taken.push(answer);
+            }
+        }
+    }
+
+    /// What is due for delivery, or else all that there is.
+    pub(super) fn take(&mut self, ring: &Ring, all: bool) -> Vec<Taken> {
+        self.take_answers(ring);
+        for (&os_id, it) in &mut self.followed {
+            let due = it.held.as_mut().filter(|held| all || held.weight >= LONGEST_HELD);
+            self.taken.extend(due.and_then(|held| held.take(os_id)));
+        }
+        std::mem::take(&mut self.taken)
+    }
+}
+
+/// `None` if the thread has ended.
+fn look(
+    vm: &Live,
+    process: &Process,
+    memory: &ProcessMemory,
+    threads: &Threads,
+    os_id: i32,
+) -> Option<Seen> {
+    let (layout, thread) = (process.layout, threads.java(vm, os_id)?);
+    let address = java_thread(vm, &thread).ok().filter(|&it| it != 0)?;
+    let copy = |start, len| Copied::of(memory, start, len, Mapped::code(layout));
+    let anchor =
+        |from: &Copied<'_>| layout.anchor(from, address.wrapping_add(layout.thread.anchor));
+    let record = copy(address, layout.thread.size)?;
+    let (at, stack) = (anchor(&record)?, layout.stack(&record, address)?);
+    if !stack.contains(&at.sp) {
+        // The lowest bit marks a change of state.
+        let is_in_java = record.int(address, layout.thread.state)? & !1 == process.in_java;
+        return Some(if is_in_java { Seen::Running } else { Seen::WithoutFrames });
+    }
+    let start = at.sp.wrapping_sub(WORD);
+    let stack = start..stack.end.min(start.saturating_add(MOST_COPIED));
+    let (label, name) = (labels::of(os_id), thread.name().ok()?.into());
+    let (copied, mut frames) = (copy(start, stack.len())?, Vec::new());
+    let end = layout.walk(&copied, &stack, at, |frame| {
+        frames.push(Raw::of(layout, &copied, frame));
+        frames.len() < MOST_FRAMES
+    });
+    let Registers { pc, sp, .. } = anchor(&copy(address, layout.thread.size)?)?;
+    let quality = match end {
+        _ if (pc, sp) != (at.pc, at.sp) => return Some(Seen::Running),
+        End::Bottom if frames.is_empty() => return Some(Seen::WithoutFrames),
+        End::Bottom => Quality::Whole,
+        End::Stopped => Quality::TooDeep,
+        End::Stub | End::Lost => return Some(Seen::Running),
+    };
+    Some(Seen::At(Place { frames, quality, label, name }))
+}
+
+/// A piece of memory as it was, and the code cache as it is.
+struct Copied<'p> {
+    start: usize,
+    bytes: Vec<u8>,
+    code: Mapped<'p>,
+}
+
+impl<'p> Copied<'p> {
+    fn of(memory: &ProcessMemory, start: usize, len: usize, code: Mapped<'p>) -> Option<Self> {
+        let mut bytes = vec![0; len];
+        memory.copy(start, &mut bytes)?;
+        Some(Self { start, bytes, code })
+    }
+}
+
+impl Read for Copied<'_> {
+    fn bytes<const N: usize>(&self, address: usize) -> Option<[u8; N]> {
+        let rest = self.bytes.get(address.wrapping_sub(self.start)..);
+        rest.and_then(<[u8]>::first_chunk).copied().or_else(|| self.code.bytes(address))
+    }
+}
