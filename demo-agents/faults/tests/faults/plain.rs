@@ -14,7 +14,7 @@ fn idle(jdk: &Jdk) -> Launch {
 
 /// Whether the sampler knows this JDK's frames.
 fn can_sample(jdk: &Jdk) -> bool {
-    cfg!(target_arch = "x86_64") && [8, 11, 17, 21, 25].contains(&jdk.version())
+    cfg!(target_arch = "x86_64") && matches!(jdk.version(), 8 | 11 | 17 | 21..=27)
 }
 
 #[track_caller]

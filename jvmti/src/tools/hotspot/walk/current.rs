@@ -6,9 +6,10 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use once_cell::race::OnceBox;
+use once_cell::race::OnceBool;
 
 use super::{End, Frame, Layout, Read};
+use crate::ffi::call::jdk;
 use crate::java::Method;
 use crate::options::OptionValue;
 use crate::sys::jvmtiFrameInfo;
@@ -18,7 +19,10 @@ use crate::{Live, Result};
 
 const SWITCH: &str = "JVMTI_FAST_STACKS";
 
-static LAYOUT: OnceBox<Option<&'static Layout>> = OnceBox::new();
+/// From JDK 26 a method ID is a number and not a pointer (JDK-8268406), so [`method_of`] would crash.
+const NEWEST_JDK: u32 = 25;
+
+static IS_ON: OnceBool = OnceBool::new();
 static IS_DISCREDITED: AtomicBool = AtomicBool::new(false);
 /// How many more walks are compared with the JVM's answer: without compiled Java frames, and with.
 static UNCHECKED: [AtomicUsize; 2] = [const { AtomicUsize::new(256) }; 2];
@@ -41,7 +45,7 @@ fn slots(method: usize) -> impl Iterator<Item = &'static AtomicUsize> {
 
 #[inline(always)]
 fn method_of(id: usize) -> usize {
-    // SAFETY: every caller has the ID from the JVM, and on the known JDKs its word stays.
+    // SAFETY: every caller has the ID from the JVM, and up to `NEWEST_JDK` its word stays.
     unsafe { (id as *const usize).read_volatile() }
 }
 
@@ -94,10 +98,10 @@ impl Read for Direct {
 /// Fills `buffer` from its start, and says with how many frames.
 #[inline]
 pub(crate) fn frames(vm: &Live, buffer: &mut Buffer) -> Result<usize> {
-    let layout = LAYOUT.get_or_init(|| Box::new(switch_on(vm)));
-    let Some(layout) = layout.filter(|_| !IS_DISCREDITED.load(Relaxed)) else {
+    if !IS_ON.get_or_init(|| can_switch_on(vm)) || IS_DISCREDITED.load(Relaxed) {
         return ask_for_frames(vm, buffer);
-    };
+    }
+    let layout = Layout::get(vm)?;
     match walk(layout, vm, buffer) {
         Some((count, unchecked)) if unchecked.load(Relaxed) == 0 => Ok(count),
         walked => ask_and_learn(layout, vm, buffer, walked),
@@ -105,10 +109,12 @@ pub(crate) fn frames(vm: &Live, buffer: &mut Buffer) -> Result<usize> {
 }
 
 #[cold]
-fn switch_on(vm: &Live) -> Option<&'static Layout> {
+fn can_switch_on(vm: &Live) -> bool {
     let wish = std::env::var_os(SWITCH).map_or(Ok(true), |it| bool::parse(&it.to_string_lossy()));
     let wish = wish.inspect_err(|error| vm.warn(format_args!("{SWITCH}: {error}; taken as off")));
-    wish.ok()?.then(|| Layout::get(vm).ok())?
+    // These reads are unchecked, and an emulator cannot show that their order holds on arm64.
+    let is_tested = cfg!(target_arch = "x86_64") && jdk() <= NEWEST_JDK;
+    wish.unwrap_or(false) && is_tested && Layout::get(vm).is_ok()
 }
 
 #[inline(never)]

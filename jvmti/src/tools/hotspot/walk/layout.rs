@@ -14,7 +14,10 @@ use crate::hotspot::view::{Struct, View};
 use crate::{Live, Result};
 
 /// Some facts about frames are in no table, so only the JDKs that the tests have seen are walked.
-const KNOWN_JDKS: [u32; 5] = [8, 11, 17, 21, 25];
+const KNOWN_JDKS: &[u32] = match cfg!(target_os = "linux") {
+    true if cfg!(target_arch = "x86_64") => &[8, 11, 17, 21, 22, 23, 24, 25, 26, 27],
+    _ => &[],
+};
 /// HotSpot divides the code cache into three heaps at most.
 const MOST_HEAPS: usize = 16;
 
@@ -47,7 +50,7 @@ pub(crate) struct ThreadFields {
 pub(crate) struct BlobFields {
     pub(crate) code: Part,
     pub(crate) frame_size: usize,
-    /// This and `header_size` have 16 bits on JDK 25, and only those are read elsewhere.
+    /// This and `header_size` have 16 bits from JDK 23, and only those are read elsewhere.
     pub(crate) frame_complete: usize,
     pub(super) header_size: usize,
     /// The `header_size` of compiled Java. The fields below are only in such a blob.
@@ -59,12 +62,20 @@ pub(crate) struct BlobFields {
     pub(super) places: [Part; 2],
     pub(super) scopes: Part,
     pub(super) metadata: Part,
+    /// Where 16 bits say how far into that part the metadata begins, if not at its start.
+    pub(super) before_metadata: Option<usize>,
 }
 
 impl Layout {
+    #[inline]
     pub(crate) fn get(vm: &Live) -> Result<&'static Self> {
         static LAYOUT: OnceBox<Layout> = OnceBox::new();
-        if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        LAYOUT.get_or_try_init(|| Self::read(vm).map(Box::new))
+    }
+
+    #[cold]
+    fn read(vm: &Live) -> Result<Self> {
+        if KNOWN_JDKS.is_empty() {
             fail!(Unsupported, "unsupported: stacks are walked only on Linux x86-64");
         }
         if !KNOWN_JDKS.contains(&jdk()) {
@@ -74,10 +85,7 @@ impl Layout {
                 "unsupported: stacks are walked on JDK {KNOWN_JDKS:?}, not {running}"
             );
         }
-        LAYOUT.get_or_try_init(|| Self::read(vm, &View::open(vm)?).map(Box::new))
-    }
-
-    fn read(vm: &Live, view: &View) -> Result<Self> {
+        let view = &View::open(vm)?;
         let anchor = |field| view.tables.offset("JavaFrameAnchor", field);
         let stubs = view.follow("AbstractInterpreter", "_code", "StubQueue")?;
         let start: usize = stubs.get("_stub_buffer")?;
@@ -128,32 +136,30 @@ impl BlobFields {
         };
         let (pointer, offset) = (|name| part(Some(name), None), |name| part(None, Some(name)));
         let immutable = |name| part(Some("_immutable_data"), Some(name));
-        let (code, deopt_handlers, scopes) = match jdk() {
-            8 => (
-                offset("_code_offset")?,
-                [offset("_deoptimize_offset")?, offset("_deoptimize_mh_offset")?],
-                offset("_scopes_data_offset")?,
-            ),
-            25 => (
-                offset("_code_offset")?,
-                [offset("_deopt_handler_offset")?, offset("_deopt_mh_handler_offset")?],
-                immutable("_scopes_data_offset")?,
-            ),
-            _ => (
-                pointer("_code_begin")?,
-                [pointer("_deopt_handler_begin")?, pointer("_deopt_mh_handler_begin")?],
-                pointer("_scopes_data_begin")?,
-            ),
+        let code = match jdk() {
+            9..=22 => pointer("_code_begin")?,
+            _ => offset("_code_offset")?,
         };
-        let (places, metadata) = match jdk() {
-            25 => (
-                [immutable("_scopes_pcs_offset")?, scopes],
-                part(Some("_mutable_data"), Some("_relocation_size"))?,
-            ),
-            _ => (
-                [offset("_scopes_pcs_offset")?, offset("_dependencies_offset")?],
-                offset("_metadata_offset")?,
-            ),
+        let deopt_handlers = match jdk() {
+            ..=8 => [offset("_deoptimize_offset")?, offset("_deoptimize_mh_offset")?],
+            9..=22 => [pointer("_deopt_handler_begin")?, pointer("_deopt_mh_handler_begin")?],
+            23..=25 => [offset("_deopt_handler_offset")?, offset("_deopt_mh_handler_offset")?],
+            // Calls of method handles no longer have their own.
+            26.. => [offset("_deopt_handler_entry_offset")?; 2],
+        };
+        let scopes = match jdk() {
+            ..=8 => offset("_scopes_data_offset")?,
+            9..=22 => pointer("_scopes_data_begin")?,
+            23.. => immutable("_scopes_data_offset")?,
+        };
+        let places = match jdk() {
+            ..=22 => [offset("_scopes_pcs_offset")?, offset("_dependencies_offset")?],
+            23.. => [immutable("_scopes_pcs_offset")?, scopes],
+        };
+        let (metadata, before_metadata) = match jdk() {
+            ..=22 => (offset("_metadata_offset")?, None),
+            23 | 24 => (offset("_data_offset")?, Some(field("_metadata_offset")?)),
+            25.. => (part(Some("_mutable_data"), Some("_relocation_size"))?, None),
         };
         Ok(Self {
             code,
@@ -168,6 +174,7 @@ impl BlobFields {
             places,
             scopes,
             metadata,
+            before_metadata,
         })
     }
 }

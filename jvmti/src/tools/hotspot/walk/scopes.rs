@@ -91,7 +91,8 @@ impl Layout {
         mut visit: impl FnMut(usize, u32) -> Option<()>,
     ) -> Option<()> {
         let scopes = self.blob.scopes.find(memory, nmethod)?;
-        let methods = self.blob.metadata.find(memory, nmethod)?;
+        let before = self.blob.before_metadata.map_or(Some(0), |it| memory.short(nmethod, it))?;
+        let methods = self.blob.metadata.find(memory, nmethod)?.wrapping_add(before);
         while scope != 0 {
             let (at, excess) = (scopes.wrapping_add(scope), self.methods.excess);
             let mut numbers = Numbers { memory, at, excess };

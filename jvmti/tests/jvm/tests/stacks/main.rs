@@ -19,7 +19,7 @@ fn jdks() -> impl Iterator<Item = &'static Jdk> {
 }
 
 fn is_walked(jdk: &Jdk) -> bool {
-    [8, 11, 17, 21, 25].contains(&jdk.version())
+    matches!(jdk.version(), 8 | 11 | 17 | 21..=27)
 }
 
 fn launch(jdk: &'static Jdk, program: &str, options: &str) -> Launch {

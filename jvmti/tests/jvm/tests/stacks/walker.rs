@@ -4,6 +4,16 @@ use super::*;
 
 const IN_JAVAC: &str = "compare=com.sun.tools.javac.util.ListBuffer::append";
 
+/// Those on which `with_stack` reads frames by itself.
+fn jdks() -> impl Iterator<Item = &'static Jdk> {
+    super::jdks().filter(|jdk| {
+        if jdk.version() >= 26 {
+            jdk.skip("its method IDs are not pointers");
+        }
+        jdk.version() < 26
+    })
+}
+
 /// Gives how many stacks were walked, and for how many the JVM was asked.
 fn agree(launch: Launch) -> (u64, u64) {
     let output = finish(launch);
@@ -44,8 +54,16 @@ fn an_operator_can_switch_the_walker_off() {
 }
 
 #[test]
-fn an_unknown_jdk_gives_its_own_stacks_and_no_cpu_samples() {
+fn a_jdk_whose_method_ids_are_not_pointers_gives_its_own_stacks() {
     for jdk in jvmti::testing::jdks().since(26) {
+        let launch = launch(jdk, "Spend", "compare=Spend::mix").arg("burn");
+        assert!(matches!(agree(launch), (0, 100..)));
+    }
+}
+
+#[test]
+fn an_unknown_jdk_gives_its_own_stacks_and_no_cpu_samples() {
+    for jdk in jvmti::testing::jdks().filter(|jdk| !is_walked(jdk)) {
         assert!(matches!(
             agree(launch(jdk, "Spend", "compare=Spend::mix").arg("burn")),
             (0, 100..)
