@@ -69,7 +69,7 @@ pub(crate) fn identity(vm: &Live, thread: &Thread<'_>) -> Result<(u32, usize)> {
     Ok((id?, vtable?))
 }
 
-fn java_threads(view: &View) -> Result<Vec<usize>> {
+pub(super) fn java_threads(view: &View) -> Result<Vec<usize>> {
     if let Ok(mut thread) = view.global::<usize>("Threads", "_thread_list") {
         let mut threads = Vec::new();
         while thread != 0 && threads.len() < MOST_THREADS {

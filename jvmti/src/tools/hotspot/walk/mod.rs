@@ -15,6 +15,12 @@
 mod blobs;
 pub(crate) mod current;
 mod frames;
+#[cfg(all(
+    feature = "sampler",
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub(crate) mod heap;
 mod layout;
 mod methods;
 mod scopes;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::handler::Process;
 use super::ring::{Raw, Slot};
 use super::unwind::{Cpu, Unwinder};
+use crate::hotspot::walk::heap::Chunks;
 use crate::hotspot::walk::{End, Frame, Layout, Read, Registers, WORD};
 use crate::sampler::Quality;
 
@@ -75,9 +76,24 @@ impl Unwinder<'_> {
             });
             !slot.is_full()
         };
-        slot.clear();
-        top.map(keep);
-        match layout.walk(self.memory, &self.stack, at, keep) {
+        let on_stack = || {
+            slot.clear();
+            top.map(keep);
+            layout.walk(self.memory, &self.stack, at, keep)
+        };
+        let mut end = on_stack();
+        let chunks = Chunks::get().filter(|chunks| {
+            end == End::Stub
+                && !slot.is_empty()
+                && chunks.follow_on(self.memory, self.stack.end, at)
+        });
+        if let Some(chunks) = chunks {
+            // SAFETY: an unwinder's memory has the current thread's record.
+            let in_heap = unsafe { chunks.walk(self.memory.thread.start, self.memory, keep) };
+            // Walking the stack again takes back what a failed walk has left in the slot.
+            end = in_heap.unwrap_or_else(on_stack);
+        }
+        match end {
             End::Bottom if slot.is_empty() => Some(Quality::NoJava),
             End::Bottom => Some(Quality::Whole),
             End::Stopped => Some(Quality::TooDeep),
