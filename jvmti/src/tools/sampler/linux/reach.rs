@@ -67,13 +67,7 @@ impl Unwinder<'_> {
     pub(super) fn walk(&self, top: Option<Frame>, at: Registers) -> Option<Quality> {
         let (layout, slot) = (self.process.layout, self.slot);
         let keep = |frame| {
-            slot.push(match frame {
-                Frame::Interpreted { method, bytecode } => Raw::Interpreted { method, bytecode },
-                Frame::Compiled { nmethod, offset } => {
-                    let id = self.memory.int(nmethod, layout.blob.compile_id).unwrap_or(0) as u32;
-                    Raw::Compiled { nmethod, id, offset: offset as u32 }
-                }
-            });
+            slot.push(Raw::of(layout, self.memory, frame));
             !slot.is_full()
         };
         let on_stack = || {

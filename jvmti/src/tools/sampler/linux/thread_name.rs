@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::sync::{Arc, Mutex};
 
+use once_cell::race::OnceBox;
+
 use super::handler::Process;
 use super::timer;
 use crate::hotspot::ProcessMemory;
@@ -13,24 +15,27 @@ use crate::{Live, Result};
 
 /// The kernel keeps this many bytes of a thread's name.
 const KEPT_BY_KERNEL: usize = 15;
-/// The one long name that is in no record.
-const WATCHER: &str = "VM Periodic Task Thread";
-/// `OF_JVM` is emptied when it has this many entries.
+/// `KNOWN` is emptied when it has this many entries.
 const MOST_KNOWN: usize = 4096;
 
-/// The records and names of the JVM's own threads, which are never renamed, by OS id.
-static OF_JVM: Mutex<BTreeMap<i32, (usize, Arc<str>)>> = Mutex::new(BTreeMap::new());
+/// A thread's record, and its name if that is better than the kernel's.
+type Known = (Option<usize>, Option<Arc<str>>);
+
+/// By OS id. The JVM's own threads are never renamed.
+static KNOWN: Mutex<BTreeMap<i32, Known>> = Mutex::new(BTreeMap::new());
+/// The long names that are in no record: one of the JVM's, and those of this library's threads.
+static UNRECORDED: OnceBox<Vec<String>> = OnceBox::new();
 
 /// Looks up what the handler needs to read the heap. It is called as each sampler starts, and the
 /// result is kept while that runs.
 pub(super) fn prepare(vm: &Live) -> Result<Pipes> {
     Heap::prepare(vm);
+    UNRECORDED.get_or_init(|| {
+        let ours =
+            ["watchdog", "pauses", "frees"].map(|job| format!("{} {job}", vm.runtime().name));
+        Box::new(ours.into_iter().chain(["VM Periodic Task Thread".to_owned()]).collect())
+    });
     Ok(Pipes::keep())
-}
-
-/// The present name of the Java thread whose record is at this address.
-pub(super) fn of(memory: &ProcessMemory, thread: usize) -> Option<Arc<str>> {
-    Heap::get()?.name(memory, thread).map(Arc::from)
 }
 
 /// What the signal handler keeps of it. The default has nothing.
@@ -40,8 +45,9 @@ pub(super) enum ThreadName {
     #[default]
     Unknown,
     Java(Name),
-    /// It is read later, from the record. Without one, that is looked for.
-    OfJvm {
+    /// That of a thread which the application cannot see is read later, from HotSpot's record of it.
+    /// Without one, that is looked for.
+    Hidden {
         os_id: i32,
         record: Option<usize>,
     },
@@ -50,20 +56,13 @@ pub(super) enum ThreadName {
 impl ThreadName {
     /// `thread` is HotSpot's record of the current thread, or zero.
     pub(super) fn take(_: &Process, thread: usize, is_java: bool) -> Self {
-        if is_java {
-            // SAFETY: it is the current thread's record, and that of a Java thread.
-            let name = Heap::get().and_then(|heap| unsafe { heap.own_name(thread) });
-            name.map_or(Self::Unknown, Self::Java)
-        } else if thread != 0 {
-            Self::OfJvm { os_id: timer::current_os_id(), record: Some(thread) }
-        } else {
-            Self::Unknown
+        if !is_java {
+            let record = Some(thread).filter(|&it| it != 0);
+            return Self::Hidden { os_id: timer::current_os_id(), record };
         }
-    }
-
-    /// For a thread that no event has announced, and that has had no signal yet.
-    pub(super) fn unsampled(os_id: i32) -> Self {
-        Self::OfJvm { os_id, record: None }
+        // SAFETY: it is the current thread's record, and that of a Java thread.
+        let name = Heap::get().and_then(|heap| unsafe { heap.own_name(thread) });
+        name.map_or(Self::Unknown, Self::Java)
     }
 
     /// `None` if it could not be read.
@@ -71,36 +70,35 @@ impl ThreadName {
         match *self {
             Self::Unknown => None,
             Self::Java(ref name) => Some(name.text().into()),
-            Self::OfJvm { os_id, record } => of_jvm(memory, os_id, record),
+            Self::Hidden { os_id, record } => hidden(memory, os_id, record),
         }
     }
 }
 
-/// The kernel's name for the thread confirms what is found in its record.
-fn of_jvm(memory: &ProcessMemory, os_id: i32, record: Option<usize>) -> Option<Arc<str>> {
-    let known = lock(&OF_JVM).get(&os_id).cloned();
-    if let Some((_, name)) = known.filter(|&(known, _)| record == Some(known)) {
-        return Some(name);
+fn hidden(memory: &ProcessMemory, os_id: i32, record: Option<usize>) -> Option<Arc<str>> {
+    let known = lock(&KNOWN).get(&os_id).cloned();
+    if let Some((_, name)) = known.filter(|(known, _)| *known == record) {
+        return name;
     }
     let (heap, short) = (Heap::get()?, kernel_name(&format!("task/{os_id}"))?);
     let search = || (short.len() == KEPT_BY_KERNEL).then(|| heap.record_of(os_id))?;
-    let record = record.or_else(search)?;
-    // Older JVMs leave their own threads with the name of the process.
+    let record = record.or_else(search);
+    // The kernel's name confirms what is found. But older JVMs leave that as the process's.
     let is_nameless = || kernel_name(".").is_some_and(|process| process == short);
     let is_text = |name: &str| name.len() > 2 && name.bytes().all(|it| matches!(it, b' '..=b'~'));
-    let name: Arc<str> = match heap.likely_name(memory, record) {
-        Some(name) if is_short_for(&short, &name) || (is_text(&name) && is_nameless()) => {
-            name.into()
+    let name = (record.and_then(|record| heap.likely_name(memory, record)))
+        .filter(|name| is_short_for(&short, name) || (is_text(name) && is_nameless()))
+        .or_else(|| UNRECORDED.get()?.iter().find(|name| is_short_for(&short, name)).cloned())
+        .map(Arc::from);
+    // A collection may have been in the way, so a record is tried again.
+    if name.is_some() || record.is_none() {
+        let mut known = lock(&KNOWN);
+        if known.len() >= MOST_KNOWN {
+            known.clear();
         }
-        _ if is_short_for(&short, WATCHER) => WATCHER.into(),
-        _ => return None,
-    };
-    let mut known = lock(&OF_JVM);
-    if known.len() >= MOST_KNOWN {
-        known.clear();
+        known.insert(os_id, (record, name.clone()));
     }
-    known.insert(os_id, (record, Arc::clone(&name)));
-    Some(name)
+    name
 }
 
 fn kernel_name(folder: &str) -> Option<String> {

@@ -93,23 +93,16 @@ impl Heap {
         }
     }
 
-    /// The present name of the Java thread whose record is at this address, if one is.
-    pub(crate) fn name(&self, memory: &ProcessMemory, record: usize) -> Option<String> {
-        self.references.between_pauses(|| self.name_by(&self.references, memory, record))
-    }
-
-    fn name_by(&self, by: &References, memory: &ProcessMemory, record: usize) -> Option<String> {
-        memory.afresh(|memory| {
-            Some(self.names.copy(by, memory, self.thread(by, memory, memory, record)?)?.text())
-        })
-    }
-
     /// What may be the name of one of the JVM's own threads, whose record does not say of what kind it
     /// is: a compiler's has a `Thread`, and a collector's has a C string.
     pub(crate) fn likely_name(&self, memory: &ProcessMemory, record: usize) -> Option<String> {
-        self.name_by(&self.references.hopeful(), memory, record).or_else(|| {
-            let field = self.tables.offset("NamedThread", "_name").ok()?;
-            memory.afresh(|memory| memory.c_string(memory.word(record, field)?).ok())
+        let references = &self.references.hopeful();
+        memory.afresh(|memory| match self.thread(references, memory, memory, record) {
+            Some(thread) => Some(self.names.copy(references, memory, thread)?.text()),
+            None => {
+                let field = self.tables.offset("NamedThread", "_name").ok()?;
+                memory.c_string(memory.word(record, field)?).ok()
+            }
         })
     }
 
