@@ -101,6 +101,8 @@ quirks! {
     LostParameterNames [(..21, _)]
     /// Once a hook has changed a class, a retransformation undoes each later redefinition. JDK-8228604.
     StaleSavedBytes [(..20, _)]
+    /// The first retransformation discards all compiled code, unless an agent could retransform at launch. JDK-8324241.
+    DiscardsAllCode [(..23, _)]
     /// A class that a hook changed as it loaded goes into a class archive, for later launches.
     ArchivesChangedClasses [(13..25, _)]
     /// Nobody has checked which of its own methods this JDK needs to run undisturbed.

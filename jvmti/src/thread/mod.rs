@@ -10,6 +10,7 @@ mod group;
 mod handle;
 pub(crate) mod hidden;
 mod locals;
+mod shutdown;
 mod spawn;
 pub(crate) mod stack;
 mod state;

@@ -56,7 +56,7 @@ impl Live {
     }
 
     /// Removes what a new thread has taken over from the current one.
-    fn disinherit(&self, thread: &Thread<'_>) -> Result {
+    pub(super) fn disinherit(&self, thread: &Thread<'_>) -> Result {
         let loader = self.system_class_loader()?;
         thread.call::<()>("setContextClassLoader", "(Ljava/lang/ClassLoader;)V", &[&loader])?;
         let class = thread.class()?;

@@ -23,6 +23,8 @@ mod code;
 mod counters;
 mod heap;
 mod locate;
+#[cfg(all(feature = "probe", feature = "sampler"))]
+mod loops;
 mod memory;
 mod os;
 mod place;
@@ -34,6 +36,8 @@ pub(crate) mod walk;
 pub use allocated::allocated_bytes;
 pub use counters::{Counter, Counters};
 pub use locate::{locate_address, locate_objects};
+#[cfg(all(feature = "probe", feature = "sampler"))]
+pub(crate) use loops::compiled_loops;
 pub use place::{Area, Extent, Place, Space};
 pub(crate) use threads::identity;
 #[cfg(all(

@@ -6,7 +6,7 @@
 //! class are one operation.
 
 use std::ptr;
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -30,6 +30,7 @@ use crate::quirks::Quirk;
 use crate::quirks::peers::is_any_redefining;
 use crate::runtime::contain::Culprit;
 use crate::runtime::{Runtime, lock, poll};
+use crate::system::Phase;
 use crate::system::exit::Progress;
 use crate::{Capabilities, Env, Error, Live, Result, sys};
 
@@ -42,6 +43,9 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// How often the probes have changed, and those that there are, in the order of their installation.
 pub(super) type Probes = (u64, Arc<Vec<Arc<Shared>>>);
+
+/// Whether the JVM is known to have recorded which classes each piece of compiled code depends on.
+static KNOWS_DEPENDENCIES: AtomicBool = AtomicBool::new(false);
 
 pub(crate) struct Engine {
     pub(super) runtime: &'static Runtime,
@@ -77,6 +81,7 @@ impl Engine {
         runtime.part::<OnceBox<Self>>().get_or_try_init(|| {
             let needs = Capabilities::RETRANSFORM_CLASSES | Capabilities::TAG_OBJECTS;
             let (jvmti, bridge) = (env.private_environment(needs)?, OnceBox::new());
+            KNOWS_DEPENDENCIES.fetch_or(env.phase() == Phase::OnLoad, Relaxed);
             let (fixes, first_loads, backlog, probes) = Default::default();
             let until_sweep = unloading::WINDOW.into();
             Ok(Box::new(Self {
@@ -157,6 +162,34 @@ impl Engine {
             );
         }
         Ok(())
+    }
+
+    /// Whether the next retransformation makes the JVM discard all compiled code, as far as is known.
+    #[cfg(feature = "sampler")]
+    pub(super) fn would_discard_all() -> bool {
+        // The flag came with the fix, which some vendors have in older JDKs.
+        let flag = crate::quirks::flags::find(c"AlwaysRecordEvolDependencies");
+        flag.map_or(Quirk::DiscardsAllCode.applies(), |flag| !flag.is_on())
+            && !KNOWS_DEPENDENCIES.load(Relaxed)
+    }
+
+    /// Retransforms prepared classes that lack nothing, so that the JVM discards their compiled code.
+    #[cfg(feature = "sampler")]
+    pub(super) fn refresh(&'static self, vm: &Live, classes: Vec<Held>) -> Result {
+        if !self.can_retransform(vm) {
+            fail!(Refused, "this thread cannot retransform classes");
+        }
+        self.open(vm)?;
+        metaspace::check(vm, classes.iter().map(|it| &**it), Change::Install)?;
+        let exclusive = self.runtime.ledger.exclusive(vm)?;
+        for class in &classes {
+            let class = class.get(vm)?;
+            if self.tag(&class)? != BUSY {
+                self.set_tag(&class, UNKNOWN)?;
+            }
+        }
+        drop(exclusive);
+        self.catch_up(vm, classes).map(drop)
     }
 
     pub(super) fn remove(&self, probe: &Shared) {
@@ -331,6 +364,7 @@ impl Engine {
             || room.and_then(|()| vm.retransform_in(Some(self.jvmti), &Vec::from_iter(&classes)));
         let failure = (!batch.is_empty()).then(call).and_then(Result::err);
         drop(classes);
+        KNOWS_DEPENDENCIES.fetch_or(!batch.is_empty() && failure.is_none(), Relaxed);
         // With the heap full each half would fail too, after a full collection.
         let may_be_one_class = |error: &Error| error.code() != Some(sys::JVMTI_ERROR_OUT_OF_MEMORY);
         if failure.as_ref().is_some_and(may_be_one_class) && batch.len() > 1 {

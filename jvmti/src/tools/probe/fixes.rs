@@ -44,7 +44,7 @@ pub(super) fn digest(bytes: &[u8]) -> i64 {
 }
 
 /// The JVM's count also rises with each redefinition of a superclass.
-fn version(class: &Class<'_>) -> Option<i32> {
+pub(super) fn version(class: &Class<'_>) -> Option<i32> {
     Some(class.redefinitions()? - class.superclass().map_or(Some(0), |it| it.redefinitions())?)
 }
 

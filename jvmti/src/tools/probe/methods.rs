@@ -34,12 +34,13 @@ pub struct Methods {
     class: String,
     pub(super) has_subtypes: bool,
     name: String,
+    descriptor: &'static str,
 }
 
 impl Methods {
     /// The methods of this name, in any class. The name is not checked.
     pub fn named(name: &str) -> Self {
-        Self { class: "*".to_owned(), has_subtypes: false, name: name.to_owned() }
+        Self { class: "*".to_owned(), has_subtypes: false, name: name.to_owned(), descriptor: "*" }
     }
 
     /// Only those that the classes of this name declare, in place of any classes chosen before.
@@ -56,6 +57,11 @@ impl Methods {
         Self { has_subtypes: true, ..self.in_classes(class) }
     }
 
+    /// Only the overloads whose descriptor fits this pattern.
+    pub(super) fn with_descriptor(self, descriptor: &'static str) -> Self {
+        Self { descriptor, ..self }
+    }
+
     pub(super) fn takes_class(&self, class: &str, supertypes: &[String]) -> bool {
         fits(&self.class, class)
             || (self.has_subtypes && supertypes.iter().any(|it| fits(&self.class, it)))
@@ -63,6 +69,10 @@ impl Methods {
 
     pub(super) fn takes_name(&self, name: &str) -> bool {
         fits(&self.name, name)
+    }
+
+    pub(super) fn takes_method(&self, name: &str, descriptor: &str) -> bool {
+        self.takes_name(name) && fits(self.descriptor, descriptor)
     }
 }
 

@@ -48,11 +48,14 @@ mod freeing;
 mod handle;
 mod hook;
 mod interest;
+mod locks;
 mod metaspace;
 mod methods;
 mod natives;
 mod parameters;
 mod readers;
+#[cfg(feature = "sampler")]
+mod recompile;
 mod refusals;
 mod rewrite;
 mod roster;
@@ -66,5 +69,8 @@ pub use builder::Builder;
 pub use call::{Call, Exit, Outcome};
 pub(crate) use engine::Engine;
 pub use handle::Probe;
+pub use locks::LockWait;
 pub use methods::Methods;
+#[cfg(feature = "sampler")]
+pub use recompile::Recompiler;
 pub use site::{Site, Skipped};

@@ -116,8 +116,8 @@ impl Shared {
         let patterns = self.patterns.iter().filter(|it| it.0.takes_class(class, supertypes));
         let patterns: Vec<_> = patterns.collect();
         let is_chosen = |&index: &usize| {
-            let (name, _, modifiers) = &all[index];
-            let taking = patterns.iter().filter(|(pattern, _)| pattern.takes_name(name));
+            let (name, descriptor, modifiers) = &all[index];
+            let taking = patterns.iter().filter(|it| it.0.takes_method(name, descriptor));
             if taking.clone().map(|(_, has_matched)| has_matched.store(true, Relaxed)).count() == 0
             {
                 return false;
