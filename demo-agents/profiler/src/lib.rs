@@ -64,7 +64,8 @@ impl Controlled for Profiler {
         self.0.switch_off(vm)
     }
 
-    fn report(&self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
+    fn report(&self, vm: &Live, to: &Destination<Format>, reason: Reason) -> Result {
+        self.0.live.prepare_report(vm, &self.0.recorder.load_full(), reason)?;
         report::write(vm, to, &*self.0.settled(vm)?)
     }
 

@@ -1,9 +1,11 @@
 //! The sampled objects that are still alive.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use arc_swap::ArcSwap;
+use jvmti::control::Reason;
 use jvmti::java::Weak;
 use jvmti::prelude::*;
 use jvmti::profile::TallyKey;
@@ -30,9 +32,57 @@ pub(crate) struct Survivors {
     /// It is held across calls into the JVM, so a thread of the application's never waits for it.
     old: Mutex<Vec<Followed>>,
     old_count: AtomicUsize,
+    has_hook: AtomicBool,
+    /// The exit has begun with a collection, and the weights stay as that left them.
+    is_final: AtomicBool,
+    /// Why there was no collection for the present report.
+    gap: PauseMutex<Option<String>>,
 }
 
 impl Survivors {
+    /// By the time of the exit's report the JVM cannot collect, so that is done as the exit begins.
+    pub(crate) fn start(&'static self, vm: &Live, recorder: &'static ArcSwap<Recorder>) -> Result {
+        let at_exit = |vm: &Live| {
+            self.is_final.store(self.collect(vm, &recorder.load_full()).is_ok(), Relaxed);
+            Ok(())
+        };
+        // Without the hook, that report says what it lacks.
+        if !self.has_hook.load(Relaxed) && vm.on_shutdown(at_exit).is_ok() {
+            self.has_hook.store(true, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Collects, unless the report is one of `every=`: those would stop the JVM again and again.
+    pub(crate) fn prepare_report(&self, vm: &Live, recorder: &Recorder, reason: Reason) -> Result {
+        // One that replaces its file has the same reason as a `dump`.
+        let is_timed = reason == Reason::Period
+            || reason == Reason::Dump && vm.current_thread()?.name()? == "profiler timer";
+        let is_wanted = !is_timed && !self.is_final.load(Relaxed);
+        let failure = if is_wanted { self.collect(vm, recorder).err() } else { None };
+        let gap = failure.map(|why| match why.kind() {
+            ErrorKind::WrongPhase => "the JVM is halting".to_owned(),
+            _ => why.to_string(),
+        });
+        let gap =
+            gap.map(|why| format!("dead objects may be counted, for lack of a collection: {why}"));
+        self.gap.with(move |slot| *slot = gap);
+        Ok(())
+    }
+
+    fn collect(&self, vm: &Live, recorder: &Recorder) -> Result {
+        let mut old = self.old.lock()?;
+        if old.is_empty() && self.new.with(|new| new.is_empty()) {
+            return Ok(());
+        }
+        let began = vm.time()?;
+        vm.collect_garbage()?;
+        // A concurrent collector spares all that is made during its cycle.
+        self.collected.with(|collected| *collected = Some(began));
+        self.sweep(vm, recorder, &mut old);
+        Ok(())
+    }
+
     pub(crate) fn note_collection(&self, pause: &Pause) -> Result {
         let ended = pause.time()?;
         self.collected.with(|collected| *collected = Some(ended));
@@ -46,6 +96,9 @@ impl Survivors {
         event: &Allocation<'_>,
         weight: u64,
     ) -> Result {
+        if self.is_final.load(Relaxed) {
+            return Ok(());
+        }
         let object = Weak::new(event.object())?;
         let stack = recorder.current(vm, event.class())?.key();
         let born = Some(vm.time()?);
@@ -64,12 +117,16 @@ impl Survivors {
     pub(crate) fn settle(&self, vm: &Live, recorder: &Recorder) -> Result {
         let none = "event=live counts what has outlived a collection, and there has been none";
         let gap = self.collected.with(|it| it.is_none()).then(|| none.to_owned());
+        let gap = gap.or(self.gap.with(Option::take));
         recorder.gaps.with(move |gaps| gaps.other = gap);
         self.sweep(vm, recorder, &mut *self.old.lock()?);
         Ok(())
     }
 
     fn sweep(&self, vm: &Live, recorder: &Recorder, old: &mut Vec<Followed>) {
+        if self.is_final.load(Relaxed) {
+            return;
+        }
         old.append(&mut self.new.with(std::mem::take));
         let collected = self.collected.with(|it| *it);
         old.retain_mut(|it| {
@@ -92,6 +149,7 @@ impl Survivors {
         let mut old = self.old.lock()?;
         drop((std::mem::take(&mut *old), self.new.with(std::mem::take)));
         self.collected.with(Option::take);
+        self.is_final.store(false, Relaxed);
         Ok(())
     }
 }

@@ -1,12 +1,14 @@
-//! Time blocked on monitors.
+//! Time blocked on monitors, and on the locks of `java.util.concurrent`.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use jvmti::control;
 use jvmti::java::Array;
 use jvmti::prelude::*;
 use jvmti::profile::{FrameKind, NamedFrame, Tally, TallyKey};
+use jvmti::sync::PauseMutex;
 
 use crate::options::Mode;
 use crate::recorder::Recorder;
@@ -20,6 +22,8 @@ pub(crate) struct Locks {
     interval: AtomicU64,
     /// The sum of the waits that were shorter than the interval.
     short_waits: AtomicU64,
+    /// Why this run has only monitors.
+    gap: PauseMutex<Option<String>>,
 }
 
 /// When a thread began to wait, and where. It is kept with the Java thread, because a virtual thread
@@ -30,12 +34,48 @@ struct Blocked(Mutex<Option<(u64, TallyKey)>>);
 impl Locks {
     pub(crate) fn new() -> Self {
         let [started, interval, short_waits] = Default::default();
-        Self { origin: Instant::now(), started, interval, short_waits }
+        Self { origin: Instant::now(), started, interval, short_waits, gap: PauseMutex::default() }
     }
 
     pub(crate) fn restart(&self, interval: Duration) {
         self.interval.store(interval.as_nanos() as u64, Relaxed);
         self.started.store(self.now(), Relaxed);
+    }
+
+    /// Monitors have events, and the other locks need a probe.
+    pub(crate) fn start(
+        &'static self,
+        vm: &Live,
+        recorder: impl Fn() -> Option<Arc<Recorder>> + Send + Sync + 'static,
+    ) -> Result {
+        let probe = vm.on_lock_wait(move |vm, wait| {
+            let waited = wait.elapsed();
+            let (Some(weight), Some(recorder)) = (self.weigh(waited.as_nanos() as u64), recorder())
+            else {
+                return Ok(());
+            };
+            let stack = recorder.current(vm, wait.class())?;
+            // To the application, taking the stack is part of the wait, as it is for a monitor.
+            stack.add(weight + (wait.elapsed() - waited).as_nanos() as u64);
+            Ok(())
+        });
+        let gap = |why| format!("waits for the locks of java.util.concurrent are missing: {why}");
+        let gap = probe.as_ref().err().map(gap);
+        self.gap.with(move |slot| *slot = gap);
+        probe.map_or(Ok(()), |probe| control::hold(vm, probe))
+    }
+
+    pub(crate) fn settle(&self, recorder: &Recorder) {
+        let gap = self.gap.with(|it| it.clone());
+        recorder.gaps.with(move |gaps| gaps.other = gap);
+    }
+
+    /// The wait that completes an interval's worth of short ones stands for them all.
+    fn weigh(&self, wait: u64) -> Option<u64> {
+        let interval = self.interval.load(Relaxed);
+        let counts = wait >= interval
+            || self.short_waits.fetch_add(wait, Relaxed) % interval >= interval - wait;
+        counts.then_some(wait.max(interval))
     }
 
     fn now(&self) -> u64 {
@@ -60,15 +100,11 @@ impl Locks {
         let wait =
             blocked.0.lock()?.take().filter(|&(since, _)| since >= self.started.load(Relaxed));
         let (Some((since, key)), Mode::Lock(_)) = (wait, recorder.plan.mode) else { return Ok(()) };
-        let (weight, interval) = (now.saturating_sub(since), self.interval.load(Relaxed));
-        // The wait that completes an interval's worth of short ones stands for them all.
-        if weight >= interval
-            || self.short_waits.fetch_add(weight, Relaxed) % interval >= interval - weight
-        {
+        if let Some(weight) = self.weigh(now.saturating_sub(since)) {
             // A wait that began in an earlier period counts in this one.
             let stack =
                 recorder.stacks.find(key).map_or_else(|| take_stack(vm, recorder, monitor), Ok);
-            stack?.add(weight.max(interval));
+            stack?.add(weight);
         }
         Ok(())
     }

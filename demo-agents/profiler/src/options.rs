@@ -11,15 +11,19 @@ use jvmti::prelude::*;
 pub(crate) struct Settings {
     /// What to profile: bytes allocated (JDK 11+), those of them that are still alive,
     /// CPU time (Linux x86-64), the time of all threads as seen at safepoints, or time blocked on
-    /// monitors (but not on the way back from a notified wait, which the JVM does not report).
+    /// monitors and on the locks of java.util.concurrent.
     event: Kind,
-    /// Between samples: a size for alloc and live (512k), a duration for cpu (10ms), wall (20ms) and
-    /// lock (0). Zero records every allocation or wait.
+    /// Between samples: a size for alloc (512k) and live (64k), a duration for cpu (10ms), wall (20ms)
+    /// and lock (0). Zero records every allocation or wait.
     interval: Option<String>,
     /// Put the thread's name at the root of each stack.
     threads: bool,
     /// Add the line number to each frame.
     lines: bool,
+    /// For cpu after an attach: have hot code compiled again, so that its time goes to the right
+    /// methods, even where the JVM then discards all its code or leaves a running loop interpreted. By
+    /// default it is done where neither happens, and recompile=false never does it.
+    recompile: Option<bool>,
     /// Report only the stacks that have such a frame, as in com.shop.*
     include: Vec<String>,
     /// Leave out the stacks that have such a frame.
@@ -51,19 +55,22 @@ pub(crate) struct Plan {
     pub(crate) mode: Mode,
     pub(crate) threads: bool,
     pub(crate) lines: bool,
+    pub(crate) recompile: Option<bool>,
     pub(crate) include: Vec<String>,
     pub(crate) exclude: Vec<String>,
 }
 
 /// The JVM's own default.
 pub(crate) const DEFAULT_ALLOC_INTERVAL: usize = 512 << 10;
+/// Far less is alive than was allocated. This gives 10 MB enough samples for an error of about 8%.
+const DEFAULT_LIVE_INTERVAL: usize = 64 << 10;
 
 impl Settings {
     pub(crate) fn plan(self) -> Result<Plan> {
-        let Self { event, interval, threads, lines, include, exclude } = self;
+        let Self { event, interval, threads, lines, recompile, include, exclude } = self;
         let mut mode = match event {
             Kind::Alloc => Mode::Alloc(DEFAULT_ALLOC_INTERVAL),
-            Kind::Live => Mode::Live(DEFAULT_ALLOC_INTERVAL),
+            Kind::Live => Mode::Live(DEFAULT_LIVE_INTERVAL),
             Kind::Cpu => Mode::Cpu(Duration::from_millis(10)),
             Kind::Wall => Mode::Wall(Duration::from_millis(20)),
             Kind::Lock => Mode::Lock(Duration::ZERO),
@@ -72,7 +79,10 @@ impl Settings {
             let place = format!("interval for event={}", mode.name());
             mode = mode.with_interval(&text).map_err(|error| error.context(place))?;
         }
-        Ok(Plan { mode, threads, lines, include, exclude })
+        if recompile == Some(true) && !matches!(mode, Mode::Cpu(_)) {
+            return Err(Error::invalid_input("recompile works only with event=cpu"));
+        }
+        Ok(Plan { mode, threads, lines, recompile, include, exclude })
     }
 }
 
@@ -114,7 +124,7 @@ impl Mode {
             Self::Live(_) => ["live", "bytes", "inuse_space", "Live bytes"],
             Self::Cpu(_) => ["cpu", "nanoseconds", "cpu", "CPU time"],
             Self::Wall(_) => ["wall", "nanoseconds", "wall", "Wall time, sampled at safepoints"],
-            Self::Lock(_) => ["lock", "nanoseconds", "delay", "Time blocked on monitors"],
+            Self::Lock(_) => ["lock", "nanoseconds", "delay", "Time blocked on locks"],
         }
     }
 

@@ -55,18 +55,22 @@ impl Samplers {
         let plan = Arc::new(plan);
         self.recorder.store(Arc::new(Recorder::new(plan.clone())));
         self.subscribe(vm, &plan)?;
-        let (mode, is_late) = (plan.mode, self.is_late.swap(true, Relaxed));
+        // At launch, the little that is compiled already will soon be replaced.
+        let is_late = self.is_late.swap(true, Relaxed);
+        let (mode, recompile) = (plan.mode, if is_late { plan.recompile } else { Some(false) });
         // A sampler's thread can outlast its run by a moment, and must not add to the next.
         let recorder =
             move || Some(self.recorder.load_full()).filter(|it| Arc::ptr_eq(&it.plan, &plan));
         match mode {
-            Mode::Cpu(interval) => self.cpu.start(vm, interval, is_late, recorder),
+            Mode::Cpu(interval) => self.cpu.start(vm, interval, recompile, recorder),
+            Mode::Lock(_) => self.locks.start(vm, recorder),
+            Mode::Live(_) => self.live.start(vm, &self.recorder),
             Mode::Wall(period) => {
                 let (running, stop) = mpsc::channel::<()>();
                 vm.spawn("profiler", move |vm| wall::run(recorder, vm, period, &stop))?;
                 control::hold(vm, running)
             }
-            _ => Ok(()),
+            Mode::Alloc(_) => Ok(()),
         }
     }
 
@@ -115,6 +119,7 @@ impl Samplers {
         match recorder.plan.mode {
             Mode::Cpu(_) => self.cpu.settle(vm, &recorder),
             Mode::Live(_) => self.live.settle(vm, &recorder)?,
+            Mode::Lock(_) => self.locks.settle(&recorder),
             _ => {}
         }
         Ok(recorder)

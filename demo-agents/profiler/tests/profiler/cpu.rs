@@ -22,7 +22,7 @@ fn time_goes_to_inlined_methods_in_their_true_shares() {
 }
 
 #[test]
-fn an_attach_says_that_older_code_is_biased_unless_the_jvm_has_the_flag() {
+fn an_attach_samples_with_and_without_the_flag_for_older_code() {
     let jdk = jdks().last().unwrap();
     for flags in [&[][..], &["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]] {
         let mut jvm = jdk.java(&program("Steps")).jvm_args(flags).spawn();
@@ -34,9 +34,8 @@ fn an_attach_says_that_older_code_is_biased_unless_the_jvm_has_the_flag() {
         }
         jvm.send_line("first");
         let output = jvm.finish();
-        let words = output.assert_clean().stderr().matches("-XX:+DebugNonSafepoints").count();
-        assert_eq!(words, if flags.is_empty() { 2 } else { 0 });
-        let report = output.read("p");
+        let report = output.assert_clean().read("p");
+        assert!(flags.is_empty() || !report.contains("[not_resolved]"), "{report}");
         assert!(report.starts_with(r#"{"event":"cpu","unit":"nanoseconds","interval":1000000,"#));
         assert!(report.contains(r#"["[main]","Steps.main""#), "{report}");
     }
