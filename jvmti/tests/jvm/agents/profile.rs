@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use jvmti::prelude::*;
-use jvmti::profile::{Entry, Names, Stack, Stacks};
+use jvmti::profile::{Entry, NamedFrame, Names, Stack, Stacks};
 
 struct Counting;
 
@@ -43,6 +43,7 @@ struct Settings {
 struct Profile {
     names: Names,
     stacks: Stacks,
+    named: Vec<NamedFrame>,
     entries: Mutex<Option<Guard>>,
     /// The number of method entries, and the count of allocations at two of them.
     entered: AtomicUsize,
@@ -63,7 +64,7 @@ impl Agent for Profile {
         load.set_delivery(Event::MethodEntry, Delivery::Deferred);
         load.set_delivery(Event::ClassFileLoadHook, Delivery::Deferred);
         let (names, stacks) = (Names::with_limit(limit), Stacks::with_limit(limit));
-        Ok(Self { names, stacks, ..Self::default() })
+        Ok(Self { names, stacks, named: vec![NamedFrame::thread("t")], ..Self::default() })
     }
 
     fn exception(&self, vm: &Live, event: &Thrown<'_>) -> Result {
@@ -116,6 +117,12 @@ impl Agent for Profile {
         vm.with_stack(512, |stack| {
             stack.frames().try_for_each(|frame| self.names.location(&frame).map(drop))?;
             self.stacks.add(stack, 1)?;
+            self.stacks.add(Entry::from(stack).with_label("k", "v"), 3)?;
+            self.stacks.add(Entry::from(stack).with_class(&class).with_label("k", "v"), 4)?;
+            self.stacks.add(Entry::from(&self.named).with_label("k", "w"), 5)?;
+            if self.entered.load(Relaxed) == 0 {
+                self.stacks.add(Entry::from(&self.named).with_class(&class), 6)?;
+            }
             self.stacks.add(Entry::from(stack).with_class(&class), 2)
         })?;
         let is_first = self.entered.fetch_add(1, Relaxed) == 0;

@@ -24,7 +24,9 @@ fn dispatch_and_hits_allocate_nothing_and_captures_are_exact() {
         assert!(first != "0" && first == last);
         assert_eq!(
             output.read("stacks"),
-            "Hits.main;Hits.hot 1000\nHits.main;Hits.hot;Hits 2000\n"
+            "Hits.main;Hits.hot 1000\nHits.main;Hits.hot;Hits 2000\n\
+             [k=v];Hits.main;Hits.hot 3000\n[k=v];Hits.main;Hits.hot;Hits 4000\n[k=w];[t] 5000\n\
+             [t];Hits 6\n"
         );
     }
 }
