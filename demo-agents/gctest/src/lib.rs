@@ -8,7 +8,6 @@ mod heap;
 mod pauses;
 mod report;
 mod run;
-mod statistics;
 
 use std::sync::Arc;
 

@@ -4,9 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jvmti::prelude::*;
+use jvmti::profile::Histogram;
 use jvmti::sync::{Receiver, Sender, channel};
-
-use super::statistics::{Statistics, Summary};
 
 /// How many pauses may wait for the watcher.
 const BACKLOG: usize = 65_536;
@@ -33,7 +32,7 @@ struct State {
     /// The number of the last pause.
     ended: u64,
     /// Of this period's pauses.
-    statistics: Statistics,
+    lengths: Histogram,
     /// Taken away when the run ends, so that its summary counts exactly the pauses before it. That
     /// also ends the watcher.
     sender: Option<Sender<Span>>,
@@ -57,7 +56,7 @@ impl Pauses {
         let (now, state) = (pause.time()?, &mut *self.state.lock()?);
         if let (Some(started), Some(sender)) = (state.started.take(), &state.sender) {
             let (start, length) = (started - self.began, now.saturating_sub(started));
-            state.statistics.add(length);
+            state.lengths.add(length);
             state.ended += 1;
             sender.send(pause, Span { number: state.ended, start, length });
         }
@@ -74,13 +73,11 @@ impl Pauses {
         Ok(self.state.lock()?.ended)
     }
 
-    /// The same, with the summary until then. If it `takes` that, counting begins again.
-    pub(super) fn summary(&self, takes: bool) -> Result<(u64, Summary)> {
+    /// The same, with the lengths until then. If it `takes` them, counting begins again.
+    pub(super) fn summary(&self, takes: bool) -> Result<(u64, Histogram)> {
         let mut state = self.state.lock()?;
-        let summary = state.statistics.summary();
-        if takes {
-            state.statistics = Statistics::default();
-        }
-        Ok((state.ended, summary))
+        let lengths =
+            if takes { std::mem::take(&mut state.lengths) } else { state.lengths.clone() };
+        Ok((state.ended, lengths))
     }
 }

@@ -5,11 +5,11 @@ use std::fmt::Display;
 use jvmti::control::{Coverage, Destination};
 use jvmti::output::{Format, millis, one_line};
 use jvmti::prelude::*;
+use jvmti::profile::Histogram;
 use serde::Serialize;
 
 use super::heap::{HeapUse, Tracker};
 use super::pauses::Span;
-use super::statistics::Summary;
 
 pub(super) struct Report {
     /// Where pauses go.
@@ -111,10 +111,11 @@ impl Report {
     pub(super) fn summary(
         &self,
         to: &Destination<Format>,
-        summary: Summary,
+        lengths: Histogram,
         tracker: Option<&Tracker>,
     ) -> Result {
-        let Summary { count, total, median, p99, longest, is_rounded } = summary;
+        let (count, total, longest) = (lengths.count(), lengths.total(), lengths.longest());
+        let (median, p99) = (lengths.percentile(50.0), lengths.percentile(99.0));
         let (dropped, tracked) = (count.saturating_sub(self.written), tracker.map(Tracked::by));
         let record = match to.format {
             Format::Json => json(&JsonSummary {
@@ -124,12 +125,12 @@ impl Report {
                 median_ns: median.as_nanos(),
                 p99_ns: p99.as_nanos(),
                 longest_ns: longest.as_nanos(),
-                approximate: is_rounded,
+                approximate: lengths.is_rounded(),
                 covers: to.coverage(),
                 tracked,
             }),
             _ => {
-                let about = if is_rounded { "about " } else { "" };
+                let about = if lengths.is_rounded() { "about " } else { "" };
                 let [total, median, p99, longest] = [total, median, p99, longest].map(millis);
                 format!(
                     "{}\nSummary: {count} {}, total {total:.3} ms, median {about}{median:.3} ms, \

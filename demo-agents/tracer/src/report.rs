@@ -43,7 +43,7 @@ pub(crate) fn unmatched(pattern: &Methods) -> String {
 /// The costliest first.
 fn ranked(findings: &Findings) -> Vec<(&Key, &Totals)> {
     let mut methods = Vec::from_iter(&findings.methods);
-    methods.sort_by_key(|(_, totals)| Reverse((totals.total, totals.calls)));
+    methods.sort_by_key(|(_, totals)| Reverse((totals.times.total(), totals.calls)));
     methods
 }
 
@@ -79,8 +79,7 @@ fn text(out: &mut dyn Write, settings: &Settings, findings: &Findings) -> io::Re
     let heading = ["calls", "thrown", "total", "median", "p99", "longest"].map(str::to_owned);
     let heading = called.first().map(|_| (heading, "method".to_owned()));
     let rows = called.iter().map(|(key, it)| {
-        let [total, median, p99, longest] =
-            [it.total, it.percentile(50), it.percentile(99), it.longest].map(time);
+        let [total, median, p99, longest] = it.figures().map(time);
         ([it.calls.to_string(), it.thrown.to_string(), total, median, p99, longest], label(key))
     });
     for (index, ([calls, rest @ ..], method)) in heading.into_iter().chain(rows).enumerate() {
@@ -171,10 +170,9 @@ fn json(
     covers: Coverage,
 ) -> io::Result<()> {
     let methods = ranked(findings).into_iter().map(|([class, name, descriptor], it)| {
-        let [thrown, total_ns, median_ns, p99_ns, longest_ns] =
-            [it.thrown, it.total, it.percentile(50), it.percentile(99), it.longest]
-                .map(|figure| (!settings.count).then_some(figure));
-        let calls = it.calls;
+        let if_timed = |figure| (!settings.count).then_some(figure);
+        let [total_ns, median_ns, p99_ns, longest_ns] = it.figures().map(if_timed);
+        let (calls, thrown) = (it.calls, if_timed(it.thrown));
         Method { class, name, descriptor, calls, thrown, total_ns, median_ns, p99_ns, longest_ns }
     });
     let skipped = findings.skipped.iter();

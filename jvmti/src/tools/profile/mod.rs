@@ -1,6 +1,7 @@
-//! Parts for profilers: a cache of names, stack capture, and a table of weighted stacks.
+//! Parts for profilers: a cache of names, stack capture, a table of weighted stacks, a [`Counter`]
+//! and a [`Histogram`].
 //!
-//! What has been seen before costs no lock and no allocation. Nothing here keeps a class loaded,
+//! A name or a stack that has been seen before costs no lock and no allocation. Nothing here keeps a class loaded,
 //! and names stay readable after their class has gone.
 //!
 //! ```standalone_crate
@@ -49,6 +50,7 @@ mod capture;
 mod counter;
 mod entry;
 mod frame;
+mod histogram;
 pub(crate) mod label;
 mod labelled;
 mod named;
@@ -58,12 +60,15 @@ mod pprof;
 mod redefinition;
 mod report;
 mod stacks;
+mod striped;
 pub(crate) mod table;
 mod tally;
 
 pub use capture::Stack;
+pub use counter::Counter;
 pub use entry::Entry;
 pub use frame::{FrameKind, NamedFrame};
+pub use histogram::{Histogram, HistogramRecorder};
 pub use names::{MethodName, Names, SourceLocation};
 pub use report::WeightedStack;
 pub use stacks::Stacks;

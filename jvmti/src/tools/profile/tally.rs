@@ -29,9 +29,7 @@ impl Tally<'_> {
     /// Adds `weight`. It takes no lock.
     #[inline]
     pub fn add(self, weight: u64) {
-        // A number that tells threads apart, without the cost of a thread-local: where their stacks are.
-        let local = 0u8;
-        self.counter.add(weight, (&raw const local).addr() >> 16, &self.stacks.names.budget);
+        self.counter.add_within(weight, Some(&self.stacks.names.budget));
     }
 
     /// Takes `weight` off again, but stops at zero.
