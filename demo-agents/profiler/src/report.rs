@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jvmti::control::{Coverage, Destination};
 use jvmti::options::OptionValue;
 use jvmti::prelude::*;
-use jvmti::profile::{Stacks, WeightedStack};
+use jvmti::profile::{Pprof, Stacks, WeightedStack};
 use serde::{Serialize, Serializer};
 use wildmatch::WildMatchPattern;
 
@@ -46,11 +46,33 @@ pub(crate) fn write(vm: &Live, to: &Destination<Format>, recorder: &Recorder) ->
         Format::Json => json(out, mode, stacks, to.coverage()),
         Format::Html => flame::write_page(out, mode, stacks, &to.coverage()),
         Format::Svg => flame::write_image(out, mode, stacks, &to.coverage()),
-        Format::Pprof => {
-            let comment = to.coverage().to_string();
-            stacks.write_commented_pprof(out, mode.pprof_type(), mode.unit(), &comment)
-        }
+        Format::Pprof => pprof(out, mode, stacks, &to.coverage()),
     })
+}
+
+/// In the mode's unit.
+fn interval(mode: Mode) -> u64 {
+    match mode {
+        Mode::Alloc(bytes) | Mode::Live(bytes) => bytes as u64,
+        Mode::Cpu(time) | Mode::Wall(time) | Mode::Lock(time) => {
+            time.as_nanos().try_into().unwrap_or(u64::MAX)
+        }
+    }
+}
+
+fn pprof(out: &mut dyn Write, mode: Mode, stacks: &Stacks, covers: &Coverage) -> io::Result<()> {
+    let (between_samples, from) = match mode {
+        Mode::Alloc(_) => ("space", covers.from),
+        // A store adds up profiles that have a duration, and these would count an object twice.
+        Mode::Live(_) => ("space", covers.to),
+        _ => (mode.pprof_type(), covers.from),
+    };
+    let comment = covers.to_string();
+    let about = Pprof::new(mode.pprof_type(), mode.unit())
+        .with_period(interval(mode), between_samples, mode.unit())
+        .with_time(from, covers.to)
+        .with_comment(&comment);
+    stacks.write_pprof(out, about)
 }
 
 /// A pattern of `include` or `exclude`.
@@ -105,7 +127,7 @@ fn filter(plan: &Plan, stacks: &Stacks, notes: &mut Vec<String>) -> Option<Stack
 struct Profile {
     event: &'static str,
     unit: &'static str,
-    interval: u128,
+    interval: u64,
     total: u64,
     covers: Coverage,
     #[serde(serialize_with = "one_at_a_time")]
@@ -135,10 +157,7 @@ fn total(stacks: &[WeightedStack]) -> u64 {
 }
 
 fn json(out: &mut dyn Write, mode: Mode, stacks: &Stacks, covers: Coverage) -> io::Result<()> {
-    let (unit, interval) = match mode {
-        Mode::Alloc(bytes) | Mode::Live(bytes) => (mode.unit(), bytes as u128),
-        Mode::Cpu(time) | Mode::Wall(time) | Mode::Lock(time) => (mode.unit(), time.as_nanos()),
-    };
+    let (unit, interval) = (mode.unit(), interval(mode));
     let stacks = stacks.snapshot();
     let total = total(&stacks);
     serde_json::to_writer(

@@ -70,6 +70,8 @@ pub use entry::Entry;
 pub use frame::{FrameKind, NamedFrame};
 pub use histogram::{Histogram, HistogramRecorder};
 pub use names::{MethodName, Names, SourceLocation};
+#[cfg(feature = "pprof")]
+pub use pprof::Pprof;
 pub use report::WeightedStack;
 pub use stacks::Stacks;
 pub use tally::{Tally, TallyKey};

@@ -170,7 +170,8 @@ impl Stacks {
 
     /// A new table with the stacks of the [`snapshot`](Self::snapshot) that `keep` accepts.
     pub fn filtered(&self, keep: impl FnMut(&WeightedStack) -> bool) -> Self {
-        let kept = Self::with_limit(usize::MAX);
+        let mut kept = Self::with_limit(usize::MAX);
+        kept.since = self.since;
         for stack in self.snapshot().into_iter().filter(keep) {
             let site = kept.named_site(None, &Vec::from_iter(stack.frames().cloned()));
             kept.tally(site.map(|site| &site.weight)).add(stack.weight);

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::SystemTime;
 
 use super::capture::Frames;
 use super::counter::Counter;
@@ -56,6 +57,8 @@ pub struct Stacks {
     pub(super) overflow: Box<Counter>,
     /// No other table has had it.
     pub(super) number: u64,
+    /// When it was made or cleared.
+    pub(super) since: SystemTime,
     limit: usize,
 }
 
@@ -106,6 +109,7 @@ impl Stacks {
             labelled: Table::new(),
             overflow: Box::default(),
             number: TABLES.fetch_add(1, Relaxed),
+            since: SystemTime::now(),
             limit: bytes,
         }
     }
