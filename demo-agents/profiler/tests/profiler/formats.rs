@@ -1,5 +1,6 @@
 //! Details, filters, pprof and large graphs, on a program with a known number of stacks.
 
+use std::path::Path;
 use std::process::Command;
 
 use jvmti::testing::{Finished, Jdk, build_agent, jdks};
@@ -109,10 +110,110 @@ fn a_page_holds_its_data_and_no_name_ends_its_script() {
         .read("p.html");
     assert_eq!(page.matches("</script").count(), 1);
     assert!(!page.contains("http:") && !page.contains("https:"));
+    let data = data_of(&page);
+    assert_eq!(data["names"][0], "[</script><b>&amp;]");
+    assert_eq!(Vec::from_iter(boxes(&data, "long[]").map(|it| it[2].clone())), [BYTES, BYTES]);
+}
+
+fn data_of(page: &str) -> Value {
     let data = page.lines().find_map(|line| line.split_once("boxes } = ")).unwrap().1;
-    let data: Value = serde_json::from_str(data.trim_end_matches(';')).unwrap();
-    assert_eq!(data["names"][0], THREAD);
-    let boxes = data["boxes"].as_array().unwrap().chunks(3);
-    let arrays = boxes.filter(|it| data["names"][it[1].as_u64().unwrap() as usize] == "long[]");
-    assert_eq!(Vec::from_iter(arrays.map(|it| it[2].clone())), [BYTES, BYTES]);
+    serde_json::from_str(data.trim_end_matches(';')).unwrap()
+}
+
+/// The depth, the name's number, the weight and the look's number of each box of this name.
+fn boxes<'d>(data: &'d Value, name: &'d str) -> impl Iterator<Item = &'d [Value]> {
+    let all = data["boxes"].as_array().unwrap().chunks(4);
+    all.filter(move |it| data["names"][it[1].as_u64().unwrap() as usize] == name)
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_frame_that_ran_in_two_ways_shows_its_shares() {
+    let jdk = jdks().last().unwrap();
+    let run = |file: &str| {
+        let orders =
+            ["quiet", "exclude,Ways.work(I)V", "dontinline,Ways.work", "exclude,Ways.spend"];
+        let flags = orders.map(|order| format!("-XX:CompileCommand={order}"));
+        let launch = jdk.java(&program("Ways")).jvm_arg("-Xbatch").jvm_args(flags);
+        let options = format!("event=cpu,interval=1ms,include=Ways.spend,file={file}");
+        launch.agent(build_agent(), &options).run().assert_clean().read(file)
+    };
+    let assert_shares = |words: &str| {
+        let (compiled, rest) = words.split_once("% compiled, ").expect(words);
+        let compiled: u64 = compiled.parse().unwrap();
+        assert!(compiled.abs_diff(75) <= 12, "{words}");
+        assert_eq!(rest, format!("{}% interpreted", 100 - compiled));
+    };
+
+    let data = data_of(&run("p.html"));
+    let words = |name| {
+        let widest = boxes(&data, name).max_by_key(|it| it[2].as_u64()).expect(name);
+        data["looks"][widest[3].as_u64().unwrap() as usize]["words"].as_str().unwrap()
+    };
+    assert_shares(words("Ways.work"));
+    assert!(words("Ways.step").contains("inlined") && words("Ways.spend") == "interpreted");
+    assert!(data["legend"].to_string().contains("inlined"));
+
+    let image = run("p.svg");
+    let title = image.split_once("<title>Ways.work (").unwrap().1.split_once(')').unwrap().0;
+    assert_shares(title.split_once("; ").expect(title).1);
+    assert!(image.split_once(r#"id="legend""#).unwrap().1.contains(">interpreted<"));
+
+    // Text has no kinds, so there the two are one.
+    let json: Value = serde_json::from_str(&run("p.json")).unwrap();
+    let frames = serde_json::json!(["Ways.main", "Ways.spend", "Ways.work"]);
+    let stacks = json["stacks"].as_array().unwrap();
+    assert_eq!(stacks.iter().filter(|it| it["frames"] == frames).count(), 1);
+}
+
+/// Loads `text` in a browser, and gives what its script leaves in the root's attribute `data-said`.
+fn in_browser(browser: &str, dir: &Path, file: &str, text: &str) -> String {
+    std::fs::write(dir.join(file), text).unwrap();
+    let mut command = Command::new(browser);
+    command.args(["--headless", "--disable-gpu", "--disable-background-networking", "--dump-dom"]);
+    command.args(["--no-first-run", "--disable-component-update", "--virtual-time-budget=1000"]);
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::uid(&dir.metadata().unwrap()) == 0 {
+        // It does not start as root otherwise.
+        command.arg("--no-sandbox");
+    }
+    command.arg(format!("--user-data-dir={}", dir.join("browser").display()));
+    let shown = String::from_utf8(command.arg(dir.join(file)).output().unwrap().stdout).unwrap();
+    shown.split_once("data-said=\"").expect(&shown).1.split_once('"').unwrap().0.to_owned()
+}
+
+#[test]
+fn a_search_takes_text_or_a_regular_expression() {
+    let Some(jdk) = jdk() else { return };
+    let Ok(browser) = std::env::var("JVMTI_TEST_BROWSER") else {
+        return jdk.skip("needs JVMTI_TEST_BROWSER=chromium");
+    };
+    // Of four arrays, three are under a left branch.
+    let searches = [
+        ("long[]", "100"),
+        ("Branches$$Lambda", "100"),
+        ("lefthand", "75"),
+        ("^Branches.*Left.*h$", "75"),
+        ("(Left|Right)Hand", "100"),
+        ("Left(", "bad regular expression"),
+    ];
+    let texts = serde_json::to_string(&searches.map(|(text, _)| text)).unwrap();
+    let in_page = "const field = one('#search'); field.value = text; \
+                   field.dispatchEvent(new Event('input')); return one('#found').textContent";
+    let in_image = "if (searching) search_prompt(); search(text); return matchedtxt.textContent";
+    for (file, end, step) in [("p.html", "</html>", in_page), ("p.svg", "</svg>", in_image)] {
+        let output =
+            branches(jdk, 2, &format!("include=Branches.descend,exclude=byte[],file={file}"));
+        let script = format!(
+            "<script>setTimeout(() => document.documentElement.dataset.said = \
+             {texts}.map(text => {{ {step} }}).join('|'), 500)</script>"
+        );
+        let text = output.read(file);
+        let text = format!("{}{script}{end}", text.rsplit_once(end).unwrap().0);
+        let said = in_browser(&browser, output.dir(), file, &text);
+        assert_eq!(said.split('|').count(), searches.len(), "{said}");
+        for (answer, (text, expected)) in said.split('|').zip(searches) {
+            assert!(answer.contains(expected), "{file}: {text} gives {answer}");
+        }
+    }
 }

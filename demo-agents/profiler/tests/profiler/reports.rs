@@ -45,6 +45,21 @@ fn json_holds_names_as_they_are() {
 }
 
 #[test]
+fn pictures_show_names_as_text_and_escape_only_what_is_invisible() {
+    let Some(jdk) = jdks().since(11).last() else { return };
+    let (options, shown) = ("interval=0,include=a😀*", "a😀\\u0000\u{fffd}\\n\"<script> 1");
+    let image = rough(jdk, &format!("{options},file=p.svg")).read("p.svg");
+    let parsing = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
+    let svg = roxmltree::Document::parse_with_options(&image, parsing).unwrap();
+    let texts = Vec::from_iter(svg.descendants().filter_map(|node| node.text()));
+    assert!(texts.iter().any(|text| text.starts_with(&format!("{shown} (16 bytes, "))));
+    assert!(texts.contains(&&*format!("{shown}.run")));
+    let page = rough(jdk, &format!("{options},file=p.html")).read("p.html");
+    assert!(page.contains(&Value::from(shown).to_string().replace('<', "\\u003c")));
+    assert!(!image.contains("u0020") && !page.contains("u0020"));
+}
+
+#[test]
 fn the_other_events_survive_the_same_program() {
     for jdk in jdks() {
         assert!(weight(&rough(jdk, "event=wall,interval=1ms,file=p").read("p"), "Rough.main") > 0);
