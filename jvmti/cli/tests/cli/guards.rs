@@ -131,3 +131,16 @@ fn a_command_that_gives_up_leaves_its_folder_to_the_run() {
     kill_process(pid, process::Signal::CONT).unwrap();
     assert_undisturbed(jvm);
 }
+
+#[test]
+fn no_second_signal_is_sent_while_another_command_may_have_sent_one() {
+    let jvm = ready(app(newest()));
+    let others_turn =
+        jvmti::__private::attach::Process::open(jvm.pid()).unwrap().try_lock().unwrap();
+    let command = tool(&jvm, RUN).spawn();
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    assert!(!fs::exists(format!("/tmp/.java_pid{}", jvm.pid())).unwrap());
+    drop(others_turn);
+    command.finish().assert_clean();
+    assert_undisturbed(jvm);
+}
