@@ -227,3 +227,23 @@ fn slow_sql_is_logged_once_with_its_text() {
         }
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn spans_get_the_cpu_time_of_their_tasks() {
+    for jdk in jdks() {
+        let launch = jdk.java(&Program::file("tests/cookbook/Orders.java"));
+        let output = launch.agent(build_example("spans"), "span=Orders::handle,file=spans").run();
+        let log = output.assert_clean().read("spans");
+        assert_eq!((lines(output.stdout()).len(), output.stderr()), (2, ""));
+        for (span, line) in (1..).zip(output.stdout().lines()) {
+            let (path, truth) = line.split_once(' ').unwrap();
+            assert!(log.contains(&format!("span {span} is {path}\n")), "{log}");
+            let start = format!("span {span} used ");
+            let samples = log.lines().filter(|it| it.ends_with(" on pool-1-thread-1"));
+            let samples = samples.filter_map(|it| it.strip_prefix(&start)?.split_once(' '));
+            let used: u64 = samples.map(|(millis, _)| millis.parse::<u64>().unwrap()).sum();
+            assert!(used.abs_diff(truth.parse().unwrap()) <= 60, "{line}\n{log}");
+        }
+    }
+}
