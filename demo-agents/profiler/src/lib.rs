@@ -3,20 +3,22 @@
 #![forbid(unsafe_code)]
 
 mod allocations;
-mod cpu;
 mod flame;
+mod labels;
 mod live;
 mod locks;
 mod options;
 mod recorder;
 mod report;
+mod safepoints;
 mod switching;
-mod wall;
+mod time;
 
 use jvmti::control::{self, Controlled, Destination, Reason};
 use jvmti::prelude::*;
 
 use options::{Mode, Settings};
+use recorder::Recorder;
 use report::Format;
 use switching::Samplers;
 
@@ -64,13 +66,13 @@ impl Controlled for Profiler {
         self.0.switch_off(vm)
     }
 
-    fn report(&self, vm: &Live, to: &Destination<Format>, reason: Reason) -> Result {
-        self.0.live.prepare_report(vm, &self.0.recorder.load_full(), reason)?;
-        report::write(vm, to, &*self.0.settled(vm)?)
+    fn report(&self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
+        self.write(vm, to, &self.0.recorder.load_full())
     }
 
-    fn reset(&self, vm: &Live) -> Result {
-        self.0.take(vm).and_then(|_| self.0.live.clear())
+    fn reset(&self, _: &Live) -> Result {
+        self.0.take();
+        self.0.live.clear()
     }
 
     fn end_period(&'static self, vm: &Live, to: &Destination<Format>) -> Result {
@@ -79,6 +81,12 @@ impl Controlled for Profiler {
             to.note("it has all that is alive of what the whole run has allocated");
             return self.report(vm, to, Reason::Period);
         }
-        report::write(vm, to, &*self.0.take(vm)?)
+        self.write(vm, to, &self.0.take())
+    }
+}
+
+impl Profiler {
+    fn write(&self, vm: &Live, to: &Destination<Format>, recorder: &Recorder) -> Result {
+        report::write(vm, to, recorder, self.0.settle(vm, recorder, to.is_timed())?)
     }
 }

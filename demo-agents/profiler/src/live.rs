@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use jvmti::control::Reason;
 use jvmti::java::Weak;
 use jvmti::prelude::*;
 use jvmti::profile::TallyKey;
@@ -35,8 +34,6 @@ pub(crate) struct Survivors {
     has_hook: AtomicBool,
     /// The exit has begun with a collection, and the weights stay as that left them.
     is_final: AtomicBool,
-    /// Why there was no collection for the present report.
-    gap: PauseMutex<Option<String>>,
 }
 
 impl Survivors {
@@ -50,23 +47,6 @@ impl Survivors {
         if !self.has_hook.load(Relaxed) && vm.on_shutdown(at_exit).is_ok() {
             self.has_hook.store(true, Relaxed);
         }
-        Ok(())
-    }
-
-    /// Collects, unless the report is one of `every=`: those would stop the JVM again and again.
-    pub(crate) fn prepare_report(&self, vm: &Live, recorder: &Recorder, reason: Reason) -> Result {
-        // One that replaces its file has the same reason as a `dump`.
-        let is_timed = reason == Reason::Period
-            || reason == Reason::Dump && vm.current_thread()?.name()? == "profiler timer";
-        let is_wanted = !is_timed && !self.is_final.load(Relaxed);
-        let failure = if is_wanted { self.collect(vm, recorder).err() } else { None };
-        let gap = failure.map(|why| match why.kind() {
-            ErrorKind::WrongPhase => "the JVM is halting".to_owned(),
-            _ => why.to_string(),
-        });
-        let gap =
-            gap.map(|why| format!("dead objects may be counted, for lack of a collection: {why}"));
-        self.gap.with(move |slot| *slot = gap);
         Ok(())
     }
 
@@ -113,14 +93,26 @@ impl Survivors {
         Ok(())
     }
 
-    /// Brings the weights up to date, for a report.
-    pub(crate) fn settle(&self, vm: &Live, recorder: &Recorder) -> Result {
-        let none = "event=live counts what has outlived a collection, and there has been none";
-        let gap = self.collected.with(|it| it.is_none()).then(|| none.to_owned());
-        let gap = gap.or(self.gap.with(Option::take));
-        recorder.gaps.with(move |gaps| gaps.other = gap);
+    /// Brings the weights up to date for a report, and says what they lack. A timed report gets no
+    /// collection, as those would stop the JVM again and again.
+    pub(crate) fn settle(
+        &self,
+        vm: &Live,
+        recorder: &Recorder,
+        is_timed: bool,
+    ) -> Result<Option<String>> {
+        let is_wanted = !is_timed && !self.is_final.load(Relaxed);
+        let failure = if is_wanted { self.collect(vm, recorder).err() } else { None };
         self.sweep(vm, recorder, &mut *self.old.lock()?);
-        Ok(())
+        if self.collected.with(|it| it.is_none()) {
+            let none = "event=live counts what has outlived a collection, and there has been none";
+            return Ok(Some(none.to_owned()));
+        }
+        let why = failure.map(|why| match why.kind() {
+            ErrorKind::WrongPhase => "the JVM is halting".to_owned(),
+            _ => why.to_string(),
+        });
+        Ok(why.map(|why| format!("dead objects may be counted, for lack of a collection: {why}")))
     }
 
     fn sweep(&self, vm: &Live, recorder: &Recorder, old: &mut Vec<Followed>) {

@@ -8,9 +8,8 @@ use jvmti::control;
 use jvmti::java::Array;
 use jvmti::prelude::*;
 use jvmti::profile::{FrameKind, NamedFrame, Tally, TallyKey};
-use jvmti::sync::PauseMutex;
 
-use crate::options::Mode;
+use crate::options::{Mode, Plan};
 use crate::recorder::Recorder;
 
 const MONITORENTER: u8 = 0xc2;
@@ -22,8 +21,6 @@ pub(crate) struct Locks {
     interval: AtomicU64,
     /// The sum of the waits that were shorter than the interval.
     short_waits: AtomicU64,
-    /// Why this run has only monitors.
-    gap: PauseMutex<Option<String>>,
 }
 
 /// When a thread began to wait, and where. It is kept with the Java thread, because a virtual thread
@@ -34,7 +31,7 @@ struct Blocked(Mutex<Option<(u64, TallyKey)>>);
 impl Locks {
     pub(crate) fn new() -> Self {
         let [started, interval, short_waits] = Default::default();
-        Self { origin: Instant::now(), started, interval, short_waits, gap: PauseMutex::default() }
+        Self { origin: Instant::now(), started, interval, short_waits }
     }
 
     pub(crate) fn restart(&self, interval: Duration) {
@@ -46,6 +43,7 @@ impl Locks {
     pub(crate) fn start(
         &'static self,
         vm: &Live,
+        plan: &Plan,
         recorder: impl Fn() -> Option<Arc<Recorder>> + Send + Sync + 'static,
     ) -> Result {
         let probe = vm.on_lock_wait(move |vm, wait| {
@@ -59,15 +57,13 @@ impl Locks {
             stack.add(weight + (wait.elapsed() - waited).as_nanos() as u64);
             Ok(())
         });
-        let gap = |why| format!("waits for the locks of java.util.concurrent are missing: {why}");
-        let gap = probe.as_ref().err().map(gap);
-        self.gap.with(move |slot| *slot = gap);
-        probe.map_or(Ok(()), |probe| control::hold(vm, probe))
-    }
-
-    pub(crate) fn settle(&self, recorder: &Recorder) {
-        let gap = self.gap.with(|it| it.clone());
-        recorder.gaps.with(move |gaps| gaps.other = gap);
+        match probe {
+            Ok(probe) => return control::hold(vm, probe),
+            Err(why) => {
+                plan.lack(format!("waits for the locks of java.util.concurrent are missing: {why}"))
+            }
+        }
+        Ok(())
     }
 
     /// The wait that completes an interval's worth of short ones stands for them all.

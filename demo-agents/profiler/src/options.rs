@@ -1,16 +1,21 @@
 //! The options, and what they ask for.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jvmti::options::{OptionValue, Size};
 use jvmti::prelude::*;
+use jvmti::probe::Methods;
+use jvmti::sync::PauseMutex;
+
+use crate::labels::Values;
 
 /// Profiles CPU time, allocations, live objects, wall time or lock contention. A file whose name
 /// ends in .html or .svg gets a flame graph, and .pb.gz or .pprof gets pprof.
 #[derive(Options)]
 pub(crate) struct Settings {
     /// What to profile: bytes allocated (JDK 11+), those of them that are still alive,
-    /// CPU time (Linux x86-64), the time of all threads as seen at safepoints, or time blocked on
+    /// CPU time (Linux), the time of all threads whether they run or wait, or time blocked on
     /// monitors and on the locks of java.util.concurrent.
     event: Kind,
     /// Between samples: a size for alloc (512k) and live (64k), a duration for cpu (10ms), wall (20ms)
@@ -18,9 +23,12 @@ pub(crate) struct Settings {
     interval: Option<String>,
     /// Put the thread's name at the root of each stack.
     threads: bool,
+    /// Put the first string argument of these methods, or else their name, at the root of the stacks
+    /// that are inside them, as in com.shop.Server::handle
+    label: Vec<Methods>,
     /// Add the line number to each frame.
     lines: bool,
-    /// For cpu after an attach: have hot code compiled again, so that its time goes to the right
+    /// For cpu and wall after an attach: have hot code compiled again, so that its time goes to the right
     /// methods, even where the JVM then discards all its code or leaves a running loop interpreted. By
     /// default it is done where neither happens, and recompile=false never does it.
     recompile: Option<bool>,
@@ -54,10 +62,21 @@ pub(crate) enum Mode {
 pub(crate) struct Plan {
     pub(crate) mode: Mode,
     pub(crate) threads: bool,
+    pub(crate) label: Vec<Methods>,
+    /// There are none without `label`.
+    pub(crate) values: Option<Arc<Values>>,
     pub(crate) lines: bool,
     pub(crate) recompile: Option<bool>,
     pub(crate) include: Vec<String>,
     pub(crate) exclude: Vec<String>,
+    /// What the run has had to do without.
+    pub(crate) gap: PauseMutex<Option<String>>,
+}
+
+impl Plan {
+    pub(crate) fn lack(&self, gap: String) {
+        self.gap.with(move |slot| slot.replace(gap));
+    }
 }
 
 /// The JVM's own default.
@@ -67,7 +86,7 @@ const DEFAULT_LIVE_INTERVAL: usize = 64 << 10;
 
 impl Settings {
     pub(crate) fn plan(self) -> Result<Plan> {
-        let Self { event, interval, threads, lines, recompile, include, exclude } = self;
+        let Self { event, interval, threads, label, lines, recompile, include, exclude } = self;
         let mut mode = match event {
             Kind::Alloc => Mode::Alloc(DEFAULT_ALLOC_INTERVAL),
             Kind::Live => Mode::Live(DEFAULT_LIVE_INTERVAL),
@@ -79,10 +98,21 @@ impl Settings {
             let place = format!("interval for event={}", mode.name());
             mode = mode.with_interval(&text).map_err(|error| error.context(place))?;
         }
-        if recompile == Some(true) && !matches!(mode, Mode::Cpu(_)) {
-            return Err(Error::invalid_input("recompile works only with event=cpu"));
+        if recompile == Some(true) && !matches!(mode, Mode::Cpu(_) | Mode::Wall(_)) {
+            return Err(Error::invalid_input("recompile works only with event=cpu and event=wall"));
         }
-        Ok(Plan { mode, threads, lines, recompile, include, exclude })
+        let values = (!label.is_empty()).then(|| Arc::new(Values::new()));
+        Ok(Plan {
+            mode,
+            threads,
+            label,
+            values,
+            lines,
+            recompile,
+            include,
+            exclude,
+            gap: PauseMutex::default(),
+        })
     }
 }
 
@@ -123,7 +153,7 @@ impl Mode {
             Self::Alloc(_) => ["alloc", "bytes", "alloc_space", "Allocated bytes"],
             Self::Live(_) => ["live", "bytes", "inuse_space", "Live bytes"],
             Self::Cpu(_) => ["cpu", "nanoseconds", "cpu", "CPU time"],
-            Self::Wall(_) => ["wall", "nanoseconds", "wall", "Wall time, sampled at safepoints"],
+            Self::Wall(_) => ["wall", "nanoseconds", "wall", "Wall time"],
             Self::Lock(_) => ["lock", "nanoseconds", "delay", "Time blocked on locks"],
         }
     }

@@ -1,11 +1,11 @@
 //! The stacks of one run or period, and how much detail goes into them.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use jvmti::prelude::*;
 use jvmti::profile::{Entry, FrameKind, NamedFrame, Names, Stack, Stacks, Tally};
-use jvmti::sampler::Sample;
-use jvmti::sync::PauseMutex;
+use jvmti::sampler::{self, Sample};
 
 use crate::options::Plan;
 
@@ -17,19 +17,13 @@ pub(crate) struct Recorder {
     pub(crate) plan: Arc<Plan>,
     pub(crate) stacks: Stacks,
     names: Names,
-    /// What is missing from the stacks, for the next report to say.
-    pub(crate) gaps: PauseMutex<Gaps>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Gaps {
-    pub(crate) dropped: u64,
-    pub(crate) other: Option<String>,
+    /// How many samples were lost.
+    pub(crate) dropped: AtomicU64,
 }
 
 impl Recorder {
     pub(crate) fn new(plan: Arc<Plan>) -> Self {
-        Self { plan, stacks: Stacks::new(), names: Names::new(), gaps: PauseMutex::default() }
+        Self { plan, stacks: Stacks::new(), names: Names::new(), dropped: 0.into() }
     }
 
     /// Without details, a stack is known by its methods alone, which is much quicker.
@@ -37,12 +31,20 @@ impl Recorder {
         !self.plan.threads && !self.plan.lines
     }
 
+    #[inline]
+    fn intern(&self, entry: Entry<'_>, label: impl FnOnce() -> u64) -> Result<Tally<'_>> {
+        match self.plan.values.as_ref().and_then(|values| values.text(label())) {
+            Some(value) => self.stacks.intern(entry.with_label("label", value)),
+            None => self.stacks.intern(entry),
+        }
+    }
+
     /// The current thread's stack, with a class on top.
     #[inline]
     pub(crate) fn current(&self, vm: &Live, class: &Class<'_>) -> Result<Tally<'_>> {
         if self.is_plain() {
             vm.with_stack(MAX_FRAMES, |stack| {
-                self.stacks.intern(Entry::from(stack).with_class(class))
+                self.intern(Entry::from(stack).with_class(class), sampler::label)
             })
         } else {
             self.current_below(vm, NamedFrame::class(class)?)
@@ -52,7 +54,8 @@ impl Recorder {
     /// The same with any frame on top.
     pub(crate) fn current_below(&self, vm: &Live, top: NamedFrame) -> Result<Tally<'_>> {
         vm.with_stack(MAX_FRAMES, |stack| {
-            self.detailed(Some(top), stack, || vm.current_thread()?.name())
+            let frames = self.detailed(Some(top), stack, || vm.current_thread()?.name());
+            self.intern(Entry::from(&frames), sampler::label)
         })
     }
 
@@ -61,7 +64,7 @@ impl Recorder {
         if self.is_plain() {
             self.stacks.intern(stack)
         } else {
-            self.detailed(None, stack, || thread.name())
+            self.stacks.intern(&self.detailed(None, stack, || thread.name()))
         }
     }
 
@@ -70,7 +73,7 @@ impl Recorder {
         top: Option<NamedFrame>,
         stack: &Stack<'_>,
         thread: impl FnOnce() -> Result<String>,
-    ) -> Result<Tally<'_>> {
+    ) -> Vec<NamedFrame> {
         let note = |name| NamedFrame::new(FrameKind::Note, name);
         let name = |at: Location<'_>| {
             // A line is missing just after a run has ended, and a name if its method was replaced.
@@ -82,11 +85,9 @@ impl Recorder {
         let mut frames = Vec::from_iter(top.into_iter().chain(stack.frames().map(name)));
         frames.extend(stack.is_truncated().then(|| note("[truncated]")));
         if self.plan.threads {
-            // Most virtual threads have no name, and nor has a thread that is attaching.
-            let name = thread().ok().filter(|name| !name.is_empty());
-            frames.push(NamedFrame::thread(name.as_deref().unwrap_or("unnamed")));
+            frames.push(thread_frame(&thread().unwrap_or_default()));
         }
-        self.stacks.intern(&frames)
+        frames
     }
 
     pub(crate) fn add_sample(&self, sample: &Sample, top: Option<NamedFrame>) -> Result {
@@ -94,8 +95,15 @@ impl Recorder {
         let frame = |it: &NamedFrame| it.clone().with_line(it.line().filter(|_| lines));
         let mut frames = Vec::from_iter(top.into_iter().chain(sample.frames().iter().map(frame)));
         if self.plan.threads && frames.last().is_none_or(|it| it.kind() != FrameKind::Thread) {
-            frames.push(NamedFrame::thread(sample.thread_name()));
+            frames.push(thread_frame(sample.thread_name()));
         }
-        self.stacks.add(&frames, sample.weight().as_nanos() as u64)
+        let stack = self.intern(Entry::from(&frames), || sample.label())?;
+        stack.add(sample.weight().as_nanos() as u64);
+        Ok(())
     }
+}
+
+/// Most virtual threads have no name, and nor has a thread that is attaching.
+fn thread_frame(name: &str) -> NamedFrame {
+    NamedFrame::thread(if name.is_empty() { "unnamed" } else { name })
 }

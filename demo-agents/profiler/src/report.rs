@@ -26,12 +26,14 @@ pub(crate) enum Format {
     Pprof,
 }
 
-pub(crate) fn write(vm: &Live, to: &Destination<Format>, recorder: &Recorder) -> Result {
-    let (gaps, mode) = (recorder.gaps.with(|gaps| gaps.clone()), recorder.plan.mode);
-    let mut notes = Vec::from_iter(gaps.other);
-    if let dropped @ 1.. = gaps.dropped {
-        notes.push(format!("{dropped} samples were dropped; try a longer interval"));
-    }
+/// `notes` say what the profile lacks.
+pub(crate) fn write(
+    vm: &Live,
+    to: &Destination<Format>,
+    recorder: &Recorder,
+    mut notes: Vec<String>,
+) -> Result {
+    let mode = recorder.plan.mode;
     let filtered = filter(&recorder.plan, &recorder.stacks, &mut notes);
     let stacks = filtered.as_ref().unwrap_or(&recorder.stacks);
     for note in notes {

@@ -1,10 +1,11 @@
-//! The time of all threads, running or not.
+//! Wall time where the library has no sampler: the stacks of platform threads, taken at safepoints.
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use jvmti::control;
 use jvmti::prelude::*;
 use jvmti::profile::{Tally, TallyKey};
 
@@ -13,8 +14,20 @@ use crate::recorder::{MAX_FRAMES, Recorder};
 /// A thread's id and the CPU time that it has used. While that stands still, so does its stack.
 type Progress = (u64, Duration);
 
+/// Samples until the run ends.
+pub(crate) fn start(
+    vm: &Live,
+    period: Duration,
+    recorder: impl Fn() -> Option<Arc<Recorder>> + Send + 'static,
+) -> Result {
+    control::hold(vm, vm.add_capabilities(Capabilities::GET_THREAD_CPU_TIME)?)?;
+    let (running, stop) = mpsc::channel::<()>();
+    vm.spawn("profiler", move |vm| run(recorder, vm, period, &stop))?;
+    control::hold(vm, running)
+}
+
 /// Samples until the other end of `stop` is dropped.
-pub(crate) fn run(
+fn run(
     recorder: impl Fn() -> Option<Arc<Recorder>>,
     vm: &Live,
     period: Duration,

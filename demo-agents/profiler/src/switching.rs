@@ -1,7 +1,7 @@
 //! Which sampler is on.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -9,12 +9,11 @@ use jvmti::control;
 use jvmti::prelude::*;
 
 use crate::allocations::Allocations;
-use crate::cpu::Cpu;
 use crate::live::Survivors;
 use crate::locks::Locks;
 use crate::options::{DEFAULT_ALLOC_INTERVAL, Mode, Plan};
 use crate::recorder::Recorder;
-use crate::wall;
+use crate::{labels, safepoints, time};
 
 pub(crate) struct Samplers {
     /// Each run and each period has a new one, so the old one's memory is given back.
@@ -22,7 +21,7 @@ pub(crate) struct Samplers {
     pub(crate) allocations: Allocations,
     pub(crate) live: Survivors,
     pub(crate) locks: Locks,
-    cpu: Cpu,
+    sampler: time::Running,
     /// Whether the next run begins after the application has.
     is_late: AtomicBool,
 }
@@ -38,13 +37,13 @@ impl Samplers {
         ] {
             load.set_delivery(event, Delivery::Omitted);
         }
-        let (plan, (allocations, live, cpu)) = (Arc::new(plan), Default::default());
+        let (plan, (allocations, live, sampler)) = (Arc::new(plan), Default::default());
         let samplers = Self {
             recorder: ArcSwap::from_pointee(Recorder::new(plan.clone())),
             allocations,
             live,
             locks: Locks::new(),
-            cpu,
+            sampler,
             is_late: load.agent_info()?.is_attached().into(),
         };
         samplers.subscribe(load, &plan).map(|()| samplers)
@@ -57,21 +56,29 @@ impl Samplers {
         self.subscribe(vm, &plan)?;
         // At launch, the little that is compiled already will soon be replaced.
         let is_late = self.is_late.swap(true, Relaxed);
-        let (mode, recompile) = (plan.mode, if is_late { plan.recompile } else { Some(false) });
-        // A sampler's thread can outlast its run by a moment, and must not add to the next.
-        let recorder =
-            move || Some(self.recorder.load_full()).filter(|it| Arc::ptr_eq(&it.plan, &plan));
-        match mode {
-            Mode::Cpu(interval) => self.cpu.start(vm, interval, recompile, recorder),
-            Mode::Lock(_) => self.locks.start(vm, recorder),
-            Mode::Live(_) => self.live.start(vm, &self.recorder),
-            Mode::Wall(period) => {
-                let (running, stop) = mpsc::channel::<()>();
-                vm.spawn("profiler", move |vm| wall::run(recorder, vm, period, &stop))?;
-                control::hold(vm, running)
-            }
-            Mode::Alloc(_) => Ok(()),
+        let recompile = if is_late { plan.recompile } else { Some(false) };
+        if let Some(values) = &plan.values {
+            labels::start(vm, &plan.label, values)?;
         }
+        // A sampler's thread can outlast its run by a moment, and must not add to the next.
+        let own = Arc::clone(&plan);
+        let recorder =
+            move || Some(self.recorder.load_full()).filter(|it| Arc::ptr_eq(&it.plan, &own));
+        let receive = time::receiver(recompile, recorder.clone());
+        match plan.mode {
+            Mode::Cpu(interval) => self.sampler.keep(vm.sample_cpu(interval, receive)?),
+            Mode::Wall(interval) => match vm.sample_wall(interval, receive) {
+                Err(why) if why.kind() == ErrorKind::Unsupported && plan.label.is_empty() => {
+                    plan.lack(format!("only platform threads were sampled, at safepoints; {why}"));
+                    safepoints::start(vm, interval, recorder)?;
+                }
+                sampler => self.sampler.keep(sampler?),
+            },
+            Mode::Lock(_) => self.locks.start(vm, &plan, recorder)?,
+            Mode::Live(_) => self.live.start(vm, &self.recorder)?,
+            Mode::Alloc(_) => {}
+        }
+        Ok(())
     }
 
     fn subscribe(&self, env: &Env, plan: &Plan) -> Result {
@@ -97,42 +104,47 @@ impl Samplers {
                 let entered = env.subscribe(Event::MonitorContendedEntered)?;
                 control::hold(env, (env.subscribe(Event::MonitorContendedEnter)?, entered))?;
             }
-            Mode::Wall(_) => {
-                control::hold(env, env.add_capabilities(Capabilities::GET_THREAD_CPU_TIME)?)?;
-            }
-            Mode::Cpu(_) => {}
+            Mode::Cpu(_) | Mode::Wall(_) => {}
         }
         Ok(())
     }
 
     pub(crate) fn switch_off(&self, vm: &Live) -> Result {
         let recorder = self.recorder.load_full();
-        self.cpu.stop(vm, &recorder);
+        self.sampler.stop(&recorder);
         // The interval is the JVM's, and the next profiler may count on the default.
         let (Mode::Alloc(_) | Mode::Live(_)) = recorder.plan.mode else { return Ok(()) };
         vm.set_sampling_interval(DEFAULT_ALLOC_INTERVAL)
     }
 
-    /// The recorder, with all that has happened until now.
-    pub(crate) fn settled(&self, vm: &Live) -> Result<Arc<Recorder>> {
-        let recorder = self.recorder.load_full();
-        match recorder.plan.mode {
-            Mode::Cpu(_) => self.cpu.settle(vm, &recorder),
-            Mode::Live(_) => self.live.settle(vm, &recorder)?,
-            Mode::Lock(_) => self.locks.settle(&recorder),
-            _ => {}
+    /// Brings the recorder up to date for a report, and says what it lacks.
+    pub(crate) fn settle(
+        &self,
+        vm: &Live,
+        recorder: &Recorder,
+        is_timed: bool,
+    ) -> Result<Vec<String>> {
+        let mut gaps = Vec::from_iter(recorder.plan.gap.with(|it| it.clone()));
+        gaps.extend(recorder.plan.values.as_ref().and_then(|values| values.gap()));
+        if let Mode::Live(_) = recorder.plan.mode {
+            gaps.extend(self.live.settle(vm, recorder, is_timed)?);
         }
-        Ok(recorder)
+        self.sampler.count_dropped(recorder);
+        if let dropped @ 1.. = recorder.dropped.load(Relaxed) {
+            gaps.push(format!("{dropped} samples were dropped; try a longer interval"));
+        }
+        Ok(gaps)
     }
 
-    /// The same, and an empty one takes its place.
-    pub(crate) fn take(&self, vm: &Live) -> Result<Arc<Recorder>> {
-        let old = self.settled(vm)?;
-        self.recorder.store(Arc::new(Recorder::new(old.plan.clone())));
+    /// Takes the recorder out, and puts an empty one in its place.
+    pub(crate) fn take(&self) -> Arc<Recorder> {
+        let plan = Arc::clone(&self.recorder.load().plan);
+        let old = self.recorder.swap(Arc::new(Recorder::new(plan)));
+        self.sampler.count_dropped(&old);
         // Waits for the samples that are being added, but not for a thread that is suspended.
         for _ in (0..200).take_while(|_| Arc::strong_count(&old) > 1) {
             std::thread::sleep(Duration::from_millis(1));
         }
-        Ok(old)
+        old
     }
 }

@@ -6,6 +6,7 @@ mod cpu;
 #[cfg(target_os = "linux")]
 mod defaults;
 mod formats;
+mod labels;
 mod locks;
 #[cfg(target_os = "linux")]
 mod native;
@@ -13,6 +14,8 @@ mod pprof;
 mod reports;
 #[cfg(target_os = "linux")]
 mod threads;
+#[cfg(target_os = "linux")]
+mod wall;
 mod weights;
 
 use jvmti::testing::Program;

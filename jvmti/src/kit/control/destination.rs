@@ -21,6 +21,7 @@ pub struct Destination<F> {
     /// From `format=`, or else from the file's name.
     pub format: F,
     is_named: bool,
+    pub(super) is_timed: bool,
     asked: Arc<Asked>,
     draft: Arc<Mutex<Draft>>,
 }
@@ -65,6 +66,7 @@ impl<F: OptionValue> Destination<F> {
         Ok(Self {
             file: plan.file.clone().unwrap_or_default(),
             format: F::parse(&plan.format)?,
+            is_timed: false,
             is_named: plan.file.is_some(),
             asked: Arc::clone(&plan.asked),
             draft: Arc::new(Mutex::new(draft)),
@@ -82,6 +84,12 @@ impl<F> Destination<F> {
     /// to standard output without `file=-`, since that is the application's log.
     pub fn may_show_values(&self) -> bool {
         self.is_named
+    }
+
+    /// Whether `every=` has asked for the report. Work that disturbs the application may be too much
+    /// for one that comes again and again.
+    pub fn is_timed(&self) -> bool {
+        self.is_timed
     }
 
     /// Adds to the [`coverage`](Self::coverage) that something was dropped or cut.

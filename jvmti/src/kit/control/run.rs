@@ -199,10 +199,11 @@ fn end_period<A: Controlled>(vm: &Live) -> Result {
     let loading = Loading { voice: &vm.runtime().voice, launch_number: None }.begin();
     let next = course.plan.next();
     drop(loading);
+    let mut to = Destination::new::<A>(vm, &course)?;
+    to.is_timed = true;
     let Ok(Some(next)) = next else {
-        return report::<A>(vm, &course, Reason::Dump).and(next.map(drop));
+        return report_to::<A>(vm, &to, Reason::Dump).and(next.map(drop));
     };
-    let to = Destination::new::<A>(vm, &course)?;
     await_underway(vm, Some(&to));
     let time = to.end_time();
     control.with_course(|course| course.plan = next);
@@ -229,9 +230,12 @@ pub(super) fn finish(env: &Env) {
 }
 
 pub(super) fn report<A: Controlled>(vm: &Live, course: &Course, reason: Reason) -> Result {
-    let to = Destination::new::<A>(vm, course)?;
-    await_underway(vm, Some(&to));
-    contain(|| agent::<A>()?.report(vm, &to, reason))?;
+    report_to::<A>(vm, &Destination::new::<A>(vm, course)?, reason)
+}
+
+fn report_to<A: Controlled>(vm: &Live, to: &Destination<A::Format>, reason: Reason) -> Result {
+    await_underway(vm, Some(to));
+    contain(|| agent::<A>()?.report(vm, to, reason))?;
     to.log_coverage_unless_told(vm);
     Ok(())
 }
@@ -260,6 +264,7 @@ pub(super) fn end<A: Controlled>(vm: &Live) -> Result {
         return Ok(());
     }
     control.with_course(|course| course.ended = Some(SystemTime::now()));
+    await_underway::<A::Format>(vm, None);
     let ended = contain(|| agent::<A>()?.end(vm));
     control.with(|state| state.run.take());
     ended

@@ -11,6 +11,7 @@ use super::ring::{Head, Taken};
 use super::unmounted::Unmounted;
 use super::wall::Wall;
 use crate::error::Tolerate;
+use crate::ffi::call::has;
 use crate::hotspot::ProcessMemory;
 use crate::profile::NamedFrame;
 use crate::runtime::lock;
@@ -68,7 +69,7 @@ pub(super) fn serve(vm: &Live, state: &State, interval: Duration, mut receive: R
         began: Instant::now(),
         survey: Every::new(SURVEY),
         wall: is_wall.then(|| Wall::new(process)),
-        unmounted: if is_wall { Unmounted::new(vm)? } else { None },
+        unmounted: (is_wall && has!(IsVirtualThread)).then(|| Unmounted::new(vm)),
         ready: Vec::new(),
         warned: Vec::new(),
     };

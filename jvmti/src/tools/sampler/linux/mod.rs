@@ -34,6 +34,7 @@ use crate::context::{Caller, ContextKind};
 use crate::control::Underway;
 use crate::error::fail;
 use crate::ffi::call::{Jvmti, jvmti};
+use crate::hotspot::walk::heap::Pipes;
 use crate::runtime::contain::Culprit;
 use crate::runtime::ledger::Claim;
 use crate::runtime::monitor::Monitor;
@@ -74,6 +75,7 @@ pub(super) struct Running {
     state: Arc<State>,
     /// With this, undoing a failed load stops the sampler too.
     _guard: Guard,
+    _pipes: Pipes,
 }
 
 impl Running {
@@ -84,7 +86,7 @@ impl Running {
         receive: Receive,
     ) -> Result<Self> {
         let process = setup::process(vm)?;
-        thread_name::prepare(vm)?;
+        let pipes = thread_name::prepare(vm)?;
         older::describe_new_code(process.layout);
         let _ = vm.runtime().part::<Underway>().0.set(flush_all);
         let mut bell = Some(Monitor::new(vm, "safe-jvmti sampler")?);
@@ -116,8 +118,11 @@ impl Running {
             Ok(())
         };
         let claim = Claim::Tool(Arc::as_ptr(&state).addr());
-        let running =
-            Self { _guard: Guard::empty(vm).claim(vm, claim, None, || Ok(()), undo)?, state };
+        let running = Self {
+            _pipes: pipes,
+            _guard: Guard::empty(vm).claim(vm, claim, None, || Ok(()), undo)?,
+            state,
+        };
         running.state.listen(vm)?;
         running.state.threads.add_java(vm)?;
         if clock == Clock::Cpu {

@@ -3,9 +3,10 @@
 
 use std::time::Duration;
 
+use once_cell::unsync::OnceCell;
+
 use super::ring::MOST_FRAMES;
 use super::timer;
-use crate::ffi::call::has;
 use crate::java::{Array, Class, ClassStatus, Field, Object};
 use crate::profile::label::{self, TRUNCATED};
 use crate::profile::{FrameKind, NamedFrame};
@@ -17,25 +18,23 @@ use crate::{Live, Result};
 /// How many threads of either kind one look asks what they are, and of how many it takes the stack.
 const MOST_ASKED: usize = 256;
 const MOST_TAKEN: usize = 16;
+/// How often it tries for a thread that moves meanwhile.
+const TRIES: usize = 3;
 /// A look is followed by a rest this many times as long.
 const REST: u32 = 50;
 
 pub(super) struct Unmounted<'a> {
     vm: &'a Live,
-    class: Class<'a>,
+    /// `VirtualThread`.
+    class: OnceCell<Class<'a>>,
     previous: Duration,
     /// The CPU time of the last two looks. The first loads classes, and says nothing of the next.
     costs: [Duration; 2],
 }
 
 impl<'a> Unmounted<'a> {
-    /// `None` on a JDK without virtual threads.
-    pub(super) fn new(vm: &'a Live) -> Result<Option<Self>> {
-        if !has!(IsVirtualThread) {
-            return Ok(None);
-        }
-        let class = vm.resolve(None, "Ljava/lang/VirtualThread;", false)?;
-        Ok(Some(Self { vm, class, previous: timer::now(), costs: Default::default() }))
+    pub(super) fn new(vm: &'a Live) -> Self {
+        Self { vm, class: OnceCell::new(), previous: timer::now(), costs: Default::default() }
     }
 
     /// Takes samples if it is time to. Before a report, it is whenever an interval has passed.
@@ -51,59 +50,70 @@ impl<'a> Unmounted<'a> {
         }
         self.previous = now;
         // A program that has made none pays nothing.
-        if !self.class.status()?.contains(ClassStatus::INITIALIZED) {
+        let class = self
+            .class
+            .get_or_try_init(|| self.vm.resolve(None, "Ljava/lang/VirtualThread;", false))?;
+        if !class.status()?.contains(ClassStatus::INITIALIZED) {
             return Ok(Vec::new());
         }
         let used = || timer::cpu_time(timer::current_os_id()).unwrap_or_default();
-        let (before, samples) = (used(), self.look(now, passed));
+        let (before, samples) = (used(), self.look(class, now, passed));
         self.costs = [self.costs[1], used().saturating_sub(before)];
         samples
     }
 
-    fn look(&self, time: Duration, passed: Duration) -> Result<Vec<Sample>> {
-        let (arrays, carrier) =
-            (self.vm.threads_by_container()?, self.class.field("carrierThread")?);
-        // One that has a carrier is sampled there.
-        let is_unmounted = |thread: &Thread<'_>| -> Result<bool> {
-            Ok(thread.is_instance_of(&self.class)
-                && carrier.get::<Option<Object<'_>>>(Some(thread))?.is_none())
-        };
+    fn look(&self, class: &Class<'_>, time: Duration, passed: Duration) -> Result<Vec<Sample>> {
+        let (arrays, carrier) = (self.vm.threads_by_container()?, class.field("carrierThread")?);
         let (asked, each_asked) = some_of(arrays.iter().map(Array::len).sum(), MOST_ASKED);
-        let (mut unmounted, mut rest, mut first) = (Vec::new(), &arrays[..], 0);
+        let (mut threads, mut rest, mut first) = (Vec::new(), &arrays[..], 0);
         self.vm.expect_locals(MOST_ASKED);
         for index in asked {
             while index >= first + rest[0].len() {
                 (first, rest) = (first + rest[0].len(), &rest[1..]);
             }
-            let thread = rest[0].get(index - first)?;
-            if is_unmounted(&thread)? {
-                unmounted.push(thread);
+            let thread: Thread<'_> = rest[0].get(index - first)?;
+            if thread.is_instance_of(class) {
+                threads.push(thread);
             }
         }
-        let (taken, each_taken) = some_of(unmounted.len(), MOST_TAKEN);
+        let (taken, each_taken) = some_of(threads.len(), MOST_TAKEN);
         let (elements, mut samples) = (Elements::new(self.vm)?, Vec::new());
-        for thread in taken.map(|index| &unmounted[index]) {
-            // JVMTI's own call would stop the JVM on JDK 21.
-            let trace = thread.call("getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
-            let label = mounts::label_of(thread.id()?);
+        for thread in taken.map(|index| &threads[index]) {
+            let Some((trace, label)) = trace(thread, &carrier)? else { continue };
             let (frames, quality) = elements.frames(&trace)?;
-            if !frames.is_empty() {
-                let (thread_name, weight) =
-                    (thread.name()?.into(), passed.mul_f64(each_asked * each_taken));
-                samples.push(Sample {
-                    thread_name,
-                    os_id: 0,
-                    time,
-                    weight,
-                    label,
-                    quality,
-                    frames,
-                    biased: None,
-                });
-            }
+            let (thread_name, weight) =
+                (thread.name()?.into(), passed.mul_f64(each_asked * each_taken));
+            samples.push(Sample {
+                thread_name,
+                os_id: 0,
+                time,
+                weight,
+                label,
+                quality,
+                frames,
+                biased: None,
+            });
         }
         Ok(samples)
     }
+}
+
+/// A thread's stack and label. `None` if it has no frames, or has a carrier and is sampled there.
+fn trace<'t>(thread: &Thread<'t>, carrier: &Field<'_>) -> Result<Option<(Array<'t>, u64)>> {
+    let label = || -> Result<Option<u64>> {
+        let label = mounts::label_of(thread.id()?);
+        Ok(carrier.get::<Option<Object<'_>>>(Some(thread))?.is_none().then_some(label))
+    };
+    for _ in 0..TRIES {
+        let Some(before) = label()? else { break };
+        // JVMTI's own call would stop the JVM on JDK 21.
+        let trace: Array<'t> =
+            thread.call("getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
+        if label()? == Some(before) {
+            return Ok(Some((trace, before)).filter(|it| !it.0.is_empty()));
+        }
+    }
+    Ok(None)
 }
 
 /// At most `most` rising numbers below `count`, each as likely as any other, and for how many each stands.

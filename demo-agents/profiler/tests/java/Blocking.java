@@ -1,0 +1,62 @@
+import java.net.*;
+import java.nio.channels.Selector;
+import java.util.concurrent.*;
+
+/** Scenes for wall-clock samples. Each prints what it knows. */
+public class Blocking {
+    static volatile long sink;
+
+    static void spin(long nanos) {
+        for (long end = System.nanoTime() + nanos; System.nanoTime() < end; ) for (int i = 0; i < 100; i++) sink++;
+    }
+
+    /** Goes back and forth between Java and calls that block, and counts those that came back early. */
+    static void alternate() throws Exception {
+        long early = 0, spun = 0, blocked = 0;
+        try (Selector selector = Selector.open(); DatagramSocket socket = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+            socket.setSoTimeout(3);
+            for (int i = 0; i < 300; i++) {
+                long start = System.nanoTime();
+                spin(1_000_000 + i * 7919 % 1000 * 2000);
+                long middle = System.nanoTime();
+                block(i % 3, selector, socket);
+                long took = System.nanoTime() - middle;
+                // The JDK counts these times in whole milliseconds.
+                if (took < 1_000_000) early++;
+                spun += middle - start;
+                blocked += took;
+            }
+        }
+        System.out.println(early + " " + spun + " " + blocked);
+    }
+
+    static void block(int how, Selector selector, DatagramSocket socket) throws Exception {
+        try {
+            if (how == 0) Thread.sleep(3);
+            else if (how == 1) selector.select(3);
+            else socket.receive(new DatagramPacket(new byte[1], 1));
+        } catch (SocketTimeoutException expected) {}
+    }
+
+    static void many(CountDownLatch end) throws Exception { end.await(); }
+
+    static void few(CountDownLatch end) throws Exception { end.await(); }
+
+    /** 3,000 virtual threads of an executor wait in one place, and 1,000 of none in another. */
+    static void crowd() throws Exception {
+        CountDownLatch end = new CountDownLatch(1), started = new CountDownLatch(4000);
+        ExecutorService pool = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        for (int i = 0; i < 1000; i++) {
+            for (int j = 0; j < 3; j++) pool.submit(() -> { started.countDown(); many(end); return null; });
+            Runnable task = new FutureTask<>(() -> { started.countDown(); few(end); return null; });
+            Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+        }
+        started.await();
+        System.out.println("ready");
+        System.in.read();
+    }
+
+    public static void main(String[] args) throws Exception {
+        if (args[0].equals("crowd")) crowd(); else alternate();
+    }
+}
