@@ -2,7 +2,7 @@
 
 use jvmti::testing::{Jdk, Jvm, build_agent, jdks};
 
-use crate::{program, weight};
+use crate::{parse, program};
 
 fn serve(jdk: &Jdk, threads: &str, options: &str, attaches: bool) -> Jvm {
     let (agent, launch) = (build_agent(), jdk.java(&program("Requests")).args([threads, "25"]));
@@ -13,6 +13,11 @@ fn serve(jdk: &Jdk, threads: &str, options: &str, attaches: bool) -> Jvm {
         jvm.attach(&agent, options).unwrap();
     }
     jvm
+}
+
+fn is_switching(stack: &str) -> bool {
+    let last_of_ours = stack.rsplit_once("Requests.").map_or("", |it| it.1);
+    last_of_ours.contains("VirtualThread.yieldContinuation") || last_of_ours.contains("libjvm.so")
 }
 
 #[test]
@@ -26,19 +31,23 @@ fn each_event_has_the_label_of_its_request_on_both_kinds_of_thread() {
             let options = format!("event={event},label=Requests::handle,file=p");
             let output = serve(jdk, threads, &options, number % 2 == 0).finish();
             let profile = output.assert_clean().read("p");
-            let under = |root: &str, frame| {
-                let lines = profile.lines().filter(|line| line.starts_with(root));
-                weight(&Vec::from_iter(lines).join("\n"), frame)
-            };
-            let right =
-                under("[label=/cart];", "Requests.cart;") + under("[label=/pay];", "Requests.pay;");
-            let all = weight(&profile, "Requests.cart;") + weight(&profile, "Requests.pay;");
-            // Where a virtual thread is pinned, nobody may have had to wait for the monitor.
-            assert!(all > 0 || event == "lock" && jdk.version() >= 21, "{event}: {profile}");
-            let requests =
-                Vec::from_iter(profile.lines().filter(|it| it.contains("Requests.work")));
-            assert!(right * 100 >= all * 99, "{event}: {right} of {all} in {requests:#?}");
-            assert_eq!(under("[label=", "Requests.between"), 0, "{event}: {profile}");
+            // While it is being mounted or unmounted, a virtual thread has frames and no label.
+            let stacks = parse(&profile).into_iter().map(|it| it.0);
+            let mut requests = 0;
+            for stack in stacks.filter(|it| it.starts_with("[label=") || !is_switching(it)) {
+                for (frame, root) in [("cart", "[label=/cart];"), ("pay", "[label=/pay];")] {
+                    if stack.contains(&format!("Requests.{frame};Requests.work")) {
+                        assert!(stack.starts_with(root), "{event}: {stack}");
+                        requests += 1;
+                    }
+                }
+                assert!(
+                    !stack.starts_with("[label=") || !stack.contains("Requests.between"),
+                    "{stack}"
+                );
+            }
+            // With few carriers, nobody may have had to wait for the monitor.
+            assert!(requests >= 2 || event == "lock" && threads == "virtual", "{event}: {profile}");
         }
     }
 }

@@ -167,7 +167,7 @@ fn look(
     });
     let Registers { pc, sp, .. } = anchor(&copy(address, layout.thread.size)?)?;
     let quality = match end {
-        _ if (pc, sp) != (at.pc, at.sp) => return Some(Seen::Running),
+        _ if (pc, sp, labels::of(os_id)) != (at.pc, at.sp, label) => return Some(Seen::Running),
         End::Bottom if frames.is_empty() => return Some(Seen::WithoutFrames),
         End::Bottom => Quality::Whole,
         End::Stopped => Quality::TooDeep,
