@@ -58,8 +58,11 @@ fn time_goes_to_the_right_line_to_stubs_and_to_the_jvms_threads() {
             jdk.skip("it does not name its own threads");
             continue;
         }
-        let of_the_jvm = |name| weight(&stacks, &[name, "];libjvm.so "]);
-        assert!(of_the_jvm(r"GC\u0020Thread") > 0 && of_the_jvm("Compiler") > 0, "{stacks}");
+        let collector = if jdk.version() < 17 { "GCTaskThread::run;" } else { "Worker" };
+        assert!(weight(&stacks, &[r"GC\u0020Thread", collector]) > 0, "{stacks}");
+        let compiler =
+            ";CompileBroker::compiler_thread_loop;CompileBroker::invoke_compiler_on_method;";
+        assert!(weight(&stacks, &["Compiler", compiler]) > 0, "{stacks}");
     }
 }
 
@@ -152,6 +155,8 @@ fn nearly_every_sample_of_javac_has_its_whole_stack() {
             "main.JavaCompiler",
         ];
         assert!(weight(&stacks, &from_main) > in_javac * 98 / 100, "{stacks}");
+        let unnamed = weight(&stacks, &[";libjvm.so "]) + weight(&stacks, &["[unknown_native]"]);
+        assert!(unnamed * 20 < weight(&stacks, &[]), "{stacks}");
     }
 }
 

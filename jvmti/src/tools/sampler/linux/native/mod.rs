@@ -1,48 +1,31 @@
 //! The frames of native code that a sample has inside its Java frames.
+//!
+//! The signal handler takes a `snapshot` of the top of the stack. The sampler's thread unwinds that
+//! into `frames`, with the `libraries` that are loaded. It reads a library's `image` and its `symbols`
+//! when a sample first needs them, and a name when a frame first has it.
 
-use std::collections::HashMap;
+#[cfg_attr(feature = "native", allow(dead_code))]
+mod plain;
+#[cfg(not(feature = "native"))]
+pub(super) use plain::{NativeFrames, Snapshot};
 
-use super::handler::Process;
-use super::unwind::Cpu;
-use crate::hotspot::walk::Layout;
-use crate::hotspot::{ProcessMemory, mapped_at};
-use crate::profile::{FrameKind, NamedFrame};
-
-/// What the signal handler keeps of them. The default has none.
-#[derive(Default)]
-pub(super) struct Snapshot {
-    pc: usize,
-}
-
-impl Snapshot {
-    /// `thread` is HotSpot's record of the current thread, or zero.
-    pub(super) fn take(process: &Process, _thread: usize, _is_java: bool, cpu: &Cpu) -> Self {
-        let _ = cpu.link();
-        Self { pc: if process.layout.code.contains(cpu.at.pc) { 0 } else { cpu.at.pc } }
-    }
-}
-
-/// Names them, on the sampler's thread.
-pub(super) struct NativeFrames {
-    /// By page. Another library can take that, so they last a round.
-    libraries: HashMap<usize, Option<NamedFrame>>,
-}
-
-impl NativeFrames {
-    pub(super) fn new(_: &'static Layout) -> Self {
-        Self { libraries: HashMap::new() }
-    }
-
-    pub(super) fn begin_round(&mut self) {
-        self.libraries.clear();
-    }
-
-    /// Innermost first.
-    pub(super) fn name(&mut self, memory: &ProcessMemory, taken: &Snapshot) -> Vec<NamedFrame> {
-        let find = || {
-            let path = mapped_at(memory, taken.pc)?.path;
-            Some(NamedFrame::new(FrameKind::Library, path.rsplit('/').next()?))
-        };
-        Vec::from_iter(self.libraries.entry(taken.pc >> 12).or_insert_with(find).clone())
-    }
-}
+#[cfg(feature = "native")]
+mod demangle;
+#[cfg(feature = "native")]
+mod elf_file;
+#[cfg(feature = "native")]
+mod frames;
+#[cfg(feature = "native")]
+mod image;
+#[cfg(feature = "native")]
+mod libraries;
+#[cfg(feature = "native")]
+mod pipe;
+#[cfg(feature = "native")]
+mod pool;
+#[cfg(feature = "native")]
+mod snapshot;
+#[cfg(feature = "native")]
+mod symbols;
+#[cfg(feature = "native")]
+pub(super) use {frames::NativeFrames, snapshot::Snapshot};

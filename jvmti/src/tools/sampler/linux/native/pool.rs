@@ -1,0 +1,94 @@
+//! The buffers for copies of stacks. Taking one neither locks nor allocates.
+//!
+//! The ring's slots are used in turn, so copies in those would touch all their memory. Here the first
+//! free buffer is taken, and memory is used only for as many as have been needed at once.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use once_cell::race::OnceBox;
+
+/// The size of a buffer. It holds the whole stack of the JVM's compilers nearly always.
+const SIZE: usize = 32 << 10;
+const IN_GROUP: usize = u64::BITS as usize;
+
+/// It is never freed, because a signal can come at any time later.
+static POOL: OnceBox<Vec<Group>> = OnceBox::new();
+
+struct Group {
+    /// A bit for each buffer.
+    taken: AtomicU64,
+    address: usize,
+}
+
+pub(super) fn prepare() {
+    POOL.get_or_init(|| {
+        // SAFETY: it takes only a name.
+        let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
+        // Enough for a round of samples at 1 ms on 32 cores, or at 10 ms on 256.
+        let groups = 2 * cores.clamp(4, 32) as usize;
+        let memory = vec![0_u8; groups * IN_GROUP * SIZE].leak().chunks_mut(IN_GROUP * SIZE);
+        let group =
+            |memory: &mut [u8]| Group { taken: 0.into(), address: memory.as_mut_ptr() as usize };
+        Box::new(memory.map(group).collect())
+    });
+}
+
+/// Dropping it gives it back.
+pub(super) struct Buffer {
+    group: &'static Group,
+    index: u32,
+}
+
+impl Buffer {
+    pub(super) fn take() -> Option<Self> {
+        POOL.get()?.iter().find_map(|group| {
+            let set_lowest_zero = |taken: u64| Some(taken | taken.checked_add(1)?);
+            let before = group.taken.fetch_update(Acquire, Relaxed, set_lowest_zero).ok()?;
+            Some(Self { group, index: before.trailing_ones() })
+        })
+    }
+
+    fn start(&self) -> *mut [u8; SIZE] {
+        (self.group.address + self.index as usize * SIZE) as _
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8; SIZE];
+
+    fn deref(&self) -> &Self::Target {
+        // SAFETY: the memory is never freed, and is ours while our bit is set.
+        unsafe { &*self.start() }
+    }
+}
+
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        // SAFETY: as in `deref`.
+        unsafe { &mut *self.start() }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.group.taken.fetch_and(!(1 << self.index), Release);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_are_distinct_run_out_and_come_back() {
+        prepare();
+        let mut all = Vec::from_iter(std::iter::from_fn(Buffer::take));
+        assert_eq!(all.len(), POOL.get().unwrap().len() * IN_GROUP);
+        assert!(all.windows(2).all(|two| two[0].start().addr() + SIZE <= two[1].start().addr()));
+        let freed = all.remove(70).start();
+        let again = Buffer::take().unwrap();
+        assert!(again.start() == freed && Buffer::take().is_none());
+    }
+}
