@@ -19,22 +19,30 @@ type Symbol = Sym64<NativeEndian>;
 const PIECE: usize = 2048 * size_of::<Symbol>();
 /// If the names take more than this, they stay in the file. Few of the JVM's 3 MB are ever needed.
 const MOST_COPIED: usize = 128 << 10;
+/// Functions are grouped by stretches of code of this size, which is quicker than sorting them.
+const STRETCH: usize = 8 << 10;
 
 pub(super) struct Symbols {
     /// The frame of an address that is in no function.
     library: NamedFrame,
-    /// The address from which the functions count.
-    base: usize,
-    /// In the order of their starts.
-    functions: Vec<Function>,
+    functions: Functions,
     names: Names,
     /// By a function's start.
     frames: HashMap<u32, NamedFrame>,
 }
 
+struct Functions {
+    /// Where the code is in memory, and where it begins by the addresses in the file.
+    code: Range<usize>,
+    base: usize,
+    /// Those that lie in each stretch, if only in part.
+    stretches: Vec<Vec<Function>>,
+}
+
+/// Its bounds count from the start of the code.
 struct Function {
     start: u32,
-    size: u32,
+    end: u32,
     name: u32,
 }
 
@@ -48,31 +56,24 @@ impl Symbols {
     /// are those that it exports. Fails only for lack of a file descriptor.
     pub(super) fn read(pipe: &Pipe, image: &Image) -> io::Result<Self> {
         let in_file = ElfFile::with_symbols(pipe, image)?.and_then(|file| in_file(file, image));
-        let (mut functions, names) = in_file.unwrap_or_else(|| {
+        let (functions, names) = in_file.unwrap_or_else(|| {
             let (symbols, names) = image.exports(pipe).unwrap_or_default();
-            (functions(&symbols, image).collect(), Names::Copied(names))
+            let mut functions = Functions::new(image);
+            functions.add(&symbols);
+            (functions, Names::Copied(names))
         });
-        functions.sort_unstable_by_key(|function| function.start);
         let path = &image.entry.path;
         let program = if path.as_os_str().is_empty() { std::env::current_exe().ok() } else { None };
         let name = program.as_ref().unwrap_or(path).file_name().unwrap_or("program".as_ref());
         let library = NamedFrame::new(FrameKind::Library, name.to_string_lossy());
-        Ok(Self { library, base: image.code.start, functions, names, frames: HashMap::new() })
+        Ok(Self { library, functions, names, frames: HashMap::new() })
     }
 
+    /// An address past a function's end is in one that has no symbol, and gets the library's name.
     pub(super) fn frame(&mut self, address: usize) -> NamedFrame {
-        self.function(address).unwrap_or_else(|| self.library.clone())
-    }
-
-    fn function(&mut self, address: usize) -> Option<NamedFrame> {
-        let offset = u32::try_from(address - self.base).ok()?;
-        let before = &self.functions[..self.functions.partition_point(|it| it.start <= offset)];
-        let start = before.last()?.start;
-        // Past a function's end is one that has no symbol, and the nearest name would be wrong.
-        let aliases = before.iter().rev().take_while(|it| it.start == start);
-        let mut aliases = aliases.filter(|it| offset - start < it.size).peekable();
-        aliases.peek()?;
-        let frame = self.frames.entry(start).or_insert_with(|| {
+        let mut aliases = self.functions.at(address).peekable();
+        let Some(first) = aliases.peek() else { return self.library.clone() };
+        let frame = self.frames.entry(first.start).or_insert_with(|| {
             // The shortest is the one that people know: `malloc`, not `__GI___libc_malloc`.
             let names = aliases.take(16).filter_map(|alias| self.names.get(alias.name as usize));
             match names.min_by_key(String::len) {
@@ -80,37 +81,52 @@ impl Symbols {
                 None => self.library.clone(),
             }
         });
-        Some(frame.clone())
+        frame.clone()
     }
 }
 
-fn in_file(file: ElfFile, image: &Image) -> Option<(Vec<Function>, Names)> {
+fn in_file(file: ElfFile, image: &Image) -> Option<(Functions, Names)> {
     let (symbols, names) = file.symbol_table().filter(|(all, _)| all.len() <= LONGEST_TABLE)?;
-    let mut all = Vec::with_capacity(symbols.len() / size_of::<Symbol>());
+    let mut functions = Functions::new(image);
     for start in symbols.clone().step_by(PIECE) {
-        all.extend(functions(
-            &file.read(start..symbols.end.min(start.saturating_add(PIECE)))?,
-            image,
-        ));
+        functions.add(&file.read(start..symbols.end.min(start.saturating_add(PIECE)))?);
     }
     if names.len() <= MOST_COPIED {
-        return Some((all, Names::Copied(file.read(names)?)));
+        return Some((functions, Names::Copied(file.read(names)?)));
     }
-    Some((all, Names::InFile(Box::new(file), names)))
+    Some((functions, Names::InFile(Box::new(file), names)))
 }
 
-fn functions(table: &[u8], image: &Image) -> impl Iterator<Item = Function> {
-    let symbols = pod::slice_from_bytes::<Symbol>(table, table.len() / size_of::<Symbol>());
-    let base = image.code.start.wrapping_sub(image.entry.bias) as u64;
-    symbols.unwrap_or_default().0.iter().filter_map(move |symbol| {
-        if symbol.st_type() != elf::STT_FUNC || symbol.st_shndx.get(NativeEndian) == elf::SHN_UNDEF
+impl Functions {
+    fn new(image: &Image) -> Self {
+        let Range { start, end } = image.code;
+        let code = start..end.min(start + u32::MAX as usize);
+        let stretches = (0..code.len().div_ceil(STRETCH)).map(|_| Vec::new()).collect();
+        Self { code, base: start.wrapping_sub(image.entry.bias), stretches }
+    }
+
+    fn add(&mut self, table: &[u8]) {
+        let symbols = pod::slice_from_bytes::<Symbol>(table, table.len() / size_of::<Symbol>());
+        let len = self.code.len();
+        for symbol in
+            symbols.unwrap_or_default().0.iter().filter(|it| it.st_type() == elf::STT_FUNC)
         {
-            return None;
+            let start = (symbol.st_value.get(NativeEndian) as usize).wrapping_sub(self.base);
+            let end = start.saturating_add(symbol.st_size.get(NativeEndian) as usize);
+            if start < end && end <= len && symbol.st_shndx.get(NativeEndian) != elf::SHN_UNDEF {
+                let name = symbol.st_name.get(NativeEndian);
+                for stretch in &mut self.stretches[start / STRETCH..end.div_ceil(STRETCH)] {
+                    stretch.push(Function { start: start as u32, end: end as u32, name });
+                }
+            }
         }
-        let start = symbol.st_value.get(NativeEndian).checked_sub(base)?.try_into().ok()?;
-        let size = symbol.st_size.get(NativeEndian).try_into().ok().filter(|&size| size > 0)?;
-        Some(Function { start, size, name: symbol.st_name.get(NativeEndian) })
-    })
+    }
+
+    fn at(&self, address: usize) -> impl Iterator<Item = &Function> {
+        let offset = address.wrapping_sub(self.code.start);
+        let near = self.stretches.get(offset / STRETCH).map_or(&[][..], Vec::as_slice);
+        near.iter().filter(move |it| it.start as usize <= offset && offset < it.end as usize)
+    }
 }
 
 impl Names {
