@@ -23,14 +23,15 @@ fn time_goes_to_inlined_methods_in_their_true_shares() {
 
 #[test]
 fn an_attach_samples_with_and_without_the_flag_for_older_code() {
-    let jdk = jdks().last().unwrap();
+    // Building it must not count against the JVM's time limit.
+    let (jdk, agent) = (jdks().last().unwrap(), build_agent());
     for flags in [&[][..], &["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]] {
         let mut jvm = jdk.java(&program("Steps")).jvm_args(flags).spawn();
         jvm.wait_for("ready");
         for options in
             ["event=cpu,file=first", "stop", "event=cpu,interval=1ms,threads,format=json,file=p"]
         {
-            jvm.attach(build_agent(), options).unwrap();
+            jvm.attach(&agent, options).unwrap();
         }
         jvm.send_line("first");
         let output = jvm.finish();

@@ -128,7 +128,7 @@ fn a_stripped_library_is_named_from_its_debug_file_and_never_by_a_near_symbol() 
 
 #[test]
 fn a_library_whose_file_is_deleted_replaced_or_truncated_gets_no_wrong_names() {
-    let libraries = Libraries::new("files");
+    let (libraries, agent) = (Libraries::new("files"), build_agent());
     for file in ["deleted.so", "replaced.so", "truncated.so"] {
         libraries.plugin(file, "hidden", "0x600d");
     }
@@ -139,10 +139,10 @@ fn a_library_whose_file_is_deleted_replaced_or_truncated_gets_no_wrong_names() {
     let launch = libraries.launch(jdks().last().unwrap(), "ready,files,done,quit");
     let mut jvm = launch.without_options().spawn();
     jvm.wait_for("ready");
-    jvm.attach(build_agent(), OPTIONS).unwrap();
+    jvm.attach(&agent, OPTIONS).unwrap();
     jvm.send_line("");
     jvm.wait_for("done");
-    jvm.attach(build_agent(), "stop").unwrap();
+    jvm.attach(&agent, "stop").unwrap();
     jvm.send_line("");
     jvm.finish().assert_clean();
     let profile = libraries.take_profile();
