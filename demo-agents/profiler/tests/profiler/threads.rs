@@ -60,6 +60,30 @@ fn a_virtual_thread_that_has_blocked_has_its_whole_stack() {
 }
 
 #[test]
+fn the_heap_can_move_and_shrink_under_a_sample() {
+    for jdk in jdks().since(21) {
+        if heaps(jdk, 0).count() == 0 {
+            jdk.skip("it needs JVMTI_ALL_HEAPS");
+        }
+        for flags in heaps(jdk, 0) {
+            let flags =
+                [flags, &["-Xms8m", "-XX:MaxHeapFreeRatio=40", "-XX:ZUncommitDelay=0"]].concat();
+            let (profile, _) = sample(jdk, &flags, "Shrinking", "5000");
+            let truth =
+                format!(";Shrinking.first;{}Shrinking.work", "Shrinking.descend;".repeat(6));
+            assert!(weight(&profile, &truth) > 0, "{flags:?}\n{profile}");
+            for (stack, _) in parse(&profile).into_iter().filter(|it| it.0.contains(".deflate")) {
+                let name = stack.split_once("];").unwrap().0;
+                let is_first = name.starts_with("[ForkJoinPool-1-worker-");
+                assert!(is_first || name.trim_end_matches('中') == "[worker-", "{stack}");
+                let is_flawed = stack.contains(";[truncated];") || stack.contains(";[unknown]");
+                assert!(is_flawed || stack.contains(&truth), "{flags:?}: {stack}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_sample_has_the_whole_name_that_its_thread_had_then() {
     for jdk in jdks() {
         for flags in heaps(jdk, 2) {

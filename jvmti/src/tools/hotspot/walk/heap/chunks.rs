@@ -23,6 +23,9 @@ const MOST_STEPS: usize = 1 << 13;
 const EARLY_CODE: usize = 1 << 20;
 /// Above these, a return address may have a signature.
 const ADDRESS_BITS: usize = (1 << 48) - 1;
+/// The slots of an interpreted frame, as on a stack.
+const CALLERS_SP: isize = -1;
+const METHOD: isize = -3;
 
 static CHUNKS: OnceBox<Chunks> = OnceBox::new();
 
@@ -45,7 +48,7 @@ pub(crate) struct Chunks {
 /// How a chunk says where its frames end.
 enum Last {
     At(usize),
-    /// By the number of words that are left, in the first updates of JDK 21 and in 22.
+    /// By the number of words that are left, in JDK 22 and the first updates of 21.
     Before(usize),
 }
 
@@ -88,7 +91,7 @@ impl Chunks {
                 _ => break,
             }
         }
-        self.stubs.contains(&at.pc)
+        self.stubs.contains(&(at.pc & ADDRESS_BITS))
     }
 
     /// Walks outwards through the current virtual thread's chunks, while `visit` returns true. After
@@ -178,10 +181,6 @@ impl Chunks {
         Some(End::Bottom)
     }
 }
-
-/// The slots of an interpreted frame, as on a stack.
-const CALLERS_SP: isize = -1;
-const METHOD: isize = -3;
 
 /// One chunk's room for frames, and the code to which they return.
 struct Room<'r, C> {
