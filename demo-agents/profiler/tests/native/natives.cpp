@@ -94,7 +94,8 @@ KEPT void use_replaced(const char* path, const char* other) {
 
 KEPT void use_truncated() {
     Plugin("./truncated.so").work(20);
-    assert(truncate("truncated.so", 0) == 0);
+    Plugin unused("./unused.so");
+    assert(truncate("unused.so", 0) == 0 && truncate("truncated.so", 0) == 0);
 }
 
 METHOD(files) {

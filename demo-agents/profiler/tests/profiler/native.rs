@@ -129,8 +129,9 @@ fn a_stripped_library_is_named_from_its_debug_file_and_never_by_a_near_symbol() 
 #[test]
 fn a_library_whose_file_is_deleted_replaced_or_truncated_gets_no_wrong_names() {
     let (libraries, agent) = (Libraries::new("files"), build_agent());
-    for file in ["deleted.so", "replaced.so", "truncated.so"] {
-        libraries.plugin(file, "hidden", "0x600d");
+    libraries.plugin("deleted.so", "hidden", "0x600d");
+    for copy in ["replaced.so", "truncated.so", "unused.so"] {
+        fs::copy(libraries.0.join("deleted.so"), libraries.0.join(copy)).unwrap();
     }
     libraries.plugin("replacement.so", "untrue", "0xbad0");
     libraries.plugin("anonymous.so", "hidden", "none");
