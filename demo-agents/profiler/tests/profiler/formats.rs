@@ -131,8 +131,9 @@ fn boxes<'d>(data: &'d Value, name: &'d str) -> impl Iterator<Item = &'d [Value]
 fn a_frame_that_ran_in_two_ways_shows_its_shares() {
     let jdk = jdks().last().unwrap();
     let run = |file: &str| {
+        // JDK 8 needs the space.
         let orders =
-            ["quiet", "exclude,Ways.work(I)V", "dontinline,Ways.work", "exclude,Ways.spend"];
+            ["quiet", "exclude,Ways.work (I)V", "dontinline,Ways.work", "exclude,Ways.spend"];
         let flags = orders.map(|order| format!("-XX:CompileCommand={order}"));
         let launch = jdk.java(&program("Ways")).jvm_arg("-Xbatch").jvm_args(flags);
         let options = format!("event=cpu,interval=1ms,include=Ways.spend,file={file}");

@@ -86,13 +86,14 @@ mod tests {
     #[test]
     fn nothing_is_lost_among_threads() {
         let (counter, mut taken) = (&Counter::new(), 0);
+        counter.add(1);
         std::thread::scope(|scope| {
             for _ in 0..4 {
                 scope.spawn(move || (0..100_000).for_each(|_| counter.add(3)));
             }
             taken = (0..1_000).map(|_| counter.take()).sum();
         });
-        assert_eq!(taken + counter.sum(), 1_200_000);
+        assert_eq!(taken + counter.sum(), 1_200_001);
     }
 
     #[test]
