@@ -110,5 +110,6 @@ fn the_jvms_own_threads_have_their_whole_names() {
         let flags = ["-Xcomp", "-XX:TieredStopAtLevel=1"];
         let (profile, _) = sample(jdk, &flags, "Jobs", "20");
         assert!(weight(&profile, "CompilerThread") > 0, "{profile}");
+        assert_eq!(weight(&profile, "CompilerThre]") + weight(&profile, "Tas]"), 0, "{profile}");
     }
 }

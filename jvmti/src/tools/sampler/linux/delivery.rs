@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::State;
 use super::naming::{Named, Namer};
 use super::ring::{Head, Taken};
+use super::thread_name::ThreadName;
 use super::unmounted::Unmounted;
 use super::wall::Wall;
 use crate::error::Tolerate;
@@ -149,7 +150,8 @@ impl Delivery<'_> {
         // What a thread used before it was found is known, but not where. An old thread that the first
         // survey missed has used most of that before the sampling.
         for (os_id, used) in new.into_iter().filter(|(_, used)| !used.is_zero()) {
-            let head = Head::bare(os_id, used.min(self.began.elapsed()), Quality::NoJava);
+            let mut head = Head::bare(os_id, used.min(self.began.elapsed()), Quality::NoJava);
+            head.thread_name = ThreadName::Hidden { os_id, record: None };
             taken.push(Taken { head, frames: Vec::new(), name: None });
         }
         let (mut samples, mut names) = (std::mem::take(&mut self.ready), HashMap::new());

@@ -21,6 +21,8 @@ use crate::sampler::Quality;
 const MOST_CACHED: usize = 100_000;
 /// The frame below a virtual thread's first.
 const CARRIER_BEGINS: &str = "jdk.internal.vm.Continuation.enterSpecial";
+/// The innermost frame that a virtual thread leaves in the heap.
+const YIELDS: &str = "jdk.internal.vm.Continuation.yield0";
 
 #[derive(Clone)]
 struct Method {
@@ -106,6 +108,11 @@ impl Namer {
                 quality = if quality == Quality::Approximate { quality } else { Quality::Whole };
                 break;
             }
+        }
+        // Just after a virtual thread's frames have gone to the heap, they are still on the stack.
+        let yields = |frame: &NamedFrame| frame.name() == YIELDS;
+        if let Some(copies) = frames.iter().position(yields).zip(frames.iter().rposition(yields)) {
+            frames.drain(copies.0..copies.1);
         }
         // What a probe counts with is part of counting. What its callback calls is the agent's.
         let counting = |frame: &NamedFrame| is_of_bridge(frame) && frame.name().contains(".count");
