@@ -4,6 +4,7 @@ import java.util.concurrent.*;
 
 /** Scenes for wall-clock samples. Each prints what it knows. */
 public class Blocking {
+    static final CountDownLatch STARTED = new CountDownLatch(4001), NEVER = new CountDownLatch(1);
     static volatile long sink;
 
     static void spin(long nanos) {
@@ -38,20 +39,32 @@ public class Blocking {
         } catch (SocketTimeoutException expected) {}
     }
 
-    static void many(CountDownLatch end) throws Exception { end.await(); }
+    static void many() throws Exception { NEVER.await(); }
 
-    static void few(CountDownLatch end) throws Exception { end.await(); }
+    static void few() throws Exception { NEVER.await(); }
+
+    /** Leaves its callers in the heap, and then blocks in native code, which keeps its carrier. */
+    static void outer(int depth) throws Exception {
+        if (depth > 0) {
+            outer(depth - 1);
+            return;
+        }
+        Thread.sleep(1);
+        java.io.InputStream silent = new ProcessBuilder("cat").start().getInputStream();
+        STARTED.countDown();
+        silent.read();
+    }
 
     /** 3,000 virtual threads of an executor wait in one place, and 1,000 of none in another. */
     static void crowd() throws Exception {
-        CountDownLatch end = new CountDownLatch(1), started = new CountDownLatch(4000);
         ExecutorService pool = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         for (int i = 0; i < 1000; i++) {
-            for (int j = 0; j < 3; j++) pool.submit(() -> { started.countDown(); many(end); return null; });
-            Runnable task = new FutureTask<>(() -> { started.countDown(); few(end); return null; });
+            for (int j = 0; j < 3; j++) pool.submit(() -> { STARTED.countDown(); many(); return null; });
+            Runnable task = new FutureTask<>(() -> { STARTED.countDown(); few(); return null; });
             Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
         }
-        started.await();
+        pool.submit(() -> { outer(20); return null; });
+        STARTED.await();
         System.out.println("ready");
         System.in.read();
     }

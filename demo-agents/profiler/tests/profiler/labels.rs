@@ -15,9 +15,13 @@ fn serve(jdk: &Jdk, threads: &str, options: &str, attaches: bool) -> Jvm {
     jvm
 }
 
-fn is_switching(stack: &str) -> bool {
-    let last_of_ours = stack.rsplit_once("Requests.").map_or("", |it| it.1);
-    last_of_ours.contains("VirtualThread.yieldContinuation") || last_of_ours.contains("libjvm.so")
+/// While it is being mounted or unmounted, a virtual thread has frames and no label.
+fn may_be_switching(event: &str, stack: &str) -> bool {
+    (event.starts_with("cpu") || event.starts_with("wall"))
+        && ["jdk.internal.vm.Continuation.enter;", "[truncated];"]
+            .iter()
+            .any(|it| stack.starts_with(it))
+        && !stack.contains("Requests.spin")
 }
 
 #[test]
@@ -31,10 +35,9 @@ fn each_event_has_the_label_of_its_request_on_both_kinds_of_thread() {
             let options = format!("event={event},label=Requests::handle,file=p");
             let output = serve(jdk, threads, &options, number % 2 == 0).finish();
             let profile = output.assert_clean().read("p");
-            // While it is being mounted or unmounted, a virtual thread has frames and no label.
             let stacks = parse(&profile).into_iter().map(|it| it.0);
             let mut requests = 0;
-            for stack in stacks.filter(|it| it.starts_with("[label=") || !is_switching(it)) {
+            for stack in stacks.filter(|it| !may_be_switching(event, it)) {
                 for (frame, root) in [("cart", "[label=/cart];"), ("pay", "[label=/pay];")] {
                     if stack.contains(&format!("Requests.{frame};Requests.work")) {
                         assert!(stack.starts_with(root), "{event}: {stack}");

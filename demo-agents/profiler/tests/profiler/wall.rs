@@ -51,6 +51,9 @@ fn a_few_blocked_virtual_threads_stand_for_all() {
             (shortest.mul_f64(0.95)..longest.mul_f64(1.05)).contains(&each),
             "{each:?}\n{profile}"
         );
+        let whole = format!("{}java.io.", "Blocking.outer;".repeat(21));
+        let [mounted, whole] = ["Blocking.outer;", &whole].map(|it| weight(&profile, it));
+        assert!(whole * 2 > mounted && mounted < longest.as_nanos() as u64, "{profile}");
         assert_near("few", few, (many + few) / 4, 30);
     }
 }

@@ -33,8 +33,8 @@ pub enum Quality {
     Approximate,
     /// The innermost 2,048 frames. The last frame is `[truncated]`.
     TooDeep,
-    /// The frames up to where a virtual thread has left the rest in the heap, or up to a
-    /// foreign-function upcall. The last frame is `[truncated]`.
+    /// The frames up to a foreign-function upcall, or up to those that a virtual thread has left in the
+    /// heap, if the collector may have been moving them. The last frame is `[truncated]`.
     Cut,
     /// The code or the class of some frames was freed before they were named. They are `[unknown]`.
     Unnamed,

@@ -14,14 +14,15 @@ use super::ring::{Head, MOST_FRAMES, Raw, Ring, Taken};
 use super::threads::Threads;
 use super::timer;
 use crate::Live;
-use crate::hotspot::walk::{End, Read, Registers, WORD};
+use crate::hotspot::walk::heap::Chunks;
+use crate::hotspot::walk::{End, Layout, Read, Registers, WORD};
 use crate::hotspot::{ProcessMemory, java_thread};
 use crate::sampler::{Quality, labels};
 
 /// How long a thread's time in one place is added up before it is delivered.
 const LONGEST_HELD: Duration = Duration::from_secs(1);
-/// Of a deeper stack only this much is copied. If that holds too few frames, the signal takes them.
-const MOST_COPIED: usize = 512 << 10;
+/// Of a deeper stack only this much is copied.
+const MOST_COPIED: usize = 1 << 20;
 
 #[derive(Default)]
 struct Followed {
@@ -160,20 +161,35 @@ fn look(
     let start = at.sp.wrapping_sub(WORD);
     let stack = start..stack.end.min(start.saturating_add(MOST_COPIED));
     let (label, name) = (labels::of(os_id), thread.name().ok()?.into());
-    let (copied, mut frames) = (copy(start, stack.len())?, Vec::new());
-    let end = layout.walk(&copied, &stack, at, |frame| {
-        frames.push(Raw::of(layout, &copied, frame));
-        frames.len() < MOST_FRAMES
-    });
+    let (frames, end) = walk(layout, &copy(start, stack.len())?, address, at);
     let Registers { pc, sp, .. } = anchor(&copy(address, layout.thread.size)?)?;
     let quality = match end {
         _ if (pc, sp, labels::of(os_id)) != (at.pc, at.sp, label) => return Some(Seen::Running),
         End::Bottom if frames.is_empty() => return Some(Seen::WithoutFrames),
         End::Bottom => Quality::Whole,
         End::Stopped => Quality::TooDeep,
-        End::Stub | End::Lost => return Some(Seen::Running),
+        End::Stub | End::Lost if frames.is_empty() => return Some(Seen::Running),
+        End::Stub | End::Lost => Quality::Cut,
     };
     Some(Seen::At(Place { frames, quality, label, name }))
+}
+
+/// `record` is the thread's, and leads to what a virtual thread has left in the heap.
+fn walk(layout: &Layout, stack: &Copied<'_>, record: usize, at: Registers) -> (Vec<Raw>, End) {
+    let (range, mut frames) = (stack.start..stack.start + stack.bytes.len(), Vec::new());
+    let keep = |frames: &mut Vec<Raw>, frame| {
+        frames.push(Raw::of(layout, stack, frame));
+        frames.len() < MOST_FRAMES
+    };
+    let end = layout.walk(stack, &range, at, |frame| keep(&mut frames, frame));
+    let chunks = Chunks::get().filter(|it| end == End::Stub && it.follow_on(stack, range.end, at));
+    let on_stack = frames.len();
+    let further =
+        chunks.and_then(|it| it.walk_other(record, stack, |frame| keep(&mut frames, frame)));
+    if further.is_none() {
+        frames.truncate(on_stack);
+    }
+    (frames, further.unwrap_or(end))
 }
 
 /// A piece of memory as it was, and the code cache as it is.

@@ -11,11 +11,11 @@ const NOT_ABOUT_THE_JVM: [&str; 8] =
 
 /// Functions that read what is already in Rust's memory.
 const PLAIN_DATA: &str = "area array_length as_duration as_i64 as_raw as_raw_jni as_str at bottom \
-    by_exception check class_tag code description end file filtered frames id initialization_duration \
-    initialization_time is_attached is_java_heap is_threads is_truncated kind library \
-    method_type_names parameter_names path quality raw_options referrer region snapshot space symbol target \
-    text thread_name tlab top type_name weight will_throw with_limit write_collapsed \
-    write_commented_pprof write_pprof";
+    by_exception check class_tag code compiled_class count description end file filtered frames id \
+    initialization_duration initialization_time is_attached is_biased is_java_heap is_rounded is_threads \
+    is_timed is_truncated kind library longest merge method_type_names parameter_names path percentile \
+    quality raw_options referrer region snapshot space sum symbol target text thread_name tlab top total \
+    type_name weight will_throw with_comment with_limit with_period with_time write_collapsed write_pprof";
 
 /// It works only in `new` at launch, where nothing can come between.
 const ONLY_AT_LAUNCH: &str = "set_property";

@@ -103,30 +103,50 @@ impl Chunks {
         &self,
         record: usize,
         code: &impl Read,
+        visit: impl FnMut(Frame) -> bool,
+    ) -> Option<End> {
+        // SAFETY: upheld by the caller. Only fields are read, and what a chunk says is its room.
+        unsafe {
+            self.heap
+                .with_own_thread(record, |objects, it| self.walk_from(objects, it, code, visit))
+        }
+    }
+
+    /// The same for any thread that stands still, through checked copies.
+    pub(crate) fn walk_other(
+        &self,
+        record: usize,
+        code: &impl Read,
+        visit: impl FnMut(Frame) -> bool,
+    ) -> Option<End> {
+        self.heap.with_any_thread(record, |objects, it| self.walk_from(objects, it, code, visit))
+    }
+
+    fn walk_from(
+        &self,
+        objects: &Objects<'_>,
+        carrier: usize,
+        code: &impl Read,
         mut visit: impl FnMut(Frame) -> bool,
     ) -> Option<End> {
         let references = &self.heap.references;
-        let walk = |objects: &Objects<'_>, carrier| {
-            let continuation = references.field(objects, carrier, self.continuation)?;
-            let mut chunk = references.field(objects, continuation, self.newest)?;
-            let mut has_frames = false;
-            for _ in 0..MOST_STEPS {
-                if chunk == 0 {
-                    return has_frames.then_some(End::Bottom);
-                }
-                let mut visit = |frame| {
-                    has_frames = true;
-                    visit(frame)
-                };
-                if self.walk_chunk(objects, code, chunk, &mut visit)? == End::Stopped {
-                    return Some(End::Stopped);
-                }
-                chunk = references.field(objects, chunk, self.older)?;
+        let continuation = references.field(objects, carrier, self.continuation)?;
+        let mut chunk = references.field(objects, continuation, self.newest)?;
+        let mut has_frames = false;
+        for _ in 0..MOST_STEPS {
+            if chunk == 0 {
+                return has_frames.then_some(End::Bottom);
             }
-            None
-        };
-        // SAFETY: upheld by the caller. Only fields are read, and what a chunk says is its room.
-        unsafe { self.heap.with_own_thread(record, walk) }
+            let mut visit = |frame| {
+                has_frames = true;
+                visit(frame)
+            };
+            if self.walk_chunk(objects, code, chunk, &mut visit)? == End::Stopped {
+                return Some(End::Stopped);
+            }
+            chunk = references.field(objects, chunk, self.older)?;
+        }
+        None
     }
 
     fn walk_chunk(

@@ -29,18 +29,33 @@ impl Heap {
         // the top of this file.
         let direct = unsafe { Direct::new() };
         let (layout, references) = (self.layout, &self.references);
-        let begin = |objects: &Objects<'_>| {
-            references.between_pauses(|| {
-                read(objects, self.thread(references, &direct, objects, record)?)
-            })
-        };
         if Some(direct.int(record, layout.thread.state)?) == self.in_java {
-            return begin(&Objects::Still(direct));
+            return references.between_pauses(|| {
+                read(&Objects::Still(direct), self.thread(references, &direct, &direct, record)?)
+            });
         }
         layout
             .anchor(&direct, record.wrapping_add(layout.thread.anchor))
             .filter(|it| it.sp != 0)?;
-        with_copier(|copier| begin(&Objects::Moving(copier, &RefCell::new((None, [0; BLOCK])))))
+        self.copying(|objects| read(objects, self.thread(references, &direct, objects, record)?))
+    }
+
+    /// The same for whatever is at `record`.
+    pub(super) fn with_any_thread<T>(
+        &self,
+        record: usize,
+        read: impl FnOnce(&Objects<'_>, usize) -> Option<T>,
+    ) -> Option<T> {
+        self.copying(|objects| {
+            read(objects, self.thread(&self.references, objects, objects, record)?)
+        })
+    }
+
+    fn copying<T>(&self, read: impl FnOnce(&Objects<'_>) -> Option<T>) -> Option<T> {
+        with_copier(|copier| {
+            let last = RefCell::new((None, [0; BLOCK]));
+            self.references.between_pauses(|| read(&Objects::Moving(copier, &last)))
+        })
     }
 }
 
