@@ -124,6 +124,10 @@ quirks! {
     WalksUnfinishedThreads [(22.., _)]
     /// A walk during an evacuation that has run out of room waits for the threads that it has paused.
     WalkMeetsEvacuation [(_, _), under Shenandoah]
+    /// The bytes until an allocation's sample are counted by whole buffers, even if those go unused.
+    SkewedSamples [(11..25, _)]
+    /// The rest of a sampled object is taken off the gap until the next sample.
+    ShortenedGaps [(11, _)]
     /// `-Xcheck:jni` wants the question for an exception after a copy that cannot throw.
     InsistentChecks [(..9, _)]
     /// It counts the local references of a callback against those that come inside its calls.

@@ -63,6 +63,17 @@ fn allocation_estimates_hold_in_small_buffers() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn allocation_estimates_hold_in_short_lived_buffers() {
+    for jdk in jdks().since(11) {
+        let launch = jdk.java(&program("InStep")).jvm_args(["-Xmx32m", "-XX:+UseG1GC"]);
+        let output = launch.agent(build_agent(), "file=p").run();
+        let bytes = output.assert_clean().stdout().trim().parse().unwrap();
+        assert_near("in step", weight(&output.read("p"), "InStep.work;byte[]"), bytes, 10);
+    }
+}
+
+#[test]
 fn live_bytes_are_those_that_the_program_keeps() {
     for jdk in jdks().since(11) {
         let launch = jdk.java(&program("Leaks")).jvm_arg("-Xmx256m");

@@ -32,6 +32,7 @@ mod tables;
 mod threads;
 mod view;
 pub(crate) mod walk;
+mod weights;
 
 pub use allocated::allocated_bytes;
 pub use counters::{Counter, Counters};
@@ -40,6 +41,7 @@ pub use locate::{locate_address, locate_objects};
 pub(crate) use loops::compiled_loops;
 pub use place::{Area, Extent, Place, Space};
 pub(crate) use threads::identity;
+pub use weights::AllocationWeights;
 #[cfg(all(
     feature = "sampler",
     target_os = "linux",
