@@ -20,6 +20,8 @@ const SAMPLES_IN_BATCH: usize = 8;
 const HOT: usize = 2;
 /// A batch stops the JVM, so the rest after each is twice as long as the one before.
 const FIRST_REST: Duration = Duration::from_millis(50);
+/// Threads come and go. One that is in an endless loop is among the first to be seen.
+const MOST_THREADS: usize = 1024;
 
 /// Resolves [biased](Sample::is_biased) samples after an attach, by having the JVM compile the code
 /// that they are in again. Needs the features `probe` and `sampler`.
@@ -67,6 +69,12 @@ struct Calls {
 }
 
 impl Calls {
+    fn note_call(&mut self, thread: u64, method: &str) {
+        if self.open.len() < MOST_THREADS || self.open.contains_key(&thread) {
+            self.open.entry(thread).or_default().insert(method.to_owned());
+        }
+    }
+
     fn note_returns(&mut self, sample: &Sample) {
         let Some(open) = self.open.get_mut(&sample.os_id()) else { return };
         open.retain(|method| {
@@ -143,7 +151,7 @@ impl Recompiler {
         let Some(own) = frames.iter().position(|it| it.kind() == FrameKind::Compiled) else {
             return;
         };
-        self.calls.open.entry(sample.os_id()).or_default().insert(frames[own].name().to_owned());
+        self.calls.note_call(sample.os_id(), frames[own].name());
         let classes = frames[..=own].iter().rev().filter_map(|it| it.name().rsplit_once('.'));
         // The class behind a lambda cannot change, but its code has the lambda's body in it.
         let classes = classes.filter_map(|(class, _)| class.split("$$Lambda").next());
