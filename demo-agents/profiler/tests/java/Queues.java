@@ -3,7 +3,10 @@ import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
 import java.util.concurrent.locks.*;
 
-/** For each line that names a kind of thread, waits for locks, and prints the nanoseconds by method. */
+/**
+ * For each line that names a kind of thread, waits for locks, and prints the nanoseconds by method:
+ * the least for which a thread was seen to wait, and the most for which it can have.
+ */
 public class Queues {
     static class Own extends ReentrantLock {}
 
@@ -11,6 +14,7 @@ public class Queues {
 
     static ThreadFactory threads;
     static final Map<String, Long> WAITED = new ConcurrentSkipListMap<>();
+    static long least;
 
     static Thread start(Step step) {
         Thread thread = threads.newThread(() -> {
@@ -32,7 +36,9 @@ public class Queues {
 
     static void reentrant(Lock lock) { lock.lock(); }
 
-    static void givingUp(Lock lock) throws Exception { lock.tryLock(400, TimeUnit.MILLISECONDS); }
+    static void givingUp(Lock lock) {
+        try { lock.tryLock(1, TimeUnit.HOURS); } catch (InterruptedException expected) {}
+    }
 
     static void reading(Lock lock) throws Exception { lock.lockInterruptibly(); }
 
@@ -56,12 +62,13 @@ public class Queues {
         long stamp = stamped.readLock();
         Map<String, Step> steps = new TreeMap<>();
         steps.put("reentrant", () -> reentrant(own));
-        steps.put("givingUp", () -> givingUp(never));
         steps.put("reading", () -> reading(shared.readLock()));
         steps.put("stamped", () -> stamped(stamped));
         steps.put("permit", () -> permit(semaphore));
         List<Thread> all = new ArrayList<>(Collections.singleton(start(latch::await)));
         steps.forEach((name, step) -> all.add(start(() -> WAITED.put(name, time(step)))));
+        Thread quitter = start(() -> WAITED.put("givingUp", time(() -> givingUp(never))));
+        all.add(quitter);
 
         // An interrupt wakes this one while its lock is taken.
         Lock held = new ReentrantLock();
@@ -74,11 +81,13 @@ public class Queues {
         all.add(retaker);
         for (Thread thread : all) awaitParking(thread);
         held.lock();
+        long woken = System.nanoTime();
         retaker.interrupt();
         while (!((ReentrantLock) held).hasQueuedThread(retaker)) Thread.sleep(1);
-        long woken = System.nanoTime();
+        awaitParking(retaker);
 
-        Thread.sleep(400);
+        least = time(() -> Thread.sleep(300));
+        quitter.interrupt();
         held.unlock();
         own.unlock();
         shared.writeLock().unlock();
@@ -104,7 +113,7 @@ public class Queues {
         for (int i = 0; i < 4; i++) {
             all.add(start(() -> {
                 long sum = 0;
-                for (int turn = 0; turn < 300; turn++) {
+                for (int turn = 0; turn < 1000; turn++) {
                     sum += briefly(lock);
                     for (long end = System.nanoTime() + 100_000; System.nanoTime() < end; ) {}
                     lock.unlock();
@@ -130,7 +139,7 @@ public class Queues {
             }
             longWaits();
             shortWaits();
-            System.out.println("waited " + WAITED);
+            System.out.println("waited least=" + least + ", " + WAITED);
         }
         idle.shutdown();
     }

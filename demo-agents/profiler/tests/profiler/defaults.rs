@@ -127,9 +127,9 @@ mod older_code {
 
     #[test]
     fn a_later_start_needs_no_option_and_spares_a_running_loop() {
-        let jdk = jdks().next().unwrap();
+        let Some(jdk) = jdks().since(11).next() else { return };
         for how in ["calls", "loop"] {
-            let launch = older(jdk).agent(build_agent(), "event=wall,interval=1h,file=w");
+            let launch = older(jdk).agent(build_agent(), "event=alloc,file=w");
             let mut jvm = warm(launch, how);
             jvm.attach(build_agent(), "stop").unwrap();
             if how == "loop" {

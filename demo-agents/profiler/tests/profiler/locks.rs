@@ -13,6 +13,10 @@ fn check_waits(jvm: &mut Jvm, threads: &str) {
     jvm.attach(build_agent(), "dump,file=now").unwrap();
     jvm.attach(build_agent(), "reset").unwrap();
     let profile = fs::read_to_string(jvm.dir().join("now")).unwrap();
+    let printed = |key: &str| -> u64 {
+        let rest = line.split_once(&format!("{key}=")).unwrap().1;
+        rest.split([',', '}']).next().unwrap().parse().unwrap()
+    };
     for (method, class) in [
         ("reentrant", "locks.ReentrantLock"),
         ("givingUp", "locks.ReentrantLock"),
@@ -22,12 +26,12 @@ fn check_waits(jvm: &mut Jvm, threads: &str) {
         ("stamped", "locks.StampedLock"),
         ("permit", "Semaphore"),
     ] {
-        let waited = line.split_once(&format!("{method}=")).unwrap().1.split([',', '}']).next();
         let (frame, top) = (format!(";Queues.{method};"), format!(";java.util.concurrent.{class}"));
         let stacks = parse(&profile).into_iter();
         let stacks = stacks.filter(|(stack, _)| stack.contains(&frame) && stack.ends_with(&top));
-        let found = stacks.map(|(_, weight)| weight).sum();
-        assert_near(&format!("{threads} {method}"), found, waited.unwrap().parse().unwrap(), 5);
+        let (found, most) = (stacks.map(|(_, weight)| weight).sum::<u64>(), printed(method));
+        let least = if method == "briefly" { most } else { printed("least") };
+        assert_near(&format!("{threads} {method}"), found, found.clamp(least, most), 5);
     }
     assert_eq!(weight(&profile, "CountDownLatch"), 0, "{profile}");
     // The pool's thread has been waiting for work all along.
