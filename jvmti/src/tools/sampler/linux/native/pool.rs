@@ -26,8 +26,8 @@ pub(super) fn prepare() {
     POOL.get_or_init(|| {
         // SAFETY: it takes only a name.
         let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
-        // Enough for a round of samples at 1 ms on 32 cores, or at 10 ms on 256.
-        let groups = 2 * cores.clamp(4, 32) as usize;
+        // As many as a ring has slots, up to a round of samples at 1 ms on 32 cores.
+        let groups = 2 * cores.clamp(8, 32) as usize;
         let memory = vec![0_u8; groups * IN_GROUP * SIZE].leak().chunks_mut(IN_GROUP * SIZE);
         let group =
             |memory: &mut [u8]| Group { taken: 0.into(), address: memory.as_mut_ptr() as usize };
