@@ -2,19 +2,28 @@
 
 use std::ops::Range;
 
+use super::layout::IS_ARM;
 use super::{Layout, Read, WORD, words};
 
 /// Slots of an interpreted frame, from its frame pointer. That of the bytecode is in the layout.
 const CALLERS_SP: isize = -1;
 const METHOD: isize = -3;
 /// The slot of the frame through which C++ has called Java that leads to the Java frames before it.
-const CALL_WRAPPER: isize = -6;
+const CALL_WRAPPER: isize = if IS_ARM { -8 } else { -6 };
 
 #[derive(Clone, Copy)]
 pub(crate) struct Registers {
     pub(crate) pc: usize,
     pub(crate) sp: usize,
     pub(crate) fp: usize,
+}
+
+impl Registers {
+    /// Code on arm64 may sign its return addresses, in their highest bits.
+    #[inline(always)]
+    pub(crate) fn unsigned(self) -> Self {
+        if IS_ARM { Self { pc: self.pc & (usize::MAX >> 16), ..self } } else { self }
+    }
 }
 
 /// A Java frame, as addresses that nothing has followed yet.
@@ -88,16 +97,19 @@ impl Layout {
         &self,
         memory: &impl Read,
         top: usize,
-        Registers { pc, sp, fp }: Registers,
+        at: Registers,
         visit: &mut impl FnMut(Frame) -> bool,
     ) -> Option<Result<Registers, End>> {
+        let pc = if at.pc == 0 { memory.slot(at.sp, -1)? } else { at.pc };
+        let Registers { pc, sp, fp } = Registers { pc, ..at }.unsigned();
         let inside = |address: usize| (sp..top).contains(&address).then_some(address);
         let slot = |base, index| memory.word(inside(words(base, index))? & !(WORD - 1), 0);
-        let pc = if pc == 0 { memory.slot(sp, -1)? } else { pc };
 
         if self.interpreter.contains(&pc) {
-            let caller =
-                Registers { pc: slot(fp, 1)?, sp: slot(fp, CALLERS_SP)?, fp: slot(fp, 0)? };
+            // On arm64 a frame is built in the room that an interpreted caller has above its `sp`.
+            let least = if IS_ARM { words(fp, 2) } else { 0 };
+            let sp = slot(fp, CALLERS_SP)?.max(least);
+            let caller = Registers { pc: slot(fp, 1)?, sp, fp: slot(fp, 0)? };
             let (method, bytecode) = (slot(fp, METHOD)?, slot(fp, self.bytecode_slot)?);
             let goes_on = visit(Frame::Interpreted { method, bytecode });
             return Some(if goes_on { Ok(caller) } else { Err(End::Stopped) });

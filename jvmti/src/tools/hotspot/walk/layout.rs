@@ -13,9 +13,11 @@ use crate::hotspot::tables::unsupported;
 use crate::hotspot::view::{Struct, View};
 use crate::{Live, Result};
 
+pub(super) const IS_ARM: bool = cfg!(target_arch = "aarch64");
 /// Some facts about frames are in no table, so only the JDKs that the tests have seen are walked.
 const KNOWN_JDKS: &[u32] = match cfg!(target_os = "linux") {
     true if cfg!(target_arch = "x86_64") => &[8, 11, 17, 21, 22, 23, 24, 25, 26, 27],
+    true if IS_ARM => &[11, 17, 21, 25],
     _ => &[],
 };
 /// HotSpot divides the code cache into three heaps at most.
@@ -76,7 +78,7 @@ impl Layout {
     #[cold]
     fn read(vm: &Live) -> Result<Self> {
         if KNOWN_JDKS.is_empty() {
-            fail!(Unsupported, "unsupported: stacks are walked only on Linux x86-64");
+            fail!(Unsupported, "unsupported: stacks are walked only on Linux x86-64 and arm64");
         }
         if !KNOWN_JDKS.contains(&jdk()) {
             let running = jdk();
@@ -96,7 +98,11 @@ impl Layout {
             blob: BlobFields::read(view)?,
             interpreter: start..start.wrapping_add(stubs.get::<u32>("_buffer_limit")? as usize),
             call_stub_return: view.global("StubRoutines", "_call_stub_return_address")?,
-            bytecode_slot: if jdk() == 8 { -7 } else { -8 },
+            bytecode_slot: match jdk() {
+                8 => -7,
+                _ if IS_ARM => -9,
+                _ => -8,
+            },
             anchor: [anchor("_last_Java_pc")?, anchor("_last_Java_sp")?, anchor("_last_Java_fp")?],
             wrapper_anchor: view.tables.offset("JavaCallWrapper", "_anchor")?,
         })
