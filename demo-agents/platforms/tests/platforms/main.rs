@@ -2,6 +2,8 @@
 //! `JVMTI_TEST_AGENTS` names the folder of the libraries that it built.
 
 mod agents;
+#[cfg(target_os = "linux")]
+mod sampler;
 mod system;
 
 use std::env::{self, consts};

@@ -53,7 +53,7 @@ impl Unwinder<'_> {
     }
 
     fn guess(&self, cpu: Cpu, signals: usize) -> Option<Quality> {
-        let (layout, Registers { pc, sp, fp }) = (self.process.layout, cpu.at);
+        let (layout, Registers { pc, sp, .. }) = (self.process.layout, cpu.at);
         let found = match layout.code.blob(self.memory, pc) {
             _ if layout.interpreter.contains(&pc) => self.in_interpreter(cpu),
             Some((blob, _)) => self.in_blob(blob, cpu),
