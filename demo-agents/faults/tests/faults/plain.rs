@@ -14,7 +14,10 @@ fn idle(jdk: &Jdk) -> Launch {
 
 /// Whether the sampler knows this JDK's frames.
 fn can_sample(jdk: &Jdk) -> bool {
-    cfg!(target_arch = "x86_64") && matches!(jdk.version(), 8 | 11 | 17 | 21..=27)
+    match jdk.version() {
+        22..=24 => cfg!(target_arch = "x86_64"),
+        version => matches!(version, 8 | 11 | 17 | 21 | 25..=27),
+    }
 }
 
 #[track_caller]

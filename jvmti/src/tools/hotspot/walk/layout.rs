@@ -17,7 +17,7 @@ pub(super) const IS_ARM: bool = cfg!(target_arch = "aarch64");
 /// Some facts about frames are in no table, so only the JDKs that the tests have seen are walked.
 const KNOWN_JDKS: &[u32] = match cfg!(target_os = "linux") {
     true if cfg!(target_arch = "x86_64") => &[8, 11, 17, 21, 22, 23, 24, 25, 26, 27],
-    true if IS_ARM => &[11, 17, 21, 25],
+    true if IS_ARM => &[8, 11, 17, 21, 25, 26, 27],
     _ => &[],
 };
 /// HotSpot divides the code cache into three heaps at most.

@@ -137,7 +137,9 @@ impl Unwinder<'_> {
     /// C code keeps its variables above its record, so `sp` is only the least that the caller's can be.
     fn return_above(&self, at: Registers) -> Option<Quality> {
         let layout = self.process.layout;
-        if layout.interpreter.contains(&at.pc) || !layout.code.contains(at.pc) {
+        let (blob, _) = layout.code.blob(self.memory, at.pc)?;
+        // Only a frame with a size is found by `sp`.
+        if self.memory.int(blob, layout.blob.frame_size)? <= 0 {
             return self.return_to(None, at);
         }
         // Compiled code pushes a pair before some calls of C code.
