@@ -2,7 +2,6 @@
 //! `docs/agents/profiler.md`.
 #![forbid(unsafe_code)]
 
-mod allocations;
 mod flame;
 mod labels;
 mod live;

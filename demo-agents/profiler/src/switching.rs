@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use jvmti::control;
+use jvmti::hotspot::AllocationWeights;
 use jvmti::prelude::*;
 
-use crate::allocations::Allocations;
 use crate::live::Survivors;
 use crate::locks::Locks;
 use crate::options::{DEFAULT_ALLOC_INTERVAL, Mode, Plan};
@@ -18,7 +18,7 @@ use crate::{labels, safepoints, time};
 pub(crate) struct Samplers {
     /// Each run and each period has a new one, so the old one's memory is given back.
     pub(crate) recorder: ArcSwap<Recorder>,
-    pub(crate) allocations: Allocations,
+    pub(crate) allocations: AllocationWeights,
     pub(crate) live: Survivors,
     pub(crate) locks: Locks,
     sampler: time::Running,

@@ -7,7 +7,7 @@ use jvmti::probe::{Call, Exit, Methods};
 
 use crate::scene::Scene;
 
-actions!(probe_methods, cycle_probes);
+actions!(probe_methods, cycle_probes, hear_lock_waits);
 
 /// An error is an answer too, and a callback would have it reported.
 fn look(call: &Call<'_>) -> u64 {
@@ -66,5 +66,15 @@ fn cycle_probes(scene: &Scene<'_>) -> Result {
         });
         drop(probe.install()?);
     }
+    Ok(())
+}
+
+fn hear_lock_waits(scene: &Scene<'_>) -> Result {
+    let probe = scene.vm()?.on_lock_wait(|_, wait| {
+        let is_a_lock = |name: String| name.starts_with("java.util.concurrent.");
+        assert!(!wait.elapsed().is_zero() && wait.class().name().map_or(true, is_a_lock));
+        Ok(())
+    })?;
+    scene.props().leave(probe);
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! The JVM as a whole, the agent's switches, and its locks.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use jvmti::hotspot::AllocationWeights;
 use jvmti::prelude::*;
 use jvmti::system::{Timer, Verbose};
 
@@ -13,6 +15,7 @@ actions!(
     call_extension,
     subscribe,
     sample_allocations,
+    add_shutdown_hook,
     replay,
     use_monitor,
     use_channel,
@@ -68,7 +71,21 @@ fn subscribe(scene: &Scene<'_>) -> Result {
 }
 
 fn sample_allocations(scene: &Scene<'_>) -> Result {
-    scene.env.set_sampling_interval(scene.pick([0, 1000, 100_000])?)
+    let (weights, interval) = (AllocationWeights::default(), scene.pick([0, 1000, 100_000])?);
+    scene.env.set_sampling_interval(interval)?;
+    weights.set_interval(scene.env, interval)?;
+    assert!(scene.env.live().is_none_or(|vm| weights.weigh(vm, 64) >= 64));
+    Ok(())
+}
+
+/// Each is a thread of its own at the exit, so there are few.
+fn add_shutdown_hook(scene: &Scene<'_>) -> Result {
+    static ADDED: AtomicUsize = AtomicUsize::new(0);
+    if ADDED.load(Relaxed) < 3 {
+        scene.vm()?.on_shutdown(|vm| vm.collect_garbage().or(Ok(())))?;
+        ADDED.fetch_add(1, Relaxed);
+    }
+    Ok(())
 }
 
 fn replay(scene: &Scene<'_>) -> Result {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use jvmti::prelude::*;
+use jvmti::probe::Recompiler;
 use jvmti::profile::{Entry, NamedFrame, Stacks};
 
 use crate::scene::Scene;
@@ -96,7 +97,9 @@ fn take_stacks(scene: &Scene<'_>) -> Result {
 fn sample(scene: &Scene<'_>) -> Result {
     let (vm, stacks) = (scene.vm()?, Stacks::with_limit(1 << 20));
     let interval = Duration::from_micros(scene.pick([1_000, 10_000, 100_000])?);
-    let receive = move |_: &Live, sample: jvmti::sampler::Sample| {
+    let mut recompiler = if scene.below(2) == 0 { Recompiler::new() } else { Recompiler::forced() };
+    let receive = move |vm: &Live, sample: jvmti::sampler::Sample| {
+        drop(recompiler.resolve(vm, &sample));
         assert!(!sample.frames().is_empty() && sample.label() <= LABELS, "{sample:?}");
         stacks.add(sample.frames(), 1)
     };

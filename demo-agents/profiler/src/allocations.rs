@@ -1,3 +1,0 @@
-//! How many bytes a sampled allocation stands for.
-
-pub(crate) use jvmti::hotspot::AllocationWeights as Allocations;
