@@ -106,6 +106,7 @@ fn a_native_stack_that_is_too_deep_keeps_its_top_and_its_java_frames() {
 fn threads_and_stacks_that_native_code_has_made_are_unwound() {
     let profile = Libraries::new("stacks").profile(jdks().last().unwrap(), "thread,fiber");
     assert_always(&profile, COMPARE, &[SORT, COMPARE]);
+    assert_always(&profile, ";on_fiber", &["Natives.main;Natives.fiber;", ";on_fiber"]);
     for start in ["unattached", "on_fiber"] {
         assert!(weight(&profile, &format!(";{start};{SORT}")) > 0, "no {start} in:\n{profile}");
     }

@@ -75,6 +75,7 @@ impl Namer {
     pub(super) fn name(&mut self, memory: &ProcessMemory, head: &Head, raw: &[Raw]) -> Named {
         let note = |name: &str| NamedFrame::new(FrameKind::Note, name);
         let mut frames = self.native.name(memory, &head.native);
+        let most = frames.len() + MOST_FRAMES;
         let (mut quality, mut is_unnamed, mut biased) = (head.quality, false, None);
         for (depth, &frame) in raw.iter().enumerate() {
             let named = match frame {
@@ -121,8 +122,8 @@ impl Namer {
             frames.extend(frames.is_empty().then(|| note(NO_FRAMES)));
         }
         frames.retain(|frame| !is_of_bridge(frame));
-        if frames.len() > MOST_FRAMES {
-            frames.truncate(MOST_FRAMES);
+        if frames.len() > most {
+            frames.truncate(most);
             quality = Quality::TooDeep;
         }
         match quality {

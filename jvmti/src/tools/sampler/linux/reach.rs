@@ -55,9 +55,12 @@ pub(super) fn unwind(process: &Process, thread: usize, cpu: Cpu, slot: &Slot) ->
     let record = thread..thread.wrapping_add(layout.thread.size);
     let mut memory = Mapped { thread: record, ..Mapped::code(layout) };
     let here = (&raw const memory).addr();
-    // On a stack that native code has made, nothing says how much is mapped.
-    match layout.stack(&memory, thread).filter(|stack| stack.contains(&here)) {
-        Some(stack) => memory.stack = here..stack.end,
+    let Some(stack) = layout.stack(&memory, thread) else { return Quality::Unwalkable };
+    // On a stack that native code has made, the thread's own is still in use from where it left Java.
+    let anchor = layout.anchor(&memory, thread.wrapping_add(layout.thread.anchor));
+    let left = anchor.map_or(0, |anchor| anchor.sp.wrapping_sub(WORD));
+    match [here, left].into_iter().find(|start| stack.contains(start)) {
+        Some(start) => memory.stack = start..stack.end,
         None => return Quality::Unwalkable,
     }
     Unwinder { process, memory: &memory, stack: memory.stack.clone(), slot }.run(thread, cpu)
