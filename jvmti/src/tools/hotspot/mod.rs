@@ -39,6 +39,12 @@ pub use counters::{Counter, Counters};
 pub use locate::{locate_address, locate_objects};
 #[cfg(all(feature = "probe", feature = "sampler"))]
 pub(crate) use loops::compiled_loops;
+#[cfg(all(
+    feature = "native",
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+pub(crate) use os::Copier;
 pub use place::{Area, Extent, Place, Space};
 pub(crate) use threads::identity;
 pub use weights::AllocationWeights;

@@ -2,12 +2,14 @@
 //! which library holds an address.
 
 #[cfg(unix)]
+mod pipe;
+#[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 #[cfg(unix)]
-pub(super) use unix::Copier;
+pub(crate) use pipe::Copier;
 #[cfg(unix)]
 pub(crate) use unix::mapped_at;
 #[cfg(windows)]

@@ -137,7 +137,8 @@ impl<'a> Elements<'a> {
     fn frames(&self, trace: &Array<'_>) -> Result<(Vec<NamedFrame>, Quality)> {
         let ([class, method, file, line], mut frames) = (&self.0, Vec::new());
         for index in 0..trace.len().min(MOST_FRAMES) {
-            let element = Some(&trace.get::<Object<'_>>(index)?);
+            let element: Object<'_> = trace.get(index)?;
+            let element = Some(&element);
             let name =
                 label::method(&class.get::<String>(element)?, &method.get::<String>(element)?);
             let frame = NamedFrame::new(FrameKind::Java, name)

@@ -15,7 +15,7 @@ use object::read::elf::FileHeader;
 use object::{NativeEndian, pod};
 
 use super::image::{self, Image, LONGEST_TABLE};
-use super::pipe::Pipe;
+use crate::hotspot::Copier;
 
 const DEBUG_FILES: &str = "/usr/lib/debug";
 
@@ -32,7 +32,7 @@ pub(super) struct ElfFile {
 impl ElfFile {
     /// The library's own file if that is not stripped, or else its debug file. Fails only for lack of
     /// a file descriptor, so that it is worth trying again.
-    pub(super) fn with_symbols(pipe: &Pipe, image: &Image) -> io::Result<Option<Self>> {
+    pub(super) fn with_symbols(pipe: &Copier, image: &Image) -> io::Result<Option<Self>> {
         let (path, id) = (&image.entry.path, image.build_id(pipe));
         // The loader has no path for the program itself.
         let path = if path.as_os_str().is_empty() { Path::new("/proc/self/exe") } else { path };

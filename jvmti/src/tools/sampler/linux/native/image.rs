@@ -12,7 +12,7 @@ use object::read::elf::NoteIterator;
 use object::{NativeEndian, pod};
 
 use super::libraries::Entry;
-use super::pipe::Pipe;
+use crate::hotspot::Copier;
 
 /// No table that is longer is read.
 pub(super) const LONGEST_TABLE: usize = 256 << 20;
@@ -31,7 +31,7 @@ pub(super) struct Image {
 
 impl Image {
     /// It lasts if it has one of the addresses in `lasting`.
-    pub(super) fn read(pipe: &Pipe, entry: Entry, lasting: &[usize]) -> Option<Self> {
+    pub(super) fn read(pipe: &Copier, entry: Entry, lasting: &[usize]) -> Option<Self> {
         let (address, count) = entry.headers;
         let bytes = copy(pipe, address..address.checked_add(count * size_of::<Segment>())?)?;
         let segments = pod::slice_from_all_bytes(&bytes).ok()?.to_vec();
@@ -63,7 +63,7 @@ impl Image {
     }
 
     /// Where the library has no tables for unwinding, it follows frame pointers.
-    pub(super) fn unwinder(&self, pipe: &Pipe) -> Unwinder {
+    pub(super) fn unwinder(&self, pipe: &Copier) -> Unwinder {
         let (mut unwinder, code) = (Unwinder::new(), wide(&self.code));
         if let Some(tables) = self.unwind_tables(pipe) {
             unwinder.add_module(Module::new(String::new(), code.clone(), code.start, tables));
@@ -71,7 +71,10 @@ impl Image {
         unwinder
     }
 
-    fn unwind_tables(&self, pipe: &Pipe) -> Option<ExplicitModuleSectionInfo<Cow<'static, [u8]>>> {
+    fn unwind_tables(
+        &self,
+        pipe: &Copier,
+    ) -> Option<ExplicitModuleSectionInfo<Cow<'static, [u8]>>> {
         let table = |range: &Range<usize>| {
             if self.lasts && range.end <= self.rest_of_segment(range.start)?.end {
                 // SAFETY: it lies in a segment that stays loaded, and nothing writes to these tables.
@@ -97,20 +100,20 @@ impl Image {
         })
     }
 
-    pub(super) fn build_id(&self, pipe: &Pipe) -> Option<Vec<u8>> {
+    pub(super) fn build_id(&self, pipe: &Copier) -> Option<Vec<u8>> {
         let find =
             |it: &Segment| build_id(&copy(pipe, self.range(it))?, it.p_align.get(NativeEndian));
         self.of_type(elf::PT_NOTE).find_map(find)
     }
 
     /// How its file began: with the places and sizes of all its parts.
-    pub(super) fn first_page(&self, pipe: &Pipe) -> Option<Vec<u8>> {
+    pub(super) fn first_page(&self, pipe: &Copier) -> Option<Vec<u8>> {
         let first = self.range(self.of_type(elf::PT_LOAD).next()?);
         copy(pipe, first.start..first.start + first.len().min(4096))
     }
 
     /// The table of the symbols that it exports, and their names.
-    pub(super) fn exports(&self, pipe: &Pipe) -> Option<(Vec<u8>, Vec<u8>)> {
+    pub(super) fn exports(&self, pipe: &Copier) -> Option<(Vec<u8>, Vec<u8>)> {
         let dynamic = copy(pipe, self.range(self.of_type(elf::PT_DYNAMIC).next()?))?;
         let dynamic: &[elf::Dyn64<NativeEndian>] = pod::slice_from_all_bytes(&dynamic).ok()?;
         let value = |tag| {
@@ -141,9 +144,9 @@ pub(super) fn build_id(notes: &[u8], alignment: u64) -> Option<Vec<u8>> {
     Some(id.desc().to_vec())
 }
 
-fn copy(pipe: &Pipe, range: Range<usize>) -> Option<Vec<u8>> {
+fn copy(pipe: &Copier, range: Range<usize>) -> Option<Vec<u8>> {
     let mut bytes = vec![0; Some(range.len()).filter(|&len| len <= LONGEST_TABLE)?];
-    (pipe.copy(range.start, &mut bytes) == bytes.len()).then_some(bytes)
+    pipe.copy(range.start, &mut bytes).then_some(bytes)
 }
 
 fn wide(range: &Range<usize>) -> Range<u64> {

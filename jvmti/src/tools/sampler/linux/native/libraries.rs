@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use super::image::{Image, Unwinder};
-use super::pipe::Pipe;
 use super::symbols::Symbols;
+use crate::hotspot::Copier;
 
 /// Goes up after a sampler has seen that a library was unloaded. It dates samples.
 pub(super) static LISTINGS: AtomicU64 = AtomicU64::new(0);
@@ -91,7 +91,7 @@ impl Libraries {
             let oldest = entries.iter().rposition(lasts).map_or(0, |index| index + 1);
             unchanged = unchanged.saturating_sub(loads).max(oldest);
         }
-        let (mut known, pipe) = (std::mem::take(&mut self.all), Pipe::open());
+        let (mut known, pipe) = (std::mem::take(&mut self.all), Copier::new().ok());
         for (index, entry) in entries.into_iter().enumerate() {
             let same = known.iter().position(|it| index < unchanged && it.image.is(&entry));
             self.all.extend(same.map(|same| known.swap_remove(same)).or_else(|| {
@@ -110,7 +110,7 @@ impl Libraries {
         let is_it = |it: &&mut Library| it.image.code.contains(&address) && it.since <= listing;
         let library = self.all.iter_mut().find(is_it)?;
         if library.contents.is_none() {
-            let (image, pipe) = (&library.image, Pipe::open()?);
+            let (image, pipe) = (&library.image, Copier::new().ok()?);
             let symbols = Symbols::read(&pipe, image).ok()?;
             library.contents = Some(Contents { unwinder: image.unwinder(&pipe), symbols });
             // Another library may have taken its place during the reading.

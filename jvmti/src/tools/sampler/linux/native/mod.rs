@@ -20,8 +20,6 @@ mod image;
 #[cfg(feature = "native")]
 mod libraries;
 #[cfg(feature = "native")]
-mod pipe;
-#[cfg(feature = "native")]
 mod pool;
 #[cfg(feature = "native")]
 mod snapshot;

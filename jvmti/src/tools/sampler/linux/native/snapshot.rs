@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::super::handler::Process;
 use super::super::unwind::Cpu;
 use super::libraries::LISTINGS;
-use super::pipe::Pipe;
 use super::pool::Buffer;
+use crate::hotspot::Copier;
 use crate::hotspot::walk::{Layout, Read, WORD};
 
 /// A function may keep this much below `sp`. A signal leaves it alone.
@@ -65,7 +65,7 @@ impl StackCopy {
         let stack = if thread == 0 { None } else { layout.stack(&record, thread) };
         let Some(stack) = stack.filter(|stack| stack.contains(&here)) else {
             // Of a thread or a stack that native code has made, only the kernel knows the end.
-            let len = Pipe::open()?.copy(start, &mut *buffer);
+            let len = Copier::new().ok()?.copy_start(start, &mut *buffer);
             return Some(Self { buffer, start, len });
         };
         if start < here || sp >= stack.end {

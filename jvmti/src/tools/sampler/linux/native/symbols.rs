@@ -10,7 +10,7 @@ use object::{NativeEndian, pod};
 use super::demangle::{LONGEST_NAME, demangle};
 use super::elf_file::ElfFile;
 use super::image::{Image, LONGEST_TABLE};
-use super::pipe::Pipe;
+use crate::hotspot::Copier;
 use crate::profile::{FrameKind, NamedFrame};
 
 type Symbol = Sym64<NativeEndian>;
@@ -54,7 +54,7 @@ enum Names {
 impl Symbols {
     /// Without a file, as for the kernel's library or one that was deleted after its loading, they
     /// are those that it exports. Fails only for lack of a file descriptor.
-    pub(super) fn read(pipe: &Pipe, image: &Image) -> io::Result<Self> {
+    pub(super) fn read(pipe: &Copier, image: &Image) -> io::Result<Self> {
         let in_file = ElfFile::with_symbols(pipe, image)?.and_then(|file| in_file(file, image));
         let (functions, names) = in_file.unwrap_or_else(|| {
             let (symbols, names) = image.exports(pipe).unwrap_or_default();
