@@ -1,12 +1,13 @@
 //! Reads any address of this process without faulting.
 
 use std::cell::RefCell;
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use super::os::{BLOCK, Copier};
 use super::walk::Read;
 use crate::ffi::mutf8;
+use crate::tools::hash::QuickMap;
 use crate::{Error, ErrorKind, Result};
 
 /// No name that we read is longer, so a missing terminator cannot start an endless read.
@@ -17,7 +18,14 @@ const LONGEST_STRING: usize = 4096;
 /// Each block is copied once, when it is first read, and later changes to it are not seen.
 pub(crate) struct ProcessMemory {
     copier: Copier,
-    blocks: RefCell<BTreeMap<usize, Box<[u8; BLOCK]>>>,
+    blocks: RefCell<Blocks>,
+}
+
+#[derive(Default)]
+struct Blocks {
+    /// Where in `copies` the block at an address is.
+    places: QuickMap<usize, usize>,
+    copies: Vec<[u8; BLOCK]>,
 }
 
 impl ProcessMemory {
@@ -41,6 +49,14 @@ impl ProcessMemory {
         result
     }
 
+    /// Forgets what has been copied, for the next task.
+    #[allow(dead_code, reason = "only a feature asks")]
+    pub(crate) fn forget(&mut self) {
+        let Blocks { places, copies } = self.blocks.get_mut();
+        places.clear();
+        copies.clear();
+    }
+
     /// Copies `bytes.len()` bytes as they are now, and in one piece.
     #[allow(dead_code, reason = "only a feature asks")]
     pub(crate) fn copy(&self, address: usize, bytes: &mut [u8]) -> Option<()> {
@@ -50,18 +66,21 @@ impl ProcessMemory {
     /// Lends the bytes from `address` to the end of its block.
     fn rest_of_block<T>(&self, address: usize, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let (start, offset) = (address - address % BLOCK, address % BLOCK);
-        match self.blocks.borrow_mut().entry(start) {
-            Entry::Occupied(block) => Ok(read(&block.get()[offset..])),
+        let Blocks { places, copies } = &mut *self.blocks.borrow_mut();
+        let place = match places.entry(start) {
+            Entry::Occupied(place) => *place.get(),
             Entry::Vacant(vacancy) => {
-                let mut block = Box::new([0; BLOCK]);
-                if !self.copier.copy(start, &mut *block) {
+                let mut block = [0; BLOCK];
+                if !self.copier.copy(start, &mut block) {
                     return Err(Error::other(format_args!(
                         "cannot read the JVM's memory at {address:#x}"
                     )));
                 }
-                Ok(read(&vacancy.insert(block)[offset..]))
+                copies.push(block);
+                *vacancy.insert(copies.len() - 1)
             }
-        }
+        };
+        Ok(read(&copies[place][offset..]))
     }
 
     pub(super) fn fill(&self, address: usize, bytes: &mut [u8]) -> Result {
@@ -113,6 +132,9 @@ impl ProcessMemory {
 
 impl Read for ProcessMemory {
     fn bytes<const N: usize>(&self, address: usize) -> Option<[u8; N]> {
+        if address % BLOCK + N <= BLOCK {
+            return self.rest_of_block(address, |rest| rest.first_chunk().copied()).ok()?;
+        }
         let mut bytes = [0; N];
         self.fill(address, &mut bytes).ok().map(|()| bytes)
     }

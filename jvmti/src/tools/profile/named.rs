@@ -1,12 +1,13 @@
 //! The stacks that come with their names.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash};
 
 use super::counter::Counter;
 use super::table::{BLOCK_OVERHEAD, Link};
 use super::{NamedFrame, Stacks};
 use crate::Result;
 use crate::java::Class;
+use crate::tools::hash::Mixer;
 
 pub(super) struct NamedSite {
     /// Innermost first. Every link is set.
@@ -15,7 +16,7 @@ pub(super) struct NamedSite {
 }
 
 pub(super) fn hash_of(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+    BuildHasherDefault::<Mixer>::new().hash_one(value)
 }
 
 impl Stacks {

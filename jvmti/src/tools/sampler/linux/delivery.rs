@@ -61,7 +61,13 @@ struct Delivery<'a> {
 }
 
 /// Returns once the sampler has been stopped.
-pub(super) fn serve(vm: &Live, state: &State, interval: Duration, mut receive: Receive) -> Result {
+pub(super) fn serve(
+    vm: &Live,
+    state: &State,
+    interval: Duration,
+    mut memory: ProcessMemory,
+    mut receive: Receive,
+) -> Result {
     let (is_wall, process) = (state.threads.clock == Clock::Wall, state.threads.process);
     let mut it = Delivery {
         vm,
@@ -88,18 +94,15 @@ pub(super) fn serve(vm: &Live, state: &State, interval: Duration, mut receive: R
         let is_last = state.threads.is_stopped.load(SeqCst);
         let (ticks, wants_all) = (tick.is_due(), is_last || heard > state.served.load(SeqCst));
         let delivers = round.is_due() || wants_all;
-        // Without a free file descriptor nothing can be read, and the samples wait.
-        if let Ok(memory) = ProcessMemory::open() {
-            if is_wall && !is_last && (ticks || wants_all) {
-                it.sample_wall(&memory, interval, ticks, wants_all);
-            }
-            if delivers {
-                // All are named first, so that a slow closure does not leave time to free their code.
-                let samples = it.collect(&memory, wants_all, is_last);
-                drop(memory);
-                samples.into_iter().try_for_each(|sample| receive(vm, sample))?;
-                state.served.store(heard, SeqCst);
-            }
+        if is_wall && !is_last && (ticks || wants_all) {
+            it.sample_wall(&memory, interval, ticks, wants_all);
+        }
+        if delivers {
+            // All are named first, so that a slow closure does not leave time to free their code.
+            let samples = it.collect(&memory, wants_all, is_last);
+            memory.forget();
+            samples.into_iter().try_for_each(|sample| receive(vm, sample))?;
+            state.served.store(heard, SeqCst);
         }
         let refusal = lock(&state.threads.refusal).take();
         if let Some(error) = refusal {

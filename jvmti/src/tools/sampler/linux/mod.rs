@@ -34,6 +34,7 @@ use crate::context::{Caller, ContextKind};
 use crate::control::Underway;
 use crate::error::fail;
 use crate::ffi::call::{Jvmti, jvmti};
+use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::heap::Pipes;
 use crate::runtime::contain::Culprit;
 use crate::runtime::ledger::Claim;
@@ -128,7 +129,11 @@ impl Running {
         if clock == Clock::Cpu {
             running.state.threads.survey();
         }
-        vm.spawn("sampler", move |vm| tenancy.serve(vm, interval, receive))?;
+        // It is kept, so that a program that runs out of file descriptors can still be profiled.
+        let memory = ProcessMemory::open()?;
+        vm.spawn("sampler", move |vm| {
+            delivery::serve(vm, tenancy.state(), interval, memory, receive)
+        })?;
         Ok(running)
     }
 
@@ -186,8 +191,8 @@ impl State {
 struct Tenancy(Arc<State>);
 
 impl Tenancy {
-    fn serve(self, vm: &Live, interval: Duration, receive: Receive) -> Result {
-        delivery::serve(vm, &self.0, interval, receive)
+    fn state(&self) -> &State {
+        &self.0
     }
 }
 

@@ -1,14 +1,15 @@
 //! Turns raw frames into names and lines, on the agent thread.
 //!
-//! What they point to may have been freed since, so every read is a checked copy. No method ID is
+//! What they point to may have been freed since, so outside the code cache every read is a checked copy. No
+//! method ID is
 //! made from a sample, because JVMTI crashes on a bad one.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::native::NativeFrames;
 use super::older;
+use super::reach::Mapped;
 use super::ring::{Head, MOST_FRAMES, Raw};
 use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::{Layout, Read};
@@ -16,6 +17,7 @@ use crate::profile::label::{self, NO_FRAMES, TRUNCATED, UNKNOWN};
 use crate::profile::{FrameKind, NamedFrame};
 use crate::quirks::Quirk;
 use crate::sampler::Quality;
+use crate::tools::hash::QuickMap;
 
 /// The caches are emptied when they have this many entries, which is about 20 MB.
 const MOST_CACHED: usize = 100_000;
@@ -46,12 +48,12 @@ pub(super) struct Named {
 pub(super) struct Namer {
     layout: &'static Layout,
     /// By compile id and offset. An id is never used again, so an entry cannot go stale.
-    places: HashMap<(u32, u32), Box<[NamedFrame]>>,
+    places: QuickMap<(u32, u32), Box<[NamedFrame]>>,
     /// By compile id and address, which holds one method for as long as that code is there.
-    inlined: HashMap<(u32, usize), Method>,
+    inlined: QuickMap<(u32, usize), Method>,
     /// These are by address alone, which another method can take, so they last a round.
-    interpreted: HashMap<(usize, usize), Option<NamedFrame>>,
-    names: HashMap<usize, Option<Method>>,
+    interpreted: QuickMap<(usize, usize), Option<NamedFrame>>,
+    names: Names,
     native: NativeFrames,
 }
 
@@ -61,10 +63,11 @@ impl Namer {
         Self { layout, places, inlined, interpreted, names, native: NativeFrames::new(layout) }
     }
 
-    /// Call it whenever the memory is opened afresh.
+    /// Call it whenever the memory is read afresh.
     pub(super) fn begin_round(&mut self) {
         self.interpreted.clear();
-        self.names.clear();
+        self.names.methods.clear();
+        self.names.classes.clear();
         self.native.begin_round();
         if self.places.len() + self.inlined.len() > MOST_CACHED {
             self.places.clear();
@@ -76,6 +79,7 @@ impl Namer {
         let note = |name: &str| NamedFrame::new(FrameKind::Note, name);
         let mut frames = self.native.name(memory, &head.native);
         let most = frames.len() + MOST_FRAMES;
+        frames.reserve(2 * raw.len() + 1);
         let (mut quality, mut is_unnamed, mut biased) = (head.quality, false, None);
         for (depth, &frame) in raw.iter().enumerate() {
             let named = match frame {
@@ -152,7 +156,7 @@ impl Namer {
                 }
                 _ => return None,
             };
-            let name = method_name(self.layout, memory, &mut self.names, method)?;
+            let name = self.names.get(self.layout, memory, method)?;
             Some(name.frame(kind, line))
         };
         self.interpreted.entry((method, at)).or_insert_with(find).clone()
@@ -179,14 +183,15 @@ impl Namer {
         id: u32,
         offset: usize,
     ) -> Option<Vec<NamedFrame>> {
-        let layout = self.layout;
-        let is_there = |memory: &ProcessMemory| {
-            let (start, _) = layout.code.blob(memory, nmethod)?;
+        let (layout, copies) = (self.layout, memory);
+        let memory = &CodeOrCopies { code: Mapped::code(layout), layout, copies };
+        let is_there = || {
+            let (start, _) = layout.code.blob(&memory.code, nmethod)?;
             let is_it =
                 start == nmethod && memory.int(nmethod, layout.blob.compile_id)? as u32 == id;
             is_it.then_some(())
         };
-        is_there(memory)?;
+        is_there()?;
         let (place, mut scopes) = (layout.place(memory, nmethod, offset)?, Vec::new());
         if let Some((_, scope)) = place.filter(|_| offset != 0) {
             layout.scopes(memory, nmethod, scope, |method, index| {
@@ -201,7 +206,8 @@ impl Namer {
         let (mut frames, mut learnt) = (Vec::new(), Vec::new());
         for (depth, &(method, index)) in scopes.iter().enumerate() {
             let name = self.inlined.get(&(id, method)).cloned().or_else(|| {
-                method_name(layout, memory, &mut self.names, method)
+                self.names
+                    .get(layout, copies, method)
                     .inspect(|name| learnt.push((method, name.clone())))
             })?;
             let kind = match place {
@@ -209,11 +215,11 @@ impl Namer {
                 _ if depth + 1 < scopes.len() => FrameKind::Inlined,
                 _ => FrameKind::Compiled,
             };
-            let line = index.and_then(|index| layout.methods.line(memory, method, index));
+            let line = index.and_then(|index| layout.methods.line(copies, method, index));
             frames.push(name.frame(kind, line));
         }
         // The code may have been freed while it was being read.
-        memory.afresh(is_there)?;
+        is_there()?;
         self.inlined.extend(learnt.into_iter().map(|(method, name)| ((id, method), name)));
         Some(frames)
     }
@@ -223,25 +229,48 @@ fn is_of_bridge(frame: &NamedFrame) -> bool {
     frame.name().starts_with(crate::tools::BRIDGE)
 }
 
-fn method_name(
-    layout: &Layout,
-    memory: &ProcessMemory,
-    known: &mut HashMap<usize, Option<Method>>,
-    method: usize,
-) -> Option<Method> {
-    known.entry(method).or_insert_with(|| read_name(layout, memory, method)).clone()
+/// The code cache stays mapped, so it needs no copy.
+struct CodeOrCopies<'m> {
+    layout: &'m Layout,
+    code: Mapped<'m>,
+    copies: &'m ProcessMemory,
 }
 
-fn read_name(layout: &Layout, memory: &ProcessMemory, method: usize) -> Option<Method> {
-    let [class, name] = layout.methods.names(memory, method)?.map(|text| {
+impl Read for CodeOrCopies<'_> {
+    fn bytes<const N: usize>(&self, address: usize) -> Option<[u8; N]> {
+        if self.layout.code.contains(address) {
+            self.code.bytes(address)
+        } else {
+            self.copies.bytes(address)
+        }
+    }
+}
+
+#[derive(Default)]
+struct Names {
+    methods: QuickMap<usize, Option<Method>>,
+    /// By the place of the class's name. Each is what its methods have before their own names.
+    classes: QuickMap<usize, Option<Method>>,
+}
+
+impl Names {
+    fn get(&mut self, layout: &Layout, memory: &ProcessMemory, method: usize) -> Option<Method> {
         // No name has these, and freed memory mostly does.
         let is_name = |name: &String| !name.is_empty() && !name.contains(['.', ';', '[']);
-        memory.java_string(text).ok().filter(is_name)
-    });
-    let name = label::method(&java_name(&class?), &name?).into();
-    let file =
-        layout.methods.source_file(memory, method).and_then(|it| memory.java_string(it).ok());
-    Some(Method { name, file: file.map(Into::into) })
+        let text = |place| memory.java_string(place).ok();
+        let read = || {
+            let [class, name] = layout.methods.names(memory, method)?;
+            let class = self.classes.entry(class.start).or_insert_with(|| {
+                let name = label::method(&java_name(&text(class).filter(is_name)?), "").into();
+                let file = layout.methods.source_file(memory, method).and_then(text);
+                Some(Method { name, file: file.map(Into::into) })
+            });
+            let Method { name: start, file } = class.as_ref()?;
+            let name = [start, &*text(name).filter(is_name)?].concat().into();
+            Some(Method { name, file: file.clone() })
+        };
+        self.methods.entry(method).or_insert_with(read).clone()
+    }
 }
 
 /// A class's name as Java spells it. HotSpot has `+` for the `/` in that of a hidden class, and before

@@ -20,7 +20,7 @@ const PIECE: usize = 2048 * size_of::<Symbol>();
 /// If the names take more than this, they stay in the file. Few of the JVM's 3 MB are ever needed.
 const MOST_COPIED: usize = 128 << 10;
 /// Functions are grouped by stretches of code of this size, which is quicker than sorting them.
-const STRETCH: usize = 8 << 10;
+const STRETCH: usize = 2 << 10;
 
 pub(super) struct Symbols {
     /// The frame of an address that is in no function.
@@ -35,8 +35,9 @@ struct Functions {
     /// Where the code is in memory, and where it begins by the addresses in the file.
     code: Range<usize>,
     base: usize,
-    /// Those that lie in each stretch, if only in part.
-    stretches: Vec<Vec<Function>>,
+    /// For each stretch, the first in `all` of a chain of those that lie in it, if only in part.
+    stretches: Vec<u32>,
+    all: Vec<Function>,
 }
 
 /// Its bounds count from the start of the code.
@@ -44,6 +45,8 @@ struct Function {
     start: u32,
     end: u32,
     name: u32,
+    /// The next in its chain. Past the end there is none.
+    next: u32,
 }
 
 enum Names {
@@ -101,8 +104,8 @@ impl Functions {
     fn new(image: &Image) -> Self {
         let Range { start, end } = image.code;
         let code = start..end.min(start + u32::MAX as usize);
-        let stretches = (0..code.len().div_ceil(STRETCH)).map(|_| Vec::new()).collect();
-        Self { code, base: start.wrapping_sub(image.entry.bias), stretches }
+        let stretches = vec![u32::MAX; code.len().div_ceil(STRETCH)];
+        Self { code, base: start.wrapping_sub(image.entry.bias), stretches, all: Vec::new() }
     }
 
     fn add(&mut self, table: &[u8]) {
@@ -116,7 +119,8 @@ impl Functions {
             if start < end && end <= len && symbol.st_shndx.get(NativeEndian) != elf::SHN_UNDEF {
                 let name = symbol.st_name.get(NativeEndian);
                 for stretch in &mut self.stretches[start / STRETCH..end.div_ceil(STRETCH)] {
-                    stretch.push(Function { start: start as u32, end: end as u32, name });
+                    let next = std::mem::replace(stretch, self.all.len() as u32);
+                    self.all.push(Function { start: start as u32, end: end as u32, name, next });
                 }
             }
         }
@@ -124,8 +128,9 @@ impl Functions {
 
     fn at(&self, address: usize) -> impl Iterator<Item = &Function> {
         let offset = address.wrapping_sub(self.code.start);
-        let near = self.stretches.get(offset / STRETCH).map_or(&[][..], Vec::as_slice);
-        near.iter().filter(move |it| it.start as usize <= offset && offset < it.end as usize)
+        let first = self.stretches.get(offset / STRETCH).and_then(|&it| self.all.get(it as usize));
+        let near = std::iter::successors(first, |it| self.all.get(it.next as usize));
+        near.filter(move |it| it.start as usize <= offset && offset < it.end as usize)
     }
 }
 
