@@ -44,7 +44,7 @@ impl Env {
         let vm = self.need_live("run Java")?;
         let permit = Permit { vm, jni: vm.jni()? };
         let no_java = Marks::NO_JVM | Marks::ON_LOAD | Marks::UNWINDING;
-        let no_bytecode = no_java | Marks::FRAME_POP | Marks::BOOT_HOOK;
+        let no_bytecode = no_java | Marks::NO_BYTECODE;
         let bars = match need {
             Need::Jni | Need::Allocate(_) => no_java,
             Need::Java | Need::JavaAllocating(_) => no_bytecode,
@@ -132,6 +132,12 @@ fn refusal(bars: Marks) -> Error {
             Refused,
             "cannot run Java in the hook of a class that the boot loader is loading, as the JDK \
              may need that class; use `class_prepare`",
+        )
+    } else if is(Marks::UNMOUNTING) {
+        (
+            Refused,
+            "cannot run Java while a virtual thread is being unmounted, as it might never run \
+             again; use the event of its next mounting",
         )
     } else if is(Marks::REDEFINING) {
         (

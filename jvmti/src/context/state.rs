@@ -10,7 +10,7 @@ use crate::event::pauses::Clocks;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(crate) struct Marks: u16 {
+    pub(crate) struct Marks: u32 {
         /// In a pause, or in other code that must not call the JVM.
         const NO_JVM = 1;
         /// In `Agent_OnLoad`, before the JVM has any threads.
@@ -43,6 +43,11 @@ bitflags::bitflags! {
         const BOOT_HOOK = 1 << 14;
         /// It is trying again to undo a guard, under the ledger's monitor, which others need.
         const RETRYING = 1 << 15;
+        /// In the event of an unmounting. Java that parked would change the state that brings the
+        /// virtual thread back.
+        const UNMOUNTING = 1 << 16;
+        /// Where the JVM may be called, but no bytecode may run.
+        const NO_BYTECODE = Self::FRAME_POP.bits() | Self::BOOT_HOOK.bits() | Self::UNMOUNTING.bits();
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::ffi::c_void;
 
+use crate::context::state::{self, Marks};
 use crate::context::{Caller, ContextKind};
 use crate::ffi::memory::view_string;
 use crate::quirks::callbacks::Running;
 use crate::runtime::contain::Culprit;
-use crate::system::extension::{Callback, ExtensionEvent};
+use crate::system::extension::{Callback, ExtensionEvent, UNMOUNT};
 use crate::{Agent, Pause, sys};
 
 pub(super) fn callbacks<A: Agent>() -> [Callback; 8] {
@@ -44,7 +45,8 @@ unsafe extern "C" fn sent<A: Agent, const N: usize>(
         return unsafe { runtime.after_pause(culprit, handler) };
     }
     let (false, Some(_running)) = (runtime.is_muted(), Running::begin()) else { return };
-    // SAFETY: a mount event brings JNI and its thread, on which Java may run.
+    let _marked = (info.id() == UNMOUNT).then(|| state::mark(Marks::UNMOUNTING));
+    // SAFETY: a mount event brings JNI and its thread.
     let caller = unsafe { Caller::new(ContextKind::Live, first.cast(), second.cast()) };
     runtime.serve(caller, culprit, |vm| {
         agent.extension_event(vm, &ExtensionEvent { id: info.id(), text: None, vm: Some(vm) })

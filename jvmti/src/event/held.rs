@@ -117,9 +117,7 @@ impl Env {
         };
         while let Some(events) = runtime.held.edit(|waiting| waiting.remove(&key)) {
             for held in events {
-                match state::has(
-                    Marks::UNWINDING | Marks::FRAME_POP | Marks::BOOT_HOOK | Marks::NO_JVM,
-                ) {
+                match state::has(Marks::UNWINDING | Marks::NO_BYTECODE | Marks::NO_JVM) {
                     true => held.send_to_worker(runtime),
                     false => vm.without_frame_control(|vm| held.deliver(vm)),
                 }

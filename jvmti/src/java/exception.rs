@@ -41,7 +41,7 @@ impl Env {
     /// avoids the gate, which would come back here.
     fn describe(&self, jni: Jni, exception: &Object<'_>) -> Option<String> {
         let class = exception.class().ok()?;
-        if state::has(Marks::FRAME_POP | Marks::BOOT_HOOK) {
+        if state::has(Marks::NO_BYTECODE) {
             return class.name().ok();
         }
         let (name, takes) = (c"toString", c"()Ljava/lang/String;");

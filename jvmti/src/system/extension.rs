@@ -89,7 +89,7 @@ impl ExtensionInfo {
         })
     }
 
-    /// HotSpot's mount events come on the virtual thread, where Java may run.
+    /// HotSpot's mount events come on the virtual thread, and not in a pause.
     pub(crate) fn is_mount(&self) -> bool {
         [MOUNT, UNMOUNT].contains(&&*self.id)
     }
@@ -257,7 +257,8 @@ impl<'a> ExtensionEvent<'a> {
     }
 
     /// The full context, for an event that is known not to come in a pause: HotSpot's
-    /// `VirtualThreadMount` and `VirtualThreadUnmount`, whose thread is the current one.
+    /// `VirtualThreadMount` and `VirtualThreadUnmount`, whose thread is the current one. In the second,
+    /// calls that would run Java are [`Refused`](crate::ErrorKind::Refused).
     pub fn live(&self) -> Option<&'a Live> {
         self.vm
     }

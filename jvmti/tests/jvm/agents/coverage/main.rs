@@ -322,6 +322,11 @@ impl Agent for Coverage {
     }
 
     fn extension_event(&self, _: &Pause, event: &ExtensionEvent<'_>) -> Result {
+        if let Some(vm) = event.live() {
+            let called = vm.current_thread()?.call::<i64>("threadId", "()J", &[]);
+            let is_refused = called.is_err_and(|it| it.to_string().contains("being unmounted"));
+            assert_eq!(is_refused, event.id().ends_with("Unmount"));
+        }
         let thread = event.live().map(|vm| vm.current_thread()?.name()).transpose()?;
         self.note(format!("{} {}", event.id(), thread.as_deref().or(event.text()).unwrap_or("-")))
     }
