@@ -1,9 +1,9 @@
-//! Lists virtual threads, which JVMTI does not. The JDK keeps them in a tree of containers, for its
+//! Lists virtual threads, which JVMTI does not. The JDK keeps them in containers, for its
 //! own thread dumps.
 
 use super::Thread;
 use crate::ffi::call::has;
-use crate::java::{Array, Object};
+use crate::java::{Array, ClassStatus, Object};
 use crate::{Live, Result};
 
 impl Live {
@@ -37,22 +37,48 @@ impl Live {
         if !has!(IsVirtualThread) {
             return Ok(Vec::new());
         }
-        let all = self.resolve(None, "Ljdk/internal/vm/ThreadContainers;", true)?;
-        let root = all.call_static("root", "()Ljdk/internal/vm/ThreadContainer;", &[])?;
-        let (mut containers, mut threads) = (vec![root], Vec::new());
-        while let Some(container) = containers.pop() {
-            let children = listed(&container, "children")?;
-            self.expect_locals(children.len());
-            for index in 0..children.len() {
-                containers.push(children.get(index)?);
-            }
-            threads.push(listed(&container, "threads")?);
+        let load = |name: &str, initialise| {
+            self.resolve(None, &format!("Ljdk/internal/{name};"), initialise)
+        };
+        let all = load("vm/ThreadContainers", true)?;
+        let mut containers =
+            vec![all.call_static("root", "()Ljdk/internal/vm/ThreadContainer;", &[])?];
+        // To ask each container for its children would go through all of these each time.
+        let registered = to_array(&all.field("CONTAINER_REGISTRY")?.get(None)?)?;
+        self.expect_locals(2 * registered.len());
+        for index in 0..registered.len() {
+            let weak: Object<'_> = registered.get(index)?;
+            containers.extend(weak.call::<Option<Object<'_>>>(
+                "get",
+                "()Ljava/lang/Object;",
+                &[],
+            )?);
         }
-        Ok(threads)
+        // The containers of structured concurrency are known only to the threads that own them.
+        let flock = load("misc/ThreadFlock", false)?;
+        let has_scopes = flock.status()?.contains(ClassStatus::INITIALIZED);
+        let (container_class, mut found) = (load("vm/ThreadContainer", false)?, Vec::new());
+        let newest = self.current_thread()?.base_field("headStackableScopes")?;
+        while let Some(container) = containers.pop() {
+            let threads =
+                to_array(&container.call("threads", "()Ljava/util/stream/Stream;", &[])?)?;
+            for index in 0..if has_scopes { threads.len() } else { 0 } {
+                let mut next: Option<Object<'_>> = newest.get(Some(&threads.get(index)?))?;
+                while let Some(scope) = next {
+                    next = scope.get_field("previous")?;
+                    if scope.is_instance_of(&container_class) {
+                        self.expect_locals(2);
+                        containers.push(scope);
+                    }
+                }
+            }
+            found.push(threads);
+        }
+        Ok(found)
     }
 }
 
-fn listed<'a>(container: &Object<'a>, what: &str) -> Result<Array<'a>> {
-    let stream: Object<'a> = container.call(what, "()Ljava/util/stream/Stream;", &[])?;
-    stream.call("toArray", "()[Ljava/lang/Object;", &[])
+/// For a collection or a stream.
+fn to_array<'a>(things: &Object<'a>) -> Result<Array<'a>> {
+    things.call("toArray", "()[Ljava/lang/Object;", &[])
 }

@@ -55,13 +55,16 @@ public class Blocking {
         silent.read();
     }
 
-    /** 3,000 virtual threads of an executor wait in one place, and 1,000 of none in another. */
+    /** 3,000 virtual threads of an executor wait in one place, and 1,000 of a scope or of nothing in another. */
     static void crowd() throws Exception {
         ExecutorService pool = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        Class<?> scopes = Class.forName("java.util.concurrent.StructuredTaskScope");
+        Object scope = scopes.isInterface() ? scopes.getMethod("open").invoke(null) : scopes.getConstructor().newInstance();
         for (int i = 0; i < 1000; i++) {
             for (int j = 0; j < 3; j++) pool.submit(() -> { STARTED.countDown(); many(); return null; });
-            Runnable task = new FutureTask<>(() -> { STARTED.countDown(); few(); return null; });
-            Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+            Callable<Object> task = () -> { STARTED.countDown(); few(); return null; };
+            if (i % 2 == 0) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, new FutureTask<>(task));
+            else scopes.getMethod("fork", Callable.class).invoke(scope, task);
         }
         pool.submit(() -> { outer(20); return null; });
         STARTED.await();

@@ -84,7 +84,7 @@ impl Live {
     /// millisecond counts as one.
     ///
     /// A thread that stays in one place gives one sample for up to a second of that. Only a thread that
-    /// is running Java gets a signal, so calls that block are left alone.
+    /// is running Java gets a signal, so a call that is blocking is left alone, unless it began just then.
     ///
     /// Of the virtual threads that are not mounted, it takes 16 by chance, whose weights stand for all,
     /// and does so less often if that would take more than 2% of a core. Their frames are those of

@@ -2,6 +2,7 @@
 //!
 //! JVMTI's storage for threads would do, but another thread cannot safely read a virtual thread's.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -24,6 +25,9 @@ struct Shard(Mutex<BTreeMap<u64, u64>>);
 
 /// The labels of unmounted threads, by their ids.
 static KEPT: [Shard; 64] = [const { Shard(Mutex::new(BTreeMap::new())) }; 64];
+
+// The id of the thread that a carrier has. Each agent in this library hears of the same mounting.
+thread_local!(static MOUNTED: Cell<u64> = const { Cell::new(0) });
 
 fn shard(id: u64) -> MutexGuard<'static, BTreeMap<u64, u64>> {
     lock(&KEPT[id as usize % KEPT.len()].0)
@@ -97,9 +101,9 @@ unsafe fn with_id(
 
 unsafe extern "C" fn on_mount(jvmti: *mut sys::jvmtiEnv, jni: *mut c_void, thread: *mut c_void) {
     let restore = |id| {
-        let kept = shard(id).remove(&id);
-        if let Some(label) = kept {
-            labels::replace(label);
+        if MOUNTED.replace(id) != id {
+            let kept = shard(id).remove(&id);
+            labels::replace(kept.unwrap_or(0));
         }
     };
     // SAFETY: only the JVM calls this, for its event.
@@ -107,6 +111,7 @@ unsafe extern "C" fn on_mount(jvmti: *mut sys::jvmtiEnv, jni: *mut c_void, threa
 }
 
 unsafe extern "C" fn on_unmount(jvmti: *mut sys::jvmtiEnv, jni: *mut c_void, thread: *mut c_void) {
+    MOUNTED.set(0);
     if let label @ 1.. = labels::replace(0) {
         // SAFETY: only the JVM calls this, for its event.
         unsafe { with_id(jvmti, jni.cast(), thread.cast(), |id| _ = shard(id).insert(id, label)) }

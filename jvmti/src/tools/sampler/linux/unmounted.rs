@@ -13,7 +13,7 @@ use crate::profile::{FrameKind, NamedFrame};
 use crate::sampler::{Quality, Sample, mounts};
 use crate::thread::Thread;
 use crate::tools::hash::mix;
-use crate::{Live, Result};
+use crate::{ErrorKind, Live, Result};
 
 /// How many threads of either kind one look asks what they are, and of how many it takes the stack.
 const MOST_ASKED: usize = 256;
@@ -22,6 +22,8 @@ const MOST_TAKEN: usize = 16;
 const TRIES: usize = 3;
 /// A look is followed by a rest this many times as long.
 const REST: u32 = 50;
+/// A report does not wait for a look that takes longer.
+const LONGEST_AWAITED: Duration = Duration::from_millis(250);
 
 pub(super) struct Unmounted<'a> {
     vm: &'a Live,
@@ -45,7 +47,7 @@ impl<'a> Unmounted<'a> {
     ) -> Result<Vec<Sample>> {
         let (now, cost) = (timer::now(), self.costs[0].min(self.costs[1]));
         let passed = now.saturating_sub(self.previous);
-        if passed < interval || passed < cost * REST && !is_for_report {
+        if passed < interval || passed < cost * REST && !(is_for_report && cost < LONGEST_AWAITED) {
             return Ok(Vec::new());
         }
         self.previous = now;
@@ -106,10 +108,14 @@ fn trace<'t>(thread: &Thread<'t>, carrier: &Field<'_>) -> Result<Option<(Array<'
     };
     for _ in 0..TRIES {
         let Some(before) = label()? else { break };
-        // JVMTI's own call would stop the JVM on JDK 21.
-        let trace: Array<'t> =
-            thread.call("getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
-        if label()? == Some(before) {
+        // JVMTI's own call would stop the JVM on JDK 21. The JDK's public method calls this one, where it
+        // has it, until that works: for ever, if the thread is suspended as it is being mounted.
+        let call = |name| thread.call(name, "()[Ljava/lang/StackTraceElement;", &[]);
+        let trace: Option<Array<'t>> = match call("tryGetStackTrace") {
+            Err(error) if error.kind() == ErrorKind::NotFound => call("getStackTrace"),
+            trace => trace,
+        }?;
+        if let (Some(trace), true) = (trace, label()? == Some(before)) {
             return Ok(Some((trace, before)).filter(|it| !it.0.is_empty()));
         }
     }

@@ -21,6 +21,8 @@ use crate::sampler::{Quality, labels};
 
 /// How long a thread's time in one place is added up before it is delivered.
 const LONGEST_HELD: Duration = Duration::from_secs(1);
+/// How often a thread is looked at that moves meanwhile.
+const TRIES: usize = 3;
 /// Of a deeper stack only this much is copied.
 const MOST_COPIED: usize = 1 << 20;
 
@@ -62,6 +64,7 @@ impl Held {
 enum Seen {
     At(Place),
     Running,
+    Moving,
     WithoutFrames,
 }
 
@@ -92,7 +95,12 @@ impl Wall {
             let (it, used) = (self.followed.entry(os_id).or_default(), timer::cpu_time(os_id));
             let mut is_running = it.held.is_none() && !it.owed.is_zero();
             if used.is_none() || std::mem::replace(&mut it.used, used) != used {
-                let seen = used.and_then(|_| look(vm, self.process, memory, threads, os_id));
+                let look = || used.and_then(|_| look(vm, self.process, memory, threads, os_id));
+                // One that has moved may have gone into a call that blocks, which a signal would disturb.
+                let mut looks = std::iter::repeat_with(look).take(TRIES);
+                let seen = looks
+                    .find(|it| !matches!(it, Some(Seen::Moving)))
+                    .unwrap_or(Some(Seen::Running));
                 is_running = matches!(seen, Some(Seen::Running));
                 let place = if let Some(Seen::At(place)) = seen { Some(place) } else { None };
                 if it.held.as_ref().map(|held| &held.place) != place.as_ref() {
@@ -164,11 +172,11 @@ fn look(
     let (frames, end) = walk(layout, &copy(start, stack.len())?, address, at);
     let Registers { pc, sp, .. } = anchor(&copy(address, layout.thread.size)?)?;
     let quality = match end {
-        _ if (pc, sp, labels::of(os_id)) != (at.pc, at.sp, label) => return Some(Seen::Running),
+        _ if (pc, sp, labels::of(os_id)) != (at.pc, at.sp, label) => return Some(Seen::Moving),
         End::Bottom if frames.is_empty() => return Some(Seen::WithoutFrames),
         End::Bottom => Quality::Whole,
         End::Stopped => Quality::TooDeep,
-        End::Stub | End::Lost if frames.is_empty() => return Some(Seen::Running),
+        End::Stub | End::Lost if frames.is_empty() => Quality::Unwalkable,
         End::Stub | End::Lost => Quality::Cut,
     };
     Some(Seen::At(Place { frames, quality, label, name }))

@@ -1,6 +1,5 @@
 //! The names of one library's functions.
 
-use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 
@@ -12,6 +11,7 @@ use super::elf_file::ElfFile;
 use super::image::{Image, LONGEST_TABLE};
 use crate::hotspot::Copier;
 use crate::profile::{FrameKind, NamedFrame};
+use crate::tools::hash::QuickMap;
 
 type Symbol = Sym64<NativeEndian>;
 
@@ -19,6 +19,8 @@ type Symbol = Sym64<NativeEndian>;
 const PIECE: usize = 2048 * size_of::<Symbol>();
 /// If the names take more than this, they stay in the file. Few of the JVM's 3 MB are ever needed.
 const MOST_COPIED: usize = 128 << 10;
+/// How many addresses are remembered.
+const MOST_PLACES: usize = 1 << 14;
 /// Functions are grouped by stretches of code of this size, which is quicker than sorting them.
 const STRETCH: usize = 2 << 10;
 
@@ -27,8 +29,9 @@ pub(super) struct Symbols {
     library: NamedFrame,
     functions: Functions,
     names: Names,
-    /// By a function's start.
-    frames: HashMap<u32, NamedFrame>,
+    /// By a function's start, and by each address that has been asked for.
+    frames: QuickMap<u32, NamedFrame>,
+    places: QuickMap<usize, NamedFrame>,
 }
 
 struct Functions {
@@ -69,11 +72,28 @@ impl Symbols {
         let program = if path.as_os_str().is_empty() { std::env::current_exe().ok() } else { None };
         let name = program.as_ref().unwrap_or(path).file_name().unwrap_or("program".as_ref());
         let library = NamedFrame::new(FrameKind::Library, name.to_string_lossy());
-        Ok(Self { library, functions, names, frames: HashMap::new() })
+        Ok(Self {
+            library,
+            functions,
+            names,
+            frames: QuickMap::default(),
+            places: QuickMap::default(),
+        })
+    }
+
+    pub(super) fn frame(&mut self, address: usize) -> NamedFrame {
+        if let Some(known) = self.places.get(&address) {
+            return known.clone();
+        }
+        if self.places.len() == MOST_PLACES {
+            self.places.clear();
+        }
+        let frame = self.find(address);
+        self.places.entry(address).or_insert(frame).clone()
     }
 
     /// An address past a function's end is in one that has no symbol, and gets the library's name.
-    pub(super) fn frame(&mut self, address: usize) -> NamedFrame {
+    fn find(&mut self, address: usize) -> NamedFrame {
         let mut aliases = self.functions.at(address).peekable();
         let Some(first) = aliases.peek() else { return self.library.clone() };
         let frame = self.frames.entry(first.start).or_insert_with(|| {
