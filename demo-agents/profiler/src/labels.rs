@@ -1,73 +1,73 @@
 //! `label=`: which call each thread is in.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, RwLock};
 
 use jvmti::control;
 use jvmti::java::method_type_names;
 use jvmti::prelude::*;
 use jvmti::probe::{Call, Methods};
 
-/// Each value makes stacks of its own, so later ones share the last place.
+/// Each value makes stacks of its own, so the later ones of a period share one.
 const MOST_VALUES: usize = 1000;
 const OTHER: &str = "(other)";
+/// A call can outlast its period, so the texts of this many labels are kept.
+const MOST_KEPT: usize = 16 * MOST_VALUES;
 /// In UTF-16 units. The rest of a value is left out.
 const LONGEST: usize = 200;
 
-/// The values of one run. A thread's label is `first` plus a value's place.
+/// The values of one run, and the labels that stand for them.
+#[derive(Default)]
 pub(crate) struct Values {
-    /// A label that an earlier run has left on a thread is below it.
-    first: u64,
-    places: RwLock<HashMap<Arc<str>, usize>>,
-    texts: Box<[OnceLock<Arc<str>>]>,
+    known: RwLock<Known>,
     has_overflowed: AtomicBool,
 }
 
-impl Values {
-    pub(crate) fn new() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self {
-            first: NEXT.fetch_add(MOST_VALUES as u64 + 1, Relaxed),
-            places: RwLock::default(),
-            texts: (0..MOST_VALUES)
-                .map(|_| OnceLock::new())
-                .chain([OnceLock::from(Arc::from(OTHER))])
-                .collect(),
-            has_overflowed: false.into(),
-        }
-    }
+#[derive(Default)]
+struct Known {
+    labels: HashMap<Arc<str>, u64>,
+    texts: BTreeMap<u64, Arc<str>>,
+}
 
-    #[inline]
-    pub(crate) fn text(&self, label: u64) -> Option<&str> {
-        Some(self.texts.get(usize::try_from(label.checked_sub(self.first)?).ok()?)?.get()?)
+impl Values {
+    pub(crate) fn text(&self, label: u64) -> Option<Arc<str>> {
+        self.known.read().ok()?.texts.get(&label).cloned()
     }
 
     fn label(&self, text: &str) -> Result<u64> {
-        let places = self.places.read()?;
-        let known =
-            places.get(text).copied().or((places.len() == MOST_VALUES).then_some(MOST_VALUES));
-        drop(places);
-        let place = known.map_or_else(|| self.insert(text), Ok)?;
-        if place == MOST_VALUES && !self.has_overflowed.load(Relaxed) {
-            self.has_overflowed.store(true, Relaxed);
+        // No number is used twice, so one that an earlier run has left on a thread means nothing.
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let known = self.known.read()?;
+        let is_over = known.labels.len() >= MOST_VALUES && !known.labels.contains_key(text);
+        let text = if is_over { OTHER } else { text };
+        if let Some(&label) = known.labels.get(text) {
+            return Ok(label);
         }
-        Ok(self.first + place as u64)
+        drop(known);
+        self.has_overflowed.fetch_or(is_over, Relaxed);
+        let Known { labels, texts } = &mut *self.known.write()?;
+        if texts.len() >= MOST_KEPT {
+            texts.pop_first();
+        }
+        Ok(*labels.entry(text.into()).or_insert_with_key(|text| {
+            let label = NEXT.fetch_add(1, Relaxed);
+            texts.insert(label, Arc::clone(text));
+            label
+        }))
     }
 
-    fn insert(&self, text: &str) -> Result<usize> {
-        let mut places = self.places.write()?;
-        let (count, text) = (places.len(), Arc::<str>::from(text));
-        if count < MOST_VALUES && !places.contains_key(&text) {
-            self.texts[count].get_or_init(|| Arc::clone(&text));
-            places.insert(Arc::clone(&text), count);
+    /// Makes room for a new period's values, if there is none.
+    pub(crate) fn renew(&self) -> Result {
+        if self.has_overflowed.swap(false, Relaxed) {
+            self.known.write()?.labels.clear();
         }
-        Ok(places.get(&text).copied().unwrap_or(MOST_VALUES))
+        Ok(())
     }
 
     /// What a report should say of them.
     pub(crate) fn gap(&self) -> Option<String> {
-        if self.texts[0].get().is_none() {
+        if self.known.read().ok()?.texts.is_empty() {
             return Some("no call has matched `label`".to_owned());
         }
         let gap =

@@ -71,7 +71,7 @@ impl Controlled for Profiler {
 
     fn reset(&self, _: &Live) -> Result {
         self.0.take();
-        self.0.live.clear()
+        self.0.renew_labels().and(self.0.live.clear())
     }
 
     fn end_period(&'static self, vm: &Live, to: &Destination<Format>) -> Result {
@@ -80,7 +80,7 @@ impl Controlled for Profiler {
             to.note("it has all that is alive of what the whole run has allocated");
             return self.report(vm, to, Reason::Period);
         }
-        self.write(vm, to, &self.0.take())
+        self.write(vm, to, &self.0.take()).and(self.0.renew_labels())
     }
 }
 

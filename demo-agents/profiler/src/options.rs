@@ -71,6 +71,8 @@ pub(crate) struct Plan {
     pub(crate) exclude: Vec<String>,
     /// What the run has had to do without.
     pub(crate) gap: PauseMutex<Option<String>>,
+    /// Why hot code was last left as it is.
+    pub(crate) unresolved: PauseMutex<Option<String>>,
 }
 
 impl Plan {
@@ -101,7 +103,7 @@ impl Settings {
         if recompile == Some(true) && !matches!(mode, Mode::Cpu(_) | Mode::Wall(_)) {
             return Err(Error::invalid_input("recompile works only with event=cpu and event=wall"));
         }
-        let values = (!label.is_empty()).then(|| Arc::new(Values::new()));
+        let values = (!label.is_empty()).then(Arc::default);
         Ok(Plan {
             mode,
             threads,
@@ -112,6 +114,7 @@ impl Settings {
             include,
             exclude,
             gap: PauseMutex::default(),
+            unresolved: PauseMutex::default(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The stacks of one run or period, and how much detail goes into them.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use jvmti::prelude::*;
 use jvmti::profile::{Entry, FrameKind, NamedFrame, Names, Stack, Stacks, Tally};
@@ -12,6 +12,8 @@ use crate::options::Plan;
 /// Deeper stacks lose their outer frames to `[truncated]`.
 pub(crate) const MAX_FRAMES: usize = 2048;
 
+pub(crate) const NOT_RESOLVED: &str = "[not_resolved]";
+
 pub(crate) struct Recorder {
     /// The periods of one run share it.
     pub(crate) plan: Arc<Plan>,
@@ -19,11 +21,19 @@ pub(crate) struct Recorder {
     names: Names,
     /// How many samples were lost.
     pub(crate) dropped: AtomicU64,
+    /// Whether any are of code that is older than the run.
+    pub(crate) has_biased: AtomicBool,
 }
 
 impl Recorder {
     pub(crate) fn new(plan: Arc<Plan>) -> Self {
-        Self { plan, stacks: Stacks::new(), names: Names::new(), dropped: 0.into() }
+        Self {
+            plan,
+            stacks: Stacks::new(),
+            names: Names::new(),
+            dropped: 0.into(),
+            has_biased: false.into(),
+        }
     }
 
     /// Without details, a stack is known by its methods alone, which is much quicker.
@@ -34,7 +44,7 @@ impl Recorder {
     #[inline]
     fn intern(&self, entry: Entry<'_>, label: impl FnOnce() -> u64) -> Result<Tally<'_>> {
         match self.plan.values.as_ref().and_then(|values| values.text(label())) {
-            Some(value) => self.stacks.intern(entry.with_label("label", value)),
+            Some(value) => self.stacks.intern(entry.with_label("label", &value)),
             None => self.stacks.intern(entry),
         }
     }
@@ -90,7 +100,9 @@ impl Recorder {
         frames
     }
 
-    pub(crate) fn add_sample(&self, sample: &Sample, top: Option<NamedFrame>) -> Result {
+    pub(crate) fn add_sample(&self, sample: &Sample) -> Result {
+        let top = sample.is_biased().then(|| NamedFrame::new(FrameKind::Note, NOT_RESOLVED));
+        self.has_biased.fetch_or(sample.is_biased(), Relaxed);
         let lines = self.plan.lines;
         let frame = |it: &NamedFrame| it.clone().with_line(it.line().filter(|_| lines));
         let mut frames = Vec::from_iter(top.into_iter().chain(sample.frames().iter().map(frame)));

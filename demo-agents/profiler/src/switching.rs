@@ -125,6 +125,9 @@ impl Samplers {
         is_timed: bool,
     ) -> Result<Vec<String>> {
         let mut gaps = Vec::from_iter(recorder.plan.gap.with(|it| it.clone()));
+        if recorder.has_biased.load(Relaxed) {
+            gaps.extend(recorder.plan.unresolved.with(|it| it.clone()));
+        }
         gaps.extend(recorder.plan.values.as_ref().and_then(|values| values.gap()));
         if let Mode::Live(_) = recorder.plan.mode {
             gaps.extend(self.live.settle(vm, recorder, is_timed)?);
@@ -134,6 +137,11 @@ impl Samplers {
             gaps.push(format!("{dropped} samples were dropped; try a longer interval"));
         }
         Ok(gaps)
+    }
+
+    /// Follows a `reset`, or the report of a period.
+    pub(crate) fn renew_labels(&self) -> Result {
+        self.recorder.load().plan.values.as_ref().map_or(Ok(()), |values| values.renew())
     }
 
     /// Takes the recorder out, and puts an empty one in its place.

@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use jvmti::prelude::*;
 use jvmti::probe::Recompiler;
-use jvmti::profile::{FrameKind, NamedFrame};
 use jvmti::sampler::{Sample, Sampler};
 use jvmti::sync::PauseMutex;
 
-use crate::recorder::Recorder;
+use crate::recorder::{NOT_RESOLVED, Recorder};
 
 /// Records each sample, and has the code of a biased one compiled again.
 pub(crate) fn receiver(
@@ -21,19 +20,19 @@ pub(crate) fn receiver(
         Some(true) => (Some(Recompiler::forced()), ""),
         Some(false) => (None, ""),
     };
-    let mark = NamedFrame::new(FrameKind::Note, "[not_resolved]");
     move |vm, sample| {
         let Some(recorder) = recorder() else { return Ok(()) };
-        recorder.add_sample(&sample, sample.is_biased().then(|| mark.clone()))?;
+        recorder.add_sample(&sample)?;
         let plan = Arc::clone(&recorder.plan);
         // The end of a period waits for whoever has its recorder.
         drop(recorder);
         if let Some(Err(why)) = recompiler.as_mut().map(|it| it.resolve(vm, &sample)) {
-            plan.lack(format!(
-                "time in {mark} may belong to an inlined method, as that code was compiled before \
+            let why = format!(
+                "time in {NOT_RESOLVED} may belong to an inlined method, as that code was compiled before \
                  the profiler began, and {why}; {advice}start the JVM with \
                  -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
-            ));
+            );
+            plan.unresolved.with(move |slot| slot.replace(why));
         }
         Ok(())
     }

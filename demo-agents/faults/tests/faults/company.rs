@@ -62,10 +62,6 @@ fn all_run_beside_jdwp_and_jfr() {
 fn a_profile_has_no_frame_of_another_agents_probes() {
     for (jdk, (event, mode)) in jdks().flat_map(|it| [(it, ("cpu", ",count")), (it, ("wall", ""))])
     {
-        if jdk.version() > 25 && event == "cpu" {
-            jdk.skip("the sampler does not know its frames");
-            continue;
-        }
         let java =
             jdk.java(&Program::file("tests/java/Busy.java")).jvm_arg("-XX:TieredStopAtLevel=1");
         let java =

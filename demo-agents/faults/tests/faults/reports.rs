@@ -81,7 +81,17 @@ pub(crate) fn read(folder: &Path, name: &str) -> Value {
         event => {
             assert_eq!(report["event"], event);
             assert_eq!(report["total"], sum(list(&report["stacks"]), "weight"));
-            assert!(!content.contains("[unknown]"), "{event} has a frame without a name");
+            // `wall` names a running thread's frames a moment later, when their class may be gone.
+            let has =
+                |stack: &Value, frame: &str| list(&stack["frames"]).iter().any(|it| it == frame);
+            let unnamed =
+                Vec::from_iter(list(&report["stacks"]).iter().filter(|it| has(it, "[unknown]")));
+            let most = if event == "wall" { report["total"].as_u64().unwrap() / 100 } else { 0 };
+            assert!(
+                sum(unnamed.iter().copied(), "weight") <= most
+                    && !unnamed.iter().any(|it| has(it, "Work.beSampled")),
+                "{event} has frames without names: {unnamed:?}"
+            );
         }
     }
     report

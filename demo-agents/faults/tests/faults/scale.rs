@@ -13,7 +13,7 @@ fn virtual_threads_are_all_alive_at_once() {
         let output = with_each(jdk, launch, Agent::json_options).run();
         assert_undisturbed(&output, &["app: done"]);
         let reports = Reports::read(jdk, output.dir());
-        // `wall` samples carriers only.
+        // `wall` looks at virtual threads too seldom to be sure of so short a call.
         reports.assert_sampled_by("alloc", "Work.beSampled");
         reports.assert_sampled_by("lock", "Work.beSampled");
         assert!(named(&reports.of("timers")["threads"], "ForkJoinPool-1-worker-1").count() > 0);
@@ -47,12 +47,10 @@ fn deep_stacks_show_their_truncation() {
             assert!(!stacks.is_empty(), "{event} has no deep stack");
             // `alloc` and `lock` add a class to the 2,048 frames.
             let length = if event == "wall" { 2_049 } else { 2_050 };
-            for stack in stacks {
-                assert_eq!(
-                    (stack[0], stack[1], stack.len()),
-                    ("[truncated]", "Faults.descend", length)
-                );
-            }
+            assert!(stacks.iter().all(|stack| stack[..2] == ["[truncated]", "Faults.descend"]));
+            // A signal can also find native frames, and those of a probe, which count and are not shown.
+            let mut fits = stacks.iter().map(|stack| stack.len() == length);
+            assert!(if event == "wall" { fits.any(|it| it) } else { fits.all(|it| it) }, "{event}");
         }
     }
 }

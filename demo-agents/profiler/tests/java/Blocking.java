@@ -2,7 +2,7 @@ import java.net.*;
 import java.nio.channels.Selector;
 import java.util.concurrent.*;
 
-/** Scenes for wall-clock samples. Each prints what it knows. */
+/** Scenes for wall-clock samples: `crowd`, or the scale of the times in `alternate`. */
 public class Blocking {
     static final CountDownLatch STARTED = new CountDownLatch(4001), NEVER = new CountDownLatch(1);
     static volatile long sink;
@@ -12,13 +12,13 @@ public class Blocking {
     }
 
     /** Goes back and forth between Java and calls that block, and counts those that came back early. */
-    static void alternate() throws Exception {
+    static void alternate(int rounds, int scale) throws Exception {
         long early = 0, spun = 0, blocked = 0;
         try (Selector selector = Selector.open(); DatagramSocket socket = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
-            socket.setSoTimeout(3);
-            for (int i = 0; i < 300; i++) {
+            socket.setSoTimeout(3 * scale);
+            for (int i = 0; i < rounds; i++) {
                 long start = System.nanoTime();
-                spin(1_000_000 + i * 7919 % 1000 * 2000);
+                spin((1_000_000L + i * 7919 % 1000 * 2000) * scale);
                 long middle = System.nanoTime();
                 block(i % 3, selector, socket);
                 long took = System.nanoTime() - middle;
@@ -33,8 +33,8 @@ public class Blocking {
 
     static void block(int how, Selector selector, DatagramSocket socket) throws Exception {
         try {
-            if (how == 0) Thread.sleep(3);
-            else if (how == 1) selector.select(3);
+            if (how == 0) Thread.sleep(socket.getSoTimeout());
+            else if (how == 1) selector.select(socket.getSoTimeout());
             else socket.receive(new DatagramPacket(new byte[1], 1));
         } catch (SocketTimeoutException expected) {}
     }
@@ -73,6 +73,6 @@ public class Blocking {
     }
 
     public static void main(String[] args) throws Exception {
-        if (args[0].equals("crowd")) crowd(); else alternate();
+        if (args[0].equals("crowd")) crowd(); else alternate(300 / Integer.parseInt(args[0]), Integer.parseInt(args[0]));
     }
 }

@@ -57,7 +57,7 @@ public class Older {
         for (int lines = 0; System.in.read() >= 0; lines++) {
             if (lines > 0) start(work);
             for (long before = Work.sink; Work.sink == before; ) Thread.sleep(1);
-            System.out.println("working");
+            System.err.println("working");
         }
         System.out.println(Work.version());
     }

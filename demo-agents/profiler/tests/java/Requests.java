@@ -32,6 +32,9 @@ public class Requests {
         if (args[0].equals("many")) {
             note(null, true);
             for (int i = 0; i < 1100; i++) note("value " + i, i < 2 || i > 1097);
+            System.out.println("full");
+            System.in.read();
+            note("later", true);
             return;
         }
         ExecutorService threads = args[0].equals("virtual")

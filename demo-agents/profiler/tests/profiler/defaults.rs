@@ -101,6 +101,16 @@ mod older_code {
         assert!(report.contains(reason), "{report}");
     }
 
+    /// From JDK 23, and where a vendor has taken that over.
+    fn recompiles_single_classes(jdk: &Jdk) -> bool {
+        let flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintFlagsFinal", "-version"];
+        jdk.exec(jdk.tool("java"))
+            .args(flags)
+            .run()
+            .stdout()
+            .contains("AlwaysRecordEvolDependencies")
+    }
+
     fn older(jdk: &Jdk) -> Launch {
         jdk.java(&program("Older"))
     }
@@ -109,7 +119,7 @@ mod older_code {
     fn hot_code_is_compiled_again_after_an_attach() {
         for jdk in jdks() {
             let jvm = warm(older(jdk), "calls");
-            if jdk.version() >= 23 {
+            if recompiles_single_classes(jdk) {
                 assert_stays(&jvm, "recompile=false", 80, "[not_resolved]");
                 assert_resolves(&jvm, "", 70);
             } else {
@@ -165,7 +175,7 @@ mod older_code {
     #[test]
     fn metaspace_is_not_filled() {
         let jdk = jdks().last().unwrap();
-        if jdk.version() < 23 {
+        if !recompiles_single_classes(jdk) {
             return jdk.skip("it would discard all its code, which takes no room");
         }
         // Without `java.management` the library allows itself a 256th of the limit.

@@ -58,8 +58,15 @@ fn each_event_has_the_label_of_its_request_on_both_kinds_of_thread() {
 #[test]
 fn values_are_bounded_and_a_call_without_one_has_its_methods_name() {
     let Some(jdk) = jdks().since(11).last() else { return };
-    let output = serve(jdk, "many", "label=Requests::note,format=json,file=p", false).finish();
-    let report = output.assert_clean().read("p");
+    let mut jvm = serve(jdk, "many", "label=Requests::note,file=p", false);
+    jvm.send_line("");
+    jvm.wait_for("full");
+    for command in ["dump,file=now.json", "reset"] {
+        jvm.attach(build_agent(), command).unwrap();
+    }
+    let output = jvm.finish();
+    assert!(output.assert_clean().read("p").contains("[label=later];Requests.main;"));
+    let report = output.read("now.json");
     for root in ["Requests.note", "value 0", "value 1", "(other)"] {
         assert!(
             report.contains(&format!(r#"["[label={root}]","Requests.main","Requests.note""#)),

@@ -20,7 +20,9 @@ mod weights;
 
 use jvmti::testing::Program;
 
+/// The agent is built first, since that must not count against a JVM's time limit.
 fn program(name: &str) -> Program {
+    jvmti::testing::build_agent();
     Program::file(format!("tests/java/{name}.java"))
 }
 

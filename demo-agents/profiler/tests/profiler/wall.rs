@@ -8,13 +8,14 @@ use crate::{assert_near, program, weight};
 
 #[test]
 fn running_and_blocking_get_their_times_with_no_safepoint_and_no_early_return() {
-    for jdk in jdks() {
+    // Long phases show the shares, whenever the scheduler lets the sampler run. Short ones provoke races.
+    for (jdk, scale) in jdks().flat_map(|it| [(it, "1"), (it, "20")]) {
         let log = if jdk.version() == 8 {
             "-XX:+PrintGCApplicationStoppedTime"
         } else {
             "-Xlog:safepoint"
         };
-        let launch = jdk.java(&program("Blocking")).jvm_arg(log).arg("alternate");
+        let launch = jdk.java(&program("Blocking")).jvm_arg(log).arg(scale);
         let output = launch.agent(build_agent(), "event=wall,interval=1ms,file=p").run();
         let (profile, said) = (output.assert_clean().read("p"), output.stdout());
         let numbers = said.lines().find_map(|line| {
@@ -27,8 +28,10 @@ fn running_and_blocking_get_their_times_with_no_safepoint_and_no_early_return() 
         assert!(said.lines().count() < 100 && !said.contains("StackTrace"), "{said}");
         let [running, waiting] = ["Blocking.spin", "Blocking.block"].map(|it| weight(&profile, it));
         assert_near("both", running + waiting, spun + blocked, 10);
-        assert_near("running", running, spun, 30);
-        assert_near("waiting", waiting, blocked, 30);
+        if scale == "20" {
+            assert_near("running", running, spun, 30);
+            assert_near("waiting", waiting, blocked, 30);
+        }
     }
 }
 

@@ -46,7 +46,6 @@ mod sample;
 use std::time::Duration;
 
 use crate::error::fail;
-use crate::quirks::flags::{self, Flag};
 use crate::{Live, Result};
 pub use labels::{Labels, label};
 pub use sample::{Quality, Sample};
@@ -62,7 +61,7 @@ impl Live {
     /// The kernel takes at most one sample of a thread in each of its ticks, commonly 1 or 4 ms. A
     /// shorter interval gives no more samples, and their weights stay right.
     ///
-    /// It needs no capability. Code that was compiled before the call is charged to its safepoints,
+    /// It needs no capability. Code that was compiled before the call is [biased](Sample::is_biased),
     /// unless the JVM runs with `-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints`. The call
     /// switches that flag on for good, unless it was given as off.
     ///
@@ -123,15 +122,6 @@ impl Live {
             .map_err(|error| error.context(format_args!("cannot sample {what} time")))
     }
 }
-
-/// Whether time in code that was compiled before a sampler began is charged to its safepoints. That is
-/// so unless the JVM has `-XX:+DebugNonSafepoints`, and matters little if sampling began at launch.
-pub fn is_older_code_biased(_: &Live) -> Result<bool> {
-    Ok(flags::find(DESCRIBES_ALL_CODE).and_then(Flag::given) != Some(true))
-}
-
-/// While this flag is on, the compilers describe code between safepoints too.
-const DESCRIBES_ALL_CODE: &std::ffi::CStr = c"DebugNonSafepoints";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Clock {

@@ -15,8 +15,7 @@ pub struct Sample {
     pub(super) label: u64,
     pub(super) quality: Quality,
     pub(super) frames: Vec<NamedFrame>,
-    /// The method that biased code was compiled for.
-    pub(super) biased: Option<NamedFrame>,
+    pub(super) is_biased: bool,
 }
 
 /// How much of a [`Sample`]'s stack is known.
@@ -80,12 +79,7 @@ impl Sample {
     /// Whether the thread was running code that was compiled before the first sampler began. Such code
     /// is described only at its safepoints, so the innermost frames may be missing or wrong.
     pub fn is_biased(&self) -> bool {
-        self.biased.is_some()
-    }
-
-    /// For a [biased](Self::is_biased) sample, the class whose method that code was compiled for.
-    pub fn compiled_class(&self) -> Option<&str> {
-        Some(self.biased.as_ref()?.name().rsplit_once('.')?.0)
+        self.is_biased
     }
 
     /// The frames, innermost first. There is at least one. If the thread was in native code, a CPU

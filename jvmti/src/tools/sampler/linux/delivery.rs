@@ -80,27 +80,26 @@ pub(super) fn serve(
         ready: Vec::new(),
         warned: Vec::new(),
     };
-    let (mut round, mut tick, mut heard) = (Every::new(ROUND), Every::new(interval), 0);
+    let (mut delivery, mut tick, mut heard) = (Every::new(ROUND), Every::new(interval), 0);
     loop {
         // The JVM would delay its exit for a thread that sleeps in Rust.
         // SAFETY: this is an agent thread in a running JVM.
         let bell = unsafe { state.bell.enter() }?;
         if state.asked.load(SeqCst) == heard {
-            let left = if is_wall { round.left().min(tick.left()) } else { round.left() };
+            let left = if is_wall { delivery.left().min(tick.left()) } else { delivery.left() };
             bell.wait(Some(left)).tolerate(sys::JVMTI_ERROR_INTERRUPT)?;
         }
         drop(bell);
         heard = state.asked.load(SeqCst);
         let is_last = state.threads.is_stopped.load(SeqCst);
         let (ticks, wants_all) = (tick.is_due(), is_last || heard > state.served.load(SeqCst));
-        let delivers = round.is_due() || wants_all;
+        let delivers = delivery.is_due() || wants_all;
         if is_wall && !is_last && (ticks || wants_all) {
-            it.sample_wall(&memory, interval, ticks, wants_all);
+            it.sample_wall(&mut memory, interval, ticks, wants_all);
         }
         if delivers {
             // All are named first, so that a slow closure does not leave time to free their code.
-            let samples = it.collect(&memory, wants_all, is_last);
-            memory.forget();
+            let samples = it.collect(&mut memory, wants_all, is_last);
             samples.into_iter().try_for_each(|sample| receive(vm, sample))?;
             state.served.store(heard, SeqCst);
         }
@@ -127,13 +126,19 @@ impl Delivery<'_> {
 
     fn sample_wall(
         &mut self,
-        memory: &ProcessMemory,
+        memory: &mut ProcessMemory,
         interval: Duration,
         ticks: bool,
         wants_all: bool,
     ) {
         if let Some(wall) = self.wall.as_mut().filter(|_| ticks) {
-            wall.tick(self.vm, memory, &self.state.threads, self.state.ring);
+            memory.forget();
+            wall.tick(
+                self.vm,
+                memory,
+                self.state,
+                &mut round(self.vm, self.state, &mut self.namer, memory),
+            );
         }
         match self.unmounted.as_mut().map(|it| it.sample(interval, wants_all)) {
             Some(Ok(samples)) => self.ready.extend(samples),
@@ -142,14 +147,23 @@ impl Delivery<'_> {
         }
     }
 
-    fn collect(&mut self, memory: &ProcessMemory, wants_all: bool, is_last: bool) -> Vec<Sample> {
-        let State { threads, ring, .. } = self.state;
-        let surveys = self.wall.is_none() && !is_last && self.survey.is_due();
-        let (new, ended) = if surveys { threads.survey() } else { Default::default() };
-        let mut taken = match &mut self.wall {
-            Some(wall) => wall.take(ring, wants_all),
-            None => ring.drain().collect(),
-        };
+    fn collect(
+        &mut self,
+        memory: &mut ProcessMemory,
+        wants_all: bool,
+        is_last: bool,
+    ) -> Vec<Sample> {
+        let (State { threads, ring, .. }, mut samples) =
+            (self.state, std::mem::take(&mut self.ready));
+        memory.forget();
+        let mut name = round(self.vm, self.state, &mut self.namer, memory);
+        if let Some(wall) = &mut self.wall {
+            samples.extend(wall.take(ring, wants_all, &mut name));
+            return samples;
+        }
+        let (new, ended) =
+            if !is_last && self.survey.is_due() { threads.survey() } else { Default::default() };
+        let mut taken = Vec::from_iter(ring.drain());
         // What a thread used before it was found is known, but not where. An old thread that the first
         // survey missed has used most of that before the sampling.
         for (os_id, used) in new.into_iter().filter(|(_, used)| !used.is_zero()) {
@@ -157,31 +171,31 @@ impl Delivery<'_> {
             head.thread_name = ThreadName::Hidden { os_id, record: None };
             taken.push(Taken { head, frames: Vec::new(), name: None });
         }
-        let (mut samples, mut names) = (std::mem::take(&mut self.ready), HashMap::new());
-        self.namer.begin_round();
-        for Taken { head, frames, name } in taken {
-            let Named { mut frames, quality, biased } = self.namer.name(memory, &head, &frames);
-            let Head { os_id, timer, time, weight, label, .. } = head;
-            let thread_name = name.or_else(|| head.thread_name.text(memory)).unwrap_or_else(|| {
-                let present = || threads.name(self.vm, os_id, timer);
-                Arc::clone(names.entry((os_id, timer)).or_insert_with(present))
-            });
-            if quality == Quality::NoJava {
-                frames.push(NamedFrame::thread(&thread_name));
-            }
-            let os_id = os_id as u64;
-            samples.push(Sample {
-                thread_name,
-                os_id,
-                time,
-                weight,
-                label,
-                quality,
-                frames,
-                biased,
-            });
-        }
+        samples.extend(taken.into_iter().map(name));
         threads.forget(&ended);
         samples
+    }
+}
+
+/// Names samples. They must all have been taken before the first call, as `memory` is copied only once.
+fn round<'r>(
+    vm: &'r Live,
+    state: &'r State,
+    namer: &'r mut Namer,
+    memory: &'r ProcessMemory,
+) -> impl FnMut(Taken) -> Sample + 'r {
+    let mut names = HashMap::new();
+    namer.begin_round();
+    move |Taken { head, frames, name }| {
+        let Named { mut frames, quality, is_biased } = namer.name(memory, &head, &frames);
+        let Head { os_id, timer, time, weight, label, .. } = head;
+        let thread_name = name.or_else(|| head.thread_name.text(memory)).unwrap_or_else(|| {
+            let present = || state.threads.name(vm, os_id, timer);
+            Arc::clone(names.entry((os_id, timer)).or_insert_with(present))
+        });
+        if quality == Quality::NoJava {
+            frames.push(NamedFrame::thread(&thread_name));
+        }
+        Sample { thread_name, os_id: os_id as u64, time, weight, label, quality, frames, is_biased }
     }
 }

@@ -42,7 +42,7 @@ pub(super) struct Named {
     /// Without the thread's name.
     pub(super) frames: Vec<NamedFrame>,
     pub(super) quality: Quality,
-    pub(super) biased: Option<NamedFrame>,
+    pub(super) is_biased: bool,
 }
 
 pub(super) struct Namer {
@@ -80,7 +80,7 @@ impl Namer {
         let mut frames = self.native.name(memory, &head.native);
         let most = frames.len() + MOST_FRAMES;
         frames.reserve(2 * raw.len() + 1);
-        let (mut quality, mut is_unnamed, mut biased) = (head.quality, false, None);
+        let (mut quality, mut is_unnamed, mut is_biased) = (head.quality, false, false);
         for (depth, &frame) in raw.iter().enumerate() {
             let named = match frame {
                 Raw::Interpreted { method, bytecode } => {
@@ -91,15 +91,11 @@ impl Namer {
                     named.map(|frame| frames.push(frame))
                 }
                 Raw::Compiled { nmethod, id, offset } => {
-                    let is_biased =
+                    let is_older =
                         depth == 0 && older::is_running(self.layout, nmethod, id, head.pc);
                     self.compiled(memory, nmethod, id, offset).map(|all| {
                         // The wrapper of a native method has nothing to describe.
-                        if let Some(own) =
-                            all.last().filter(|it| is_biased && it.kind() != FrameKind::Java)
-                        {
-                            biased = Some(own.clone());
-                        }
+                        is_biased |= is_older && all.iter().all(|it| it.kind() != FrameKind::Java);
                         frames.extend_from_slice(all);
                     })
                 }
@@ -136,7 +132,7 @@ impl Namer {
             _ if is_unnamed => quality = Quality::Unnamed,
             _ => {}
         }
-        Named { frames, quality, biased }
+        Named { frames, quality, is_biased }
     }
 
     /// Having the bytecode in it shows that `method` is a method.

@@ -7,7 +7,6 @@ use once_cell::sync::OnceCell;
 use super::reach::Mapped;
 use crate::hotspot::walk::{Layout, Read};
 use crate::quirks::flags;
-use crate::sampler::DESCRIBES_ALL_CODE;
 
 /// No compiled method is shorter, with its header.
 const SHORTEST: usize = 256;
@@ -17,7 +16,7 @@ static OLDER: OnceCell<HashSet<u32>> = OnceCell::new();
 
 /// Leaves the flag alone if it was given.
 pub(super) fn describe_new_code(layout: &Layout) {
-    if let Some(flag) = flags::find(DESCRIBES_ALL_CODE).filter(|flag| flag.given().is_none()) {
+    if let Some(flag) = flags::find(c"DebugNonSafepoints").filter(|flag| flag.given().is_none()) {
         OLDER.get_or_init(|| {
             // SAFETY: each compilation reads it as it begins.
             unsafe { flag.switch_on() };

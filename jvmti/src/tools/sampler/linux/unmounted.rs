@@ -93,7 +93,7 @@ impl<'a> Unmounted<'a> {
                 label,
                 quality,
                 frames,
-                biased: None,
+                is_biased: false,
             });
         }
         Ok(samples)

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::State;
 use super::handler::Process;
 use super::reach::Mapped;
 use super::ring::{Head, MOST_FRAMES, Raw, Ring, Taken};
@@ -17,7 +18,7 @@ use crate::Live;
 use crate::hotspot::walk::heap::Chunks;
 use crate::hotspot::walk::{End, Layout, Read, Registers, WORD};
 use crate::hotspot::{ProcessMemory, java_thread};
-use crate::sampler::{Quality, labels};
+use crate::sampler::{Quality, Sample, labels};
 
 /// How long a thread's time in one place is added up before it is delivered.
 const LONGEST_HELD: Duration = Duration::from_secs(1);
@@ -26,10 +27,12 @@ const TRIES: usize = 3;
 /// Of a deeper stack only this much is copied.
 const MOST_COPIED: usize = 1 << 20;
 
+type Name<'n> = dyn FnMut(Taken) -> Sample + 'n;
+
 #[derive(Default)]
 struct Followed {
     used: Option<Duration>,
-    /// Where it is, if that is known from here, with the time that has not been delivered.
+    /// Where it is, if that is known from here.
     held: Option<Held>,
     /// The time that the answer to its signal will stand for.
     owed: Duration,
@@ -45,19 +48,15 @@ struct Place {
 
 struct Held {
     place: Place,
-    since: Duration,
-    weight: Duration,
+    /// Its weight is the time that has not been delivered.
+    sample: Sample,
 }
 
 impl Held {
-    fn take(&mut self, os_id: i32) -> Option<Taken> {
-        let (Place { frames, quality, label, name }, weight) =
-            (&self.place, std::mem::take(&mut self.weight));
-        if weight.is_zero() {
-            return None;
-        }
-        let head = Head { time: self.since, label: *label, ..Head::bare(os_id, weight, *quality) };
-        Some(Taken { head, frames: frames.clone(), name: Some(Arc::clone(name)) })
+    fn take(&mut self) -> Option<Sample> {
+        let sample = (!self.sample.weight.is_zero()).then(|| self.sample.clone());
+        self.sample.weight = Duration::ZERO;
+        sample
     }
 }
 
@@ -72,12 +71,12 @@ pub(super) struct Wall {
     process: &'static Process,
     followed: HashMap<i32, Followed>,
     previous: Duration,
-    taken: Vec<Taken>,
+    ready: Vec<Sample>,
 }
 
 impl Wall {
     pub(super) fn new(process: &'static Process) -> Self {
-        Self { process, followed: HashMap::new(), previous: timer::now(), taken: Vec::new() }
+        Self { process, followed: HashMap::new(), previous: timer::now(), ready: Vec::new() }
     }
 
     /// Samples each thread once. A late sample stands for all the time since the one before.
@@ -85,11 +84,11 @@ impl Wall {
         &mut self,
         vm: &Live,
         memory: &ProcessMemory,
-        threads: &Threads,
-        ring: &Ring,
+        state: &State,
+        name: &mut Name<'_>,
     ) {
-        self.take_answers(ring);
-        let now = timer::now();
+        let (threads, answers) = (&state.threads, self.answers(state.ring));
+        let (now, mut new) = (timer::now(), Vec::new());
         let passed = now.saturating_sub(std::mem::replace(&mut self.previous, now));
         for os_id in threads.ids() {
             let (it, used) = (self.followed.entry(os_id).or_default(), timer::cpu_time(os_id));
@@ -104,16 +103,18 @@ impl Wall {
                 is_running = matches!(seen, Some(Seen::Running));
                 let place = if let Some(Seen::At(place)) = seen { Some(place) } else { None };
                 if it.held.as_ref().map(|held| &held.place) != place.as_ref() {
-                    self.taken.extend(it.held.as_mut().and_then(|held| held.take(os_id)));
-                    it.held = place.map(|place| Held { place, since: now, weight: Duration::ZERO });
+                    self.ready.extend(it.held.take().and_then(|mut held| held.take()));
+                    new.extend(place.map(|place| (os_id, place)));
                 }
                 if is_running {
                     threads.signal(os_id);
                 }
             }
             match &mut it.held {
-                Some(held) if held.weight.is_zero() => (held.since, held.weight) = (now, passed),
-                Some(held) => held.weight += passed,
+                Some(Held { sample, .. }) if sample.weight.is_zero() => {
+                    (sample.time, sample.weight) = (now, passed)
+                }
+                Some(Held { sample, .. }) => sample.weight += passed,
                 None if is_running => it.owed += passed,
                 None if used.is_none() => {
                     self.followed.remove(&os_id);
@@ -122,27 +123,41 @@ impl Wall {
                 None => {}
             }
         }
+        // At once, while their classes are still there.
+        for (os_id, place) in new {
+            let head =
+                Head { time: now, label: place.label, ..Head::bare(os_id, passed, place.quality) };
+            let sample = name(Taken {
+                head,
+                frames: place.frames.clone(),
+                name: Some(Arc::clone(&place.name)),
+            });
+            self.followed.entry(os_id).or_default().held = Some(Held { place, sample });
+        }
+        self.ready.extend(answers.into_iter().map(name));
     }
 
-    fn take_answers(&mut self, ring: &Ring) {
-        for mut answer in ring.drain() {
-            let owed =
-                self.followed.get_mut(&answer.head.os_id).map(|it| std::mem::take(&mut it.owed));
-            answer.head.weight = owed.unwrap_or_default();
-            if !answer.head.weight.is_zero() && answer.head.quality != Quality::NoJava {
-                self.taken.push(answer);
-            }
-        }
+    fn answers(&mut self, ring: &Ring) -> Vec<Taken> {
+        let mut answers = Vec::from_iter(ring.drain());
+        answers.retain_mut(|Taken { head, .. }| {
+            let owed = self.followed.get_mut(&head.os_id).map(|it| std::mem::take(&mut it.owed));
+            head.weight = owed.unwrap_or_default();
+            !head.weight.is_zero() && head.quality != Quality::NoJava
+        });
+        answers
     }
 
     /// What is due for delivery, or else all that there is.
-    pub(super) fn take(&mut self, ring: &Ring, all: bool) -> Vec<Taken> {
-        self.take_answers(ring);
-        for (&os_id, it) in &mut self.followed {
-            let due = it.held.as_mut().filter(|held| all || held.weight >= LONGEST_HELD);
-            self.taken.extend(due.and_then(|held| held.take(os_id)));
+    pub(super) fn take(&mut self, ring: &Ring, all: bool, name: &mut Name<'_>) -> Vec<Sample> {
+        if all {
+            let answers = self.answers(ring);
+            self.ready.extend(answers.into_iter().map(name));
         }
-        std::mem::take(&mut self.taken)
+        let held = self.followed.values_mut().filter_map(|it| it.held.as_mut());
+        self.ready.extend(
+            held.filter(|it| all || it.sample.weight >= LONGEST_HELD).filter_map(Held::take),
+        );
+        std::mem::take(&mut self.ready)
     }
 }
 

@@ -107,7 +107,7 @@ fn sample(scene: &Scene<'_>) -> Result {
         0 => vm.sample_cpu(interval, receive),
         _ => vm.sample_wall(interval, receive),
     }?;
-    let _ = (jvmti::sampler::is_older_code_biased(vm), sampler.dropped());
+    let _ = sampler.dropped();
     if scene.below(8) == 0 {
         sampler.flush(vm)?;
     }
