@@ -7,8 +7,9 @@ import javax.management.ObjectName;
 
 /**
  * Arguments: the profiler's library, a kind of work, and rounds. Each round does the work once with the
- * profiler stopped and once with it running, and prints the nanoseconds of CPU time of both, and of
- * the sampler's thread. A last turn takes 20 seconds, and prints that thread's share. The work `idle` only keeps a thousand threads asleep for some seconds.
+ * profiler stopped and once with it running. It prints the nanoseconds of CPU time of both, and for the second
+ * those of the sampler's thread and of the process. A last turn takes 20 seconds, and prints the last three again.
+ * The work `first` prints them for the first second of javac. `idle` and `pool` only keep threads for some seconds.
  */
 public class ProfilerTurns {
     static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
@@ -37,17 +38,22 @@ public class ProfilerTurns {
         return 0;
     }
 
-    static void park(int depth) {
-        if (depth > 0) park(depth - 1); else while (true) LockSupport.park();
+    static void park(int depth, long nanos) {
+        if (depth > 0) park(depth - 1, nanos); else while (true) LockSupport.parkNanos(nanos);
     }
 
-    static void idle(int seconds) throws Exception {
-        for (int i = 0; i < 1000; i++) {
-            Thread thread = new Thread(() -> park(100));
+    /** The threads wake every so many nanoseconds. */
+    static void idle(int seconds, int threads, long nanos) throws Exception {
+        for (int i = 0; i < threads; i++) {
+            Thread thread = new Thread(() -> park(100, nanos));
             thread.setDaemon(true);
             thread.start();
         }
         for (long end = System.nanoTime() + seconds * 1_000_000_000L; System.nanoTime() < end; ) steady(10, end);
+    }
+
+    static long processTime() {
+        return ((com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getProcessCpuTime();
     }
 
     /** The management beans hide agent threads, so Linux is asked. */
@@ -65,31 +71,41 @@ public class ProfilerTurns {
 
     public static void main(String[] args) throws Exception {
         int rounds = Integer.parseInt(args[2]);
-        if (args[1].equals("idle")) {
-            idle(rounds);
+        if (args[1].equals("idle") || args[1].equals("pool")) {
+            if (args[1].equals("idle")) idle(rounds, 1000, Long.MAX_VALUE); else idle(rounds, 200, 50_000_000);
+            System.out.println("sampler " + samplersTime());
+            return;
+        }
+        if (args[1].equals("first")) {
+            Thread compiler = new Thread(() -> { try { for (;;) javac(); } catch (Exception e) { throw new AssertionError(e); } });
+            compiler.setDaemon(true);
+            compiler.start();
+            Thread.sleep(1000);
+            System.out.println("first " + samplersTime() + " " + processTime());
             return;
         }
         java.util.function.IntToLongFunction h2 = args[1].equals("h2") ? ProbeTurns.database("alone").call() : null;
         Callable<Long> work = h2 != null ? () -> h2.applyAsLong(1) : args[1].equals("javac") ? ProfilerTurns::javac : () -> steady(50, rounds);
         command(args[0], "stop");
         for (int round = 0; round < rounds; round++) {
-            long[] times = new long[3];
+            long[] times = new long[4];
             for (int turn = 0; turn < 2; turn++) {
                 int side = (round + turn) % 2;
                 if (side == 1) command(args[0], "start");
-                long start = THREADS.getCurrentThreadCpuTime();
+                long start = THREADS.getCurrentThreadCpuTime(), before = processTime();
                 work.call();
                 times[side] = THREADS.getCurrentThreadCpuTime() - start;
                 if (side == 1) {
                     times[2] = samplersTime();
+                    times[3] = processTime() - before;
                     command(args[0], "stop");
                 }
             }
-            System.out.println("round " + times[0] + " " + times[1] + " " + times[2]);
+            System.out.println("round " + times[0] + " " + times[1] + " " + times[2] + " " + times[3]);
         }
         command(args[0], "start");
-        long start = THREADS.getCurrentThreadCpuTime(), used;
+        long start = THREADS.getCurrentThreadCpuTime(), before = processTime(), used;
         do work.call(); while ((used = THREADS.getCurrentThreadCpuTime() - start) < 20_000_000_000L);
-        System.out.println("long " + (double) samplersTime() / used);
+        System.out.println("long " + used + " " + samplersTime() + " " + (processTime() - before));
     }
 }

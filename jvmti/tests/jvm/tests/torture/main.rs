@@ -92,7 +92,7 @@ fn no_mix_of_safe_calls_disturbs_the_jvm() {
     if runs >= FIXED_SEEDS.end {
         let lacks = |name: &str| match name {
             "change_modules" | "sample_allocations" => all.iter().all(|jdk| jdk.version() < 11),
-            "sample_cpu" => all.iter().all(|jdk| jdk.version() > 25),
+            "sample" => all.iter().all(|jdk| jdk.version() > 27),
             _ => false,
         };
         let never: Vec<_> =
