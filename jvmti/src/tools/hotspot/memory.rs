@@ -17,15 +17,15 @@ const LONGEST_STRING: usize = 4096;
 ///
 /// Each block is copied once, when it is first read, and later changes to it are not seen.
 pub(crate) struct ProcessMemory {
-    copier: Copier,
-    blocks: RefCell<Blocks>,
+    pub(super) copier: Copier,
+    pub(super) blocks: RefCell<Blocks>,
 }
 
 #[derive(Default)]
-struct Blocks {
+pub(super) struct Blocks {
     /// Where in `copies` the block at an address is.
-    places: QuickMap<usize, usize>,
-    copies: Vec<[u8; BLOCK]>,
+    pub(super) places: QuickMap<usize, usize>,
+    pub(super) copies: Vec<[u8; BLOCK]>,
 }
 
 impl ProcessMemory {

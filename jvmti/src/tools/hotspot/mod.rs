@@ -28,6 +28,12 @@ mod loops;
 mod memory;
 mod os;
 mod place;
+#[cfg(all(
+    feature = "sampler",
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod prefetch;
 mod tables;
 mod threads;
 mod view;

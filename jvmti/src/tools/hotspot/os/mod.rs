@@ -16,8 +16,8 @@ pub(crate) use unix::mapped_at;
 pub(super) use windows::{Copier, mapped_at};
 
 /// The size and alignment of one checked copy. It divides every page size, so a block is readable
-/// as a whole or not at all, and it fits an empty pipe. Up to this size, a copy costs its two system calls alone.
-pub(super) const BLOCK: usize = 1024;
+/// as a whole or not at all, and it fits an empty pipe. Most of what is read is small and scattered.
+pub(super) const BLOCK: usize = 256;
 
 /// The library or executable that holds an address.
 #[derive(Clone, Debug)]

@@ -44,6 +44,30 @@ impl Copier {
         self.copy_start(address, bytes) == bytes.len()
     }
 
+    /// Fills each of `blocks` from its address, with two system calls in all. Gives how many of the first
+    /// are filled.
+    #[cfg(all(
+        feature = "sampler",
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
+    pub(crate) fn gather<const N: usize>(
+        &self,
+        addresses: &[usize],
+        blocks: &mut [[u8; N]],
+    ) -> usize {
+        let piece = |&address: &usize| libc::iovec { iov_base: address as _, iov_len: N };
+        let (pieces, [reader, writer]) =
+            (Vec::from_iter(addresses.iter().take(blocks.len()).map(piece)), self.0);
+        // SAFETY: only the kernel dereferences the addresses, and no more is written than `blocks` holds.
+        unsafe {
+            let written = libc::writev(writer, pieces.as_ptr(), pieces.len() as c_int).max(0);
+            let is_read = written > 0
+                && read(reader, blocks.as_mut_ptr().cast(), written as usize) == written;
+            if is_read { written as usize / N } else { 0 }
+        }
+    }
+
     /// Fills `bytes` from `address` for as far as that can be read, and gives how far that is.
     pub(crate) fn copy_start(&self, address: usize, bytes: &mut [u8]) -> usize {
         let ([reader, writer], mut done, mut is_near_end) = (self.0, 0, false);

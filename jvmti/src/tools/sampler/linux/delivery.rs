@@ -156,14 +156,14 @@ impl Delivery<'_> {
         let (State { threads, ring, .. }, mut samples) =
             (self.state, std::mem::take(&mut self.ready));
         memory.forget();
-        let mut name = round(self.vm, self.state, &mut self.namer, memory);
         if let Some(wall) = &mut self.wall {
+            let mut name = round(self.vm, self.state, &mut self.namer, memory);
             samples.extend(wall.take(ring, wants_all, &mut name));
             return samples;
         }
         let (new, ended) =
             if !is_last && self.survey.is_due() { threads.survey() } else { Default::default() };
-        let mut taken = Vec::from_iter(ring.drain());
+        let mut taken = ring.drain();
         // What a thread used before it was found is known, but not where. An old thread that the first
         // survey missed has used most of that before the sampling.
         for (os_id, used) in new.into_iter().filter(|(_, used)| !used.is_zero()) {
@@ -171,7 +171,8 @@ impl Delivery<'_> {
             head.thread_name = ThreadName::Hidden { os_id, record: None };
             taken.push(Taken { head, frames: Vec::new(), name: None });
         }
-        samples.extend(taken.into_iter().map(name));
+        self.namer.prepare(memory, &taken);
+        samples.extend(taken.into_iter().map(round(self.vm, self.state, &mut self.namer, memory)));
         threads.forget(&ended);
         samples
     }

@@ -96,7 +96,7 @@ impl Running {
             let ring = INLETS[index].ring.get_or_init(setup::ring);
             let nanos = if clock == Clock::Cpu { interval.as_nanos() as u64 } else { 0 };
             INLETS[index].interval.store(nanos, Relaxed);
-            ring.drain().for_each(drop);
+            ring.drain();
             let state = State {
                 runtime: vm.runtime(),
                 seat,

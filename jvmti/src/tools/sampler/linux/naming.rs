@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::native::NativeFrames;
 use super::older;
 use super::reach::Mapped;
-use super::ring::{Head, MOST_FRAMES, Raw};
+use super::ring::{Head, MOST_FRAMES, Raw, Taken};
 use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::{Layout, Read};
 use crate::profile::label::{self, NO_FRAMES, TRUNCATED, UNKNOWN};
@@ -73,6 +73,32 @@ impl Namer {
             self.places.clear();
             self.inlined.clear();
         }
+    }
+
+    /// Has the memory that naming these will read copied in bulk.
+    pub(super) fn prepare(&self, memory: &ProcessMemory, samples: &[Taken]) {
+        let (layout, mut methods, mut places) = (self.layout, Vec::new(), Vec::new());
+        for &frame in samples.iter().flat_map(|it| &it.frames) {
+            match frame {
+                Raw::Interpreted { method, .. } => methods.push(method),
+                Raw::Compiled { id, offset, .. } if self.places.contains_key(&(id, offset)) => {}
+                Raw::Compiled { nmethod, offset, .. } => places.push((nmethod, offset as usize)),
+            }
+        }
+        places.sort_unstable();
+        places.dedup();
+        memory.prefetch(places, |copies, &(nmethod, offset)| {
+            let memory = &CodeOrCopies { code: Mapped::code(layout), layout, copies };
+            let Some(Some((_, scope))) = layout.place(memory, nmethod, offset) else { return };
+            layout.scopes(memory, nmethod, scope, |method, _| Some(methods.push(method)));
+        });
+        methods.sort_unstable();
+        methods.dedup();
+        memory.prefetch(methods, |memory, &method| {
+            layout.methods.names(memory, method);
+            layout.methods.source_file(memory, method);
+            layout.methods.bytecode(memory, method).map(|code| memory.byte(code.end, 0));
+        });
     }
 
     pub(super) fn name(&mut self, memory: &ProcessMemory, head: &Head, raw: &[Raw]) -> Named {
@@ -226,13 +252,13 @@ fn is_of_bridge(frame: &NamedFrame) -> bool {
 }
 
 /// The code cache stays mapped, so it needs no copy.
-struct CodeOrCopies<'m> {
+struct CodeOrCopies<'m, M> {
     layout: &'m Layout,
     code: Mapped<'m>,
-    copies: &'m ProcessMemory,
+    copies: &'m M,
 }
 
-impl Read for CodeOrCopies<'_> {
+impl<M: Read> Read for CodeOrCopies<'_, M> {
     fn bytes<const N: usize>(&self, address: usize) -> Option<[u8; N]> {
         if self.layout.code.contains(address) {
             self.code.bytes(address)

@@ -4,7 +4,7 @@ use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 use super::native::Snapshot;
@@ -15,11 +15,9 @@ use crate::sampler::Quality;
 
 pub(super) const MOST_FRAMES: usize = 2048;
 
-const FREE: usize = 0;
-const BUSY: usize = 1;
-const READY: usize = 2;
-/// How many slots a writer tries.
-const TRIES: usize = 8;
+const FREE: u8 = 0;
+const BUSY: u8 = 1;
+const READY: u8 = 2;
 
 /// What a sample has beside its frames.
 pub(super) struct Head {
@@ -79,16 +77,15 @@ impl Raw {
     }
 }
 
-/// All zeros is a free one. Most of its pages are never touched.
+/// All zeros is an empty one. Most of its pages are never touched.
 #[repr(C)]
 pub(super) struct Slot {
-    state: AtomicUsize,
     head: UnsafeCell<MaybeUninit<Head>>,
     len: AtomicUsize,
     frames: [[AtomicUsize; 2]; MOST_FRAMES],
 }
 
-// SAFETY: only the thread that has moved `state` to `BUSY` touches `head`.
+// SAFETY: only the thread that has moved its state to `BUSY` touches `head`.
 unsafe impl Sync for Slot {}
 
 impl Slot {
@@ -135,19 +132,22 @@ impl Slot {
 
 pub(super) struct Ring {
     pub(super) slots: &'static [Slot],
-    pub(super) next: AtomicUsize,
+    /// Those of the slots. They are apart, so that a search touches no slot's page.
+    pub(super) states: Box<[AtomicU8]>,
     pub(super) dropped: AtomicU64,
 }
 
 impl Ring {
-    /// Lends `fill` an empty slot, or counts a dropped sample.
+    /// Takes each slot that is in `state`, as the iterator gets to it.
+    fn claim(&self, state: u8) -> impl Iterator<Item = (&AtomicU8, &Slot)> {
+        self.states.iter().zip(self.slots).filter(move |(it, _)| {
+            it.load(Relaxed) == state && it.compare_exchange(state, BUSY, Acquire, Relaxed).is_ok()
+        })
+    }
+
+    /// Lends `fill` an empty slot, or counts a dropped sample. It is the first, so few are ever touched.
     pub(super) fn write(&self, fill: impl FnOnce(&Slot) -> Head) {
-        let mut tickets = (0..TRIES).map(|_| self.next.fetch_add(1, Relaxed));
-        let claimed = tickets.find_map(|ticket| {
-            let slot = self.slots.get(ticket.checked_rem(self.slots.len())?)?;
-            slot.state.compare_exchange(FREE, BUSY, Acquire, Relaxed).ok().map(|_| slot)
-        });
-        let Some(slot) = claimed else {
+        let Some((state, slot)) = self.claim(FREE).next() else {
             self.dropped.fetch_add(1, Relaxed);
             return;
         };
@@ -155,22 +155,19 @@ impl Ring {
         let head = fill(slot);
         // SAFETY: the slot is ours.
         unsafe { (*slot.head.get()).write(head) };
-        slot.state.store(READY, Release);
+        state.store(READY, Release);
     }
 
-    /// Takes the samples that are ready, about oldest first.
-    pub(super) fn drain(&self) -> impl Iterator<Item = Taken> {
-        let (newer, older) = self.slots.split_at(self.next.load(Relaxed) % self.slots.len());
-        let claim = |slot: &&Slot| {
-            slot.state.load(Relaxed) == READY
-                && slot.state.compare_exchange(READY, BUSY, Acquire, Relaxed).is_ok()
-        };
-        older.iter().chain(newer).filter(claim).map(|slot| {
+    /// Takes the samples that are ready, oldest first.
+    pub(super) fn drain(&self) -> Vec<Taken> {
+        let mut all = Vec::new();
+        for (state, slot) in self.claim(READY) {
             // SAFETY: the slot is ours, and was ready.
             let head = unsafe { (*slot.head.get()).assume_init_read() };
-            let sample = Taken { head, frames: slot.frames(), name: None };
-            slot.state.store(FREE, Release);
-            sample
-        })
+            all.push(Taken { head, frames: slot.frames(), name: None });
+            state.store(FREE, Release);
+        }
+        all.sort_by_cached_key(|it| it.head.time);
+        all
     }
 }

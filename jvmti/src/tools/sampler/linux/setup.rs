@@ -82,7 +82,7 @@ fn take_signal() -> Result<(c_int, usize)> {
 }
 
 /// A ring is never freed, because a signal can come at any time later. It takes 32 KB of address
-/// space for each slot, and a page or two of memory.
+/// space for each slot, and a page or two of memory once it has been needed.
 pub(super) fn ring() -> &'static Ring {
     // SAFETY: it takes only a name.
     let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
@@ -96,5 +96,9 @@ pub(super) fn ring() -> &'static Ring {
         }
         std::slice::from_raw_parts(first, count)
     };
-    Box::leak(Box::new(Ring { slots, next: 0.into(), dropped: 0.into() }))
+    Box::leak(Box::new(Ring {
+        slots,
+        states: (0..count).map(|_| 0.into()).collect(),
+        dropped: 0.into(),
+    }))
 }

@@ -138,7 +138,7 @@ impl Wall {
     }
 
     fn answers(&mut self, ring: &Ring) -> Vec<Taken> {
-        let mut answers = Vec::from_iter(ring.drain());
+        let mut answers = ring.drain();
         answers.retain_mut(|Taken { head, .. }| {
             let owed = self.followed.get_mut(&head.os_id).map(|it| std::mem::take(&mut it.owed));
             head.weight = owed.unwrap_or_default();

@@ -1,7 +1,6 @@
 //! The buffers for copies of stacks. Taking one neither locks nor allocates.
 //!
-//! The ring's slots are used in turn, so copies in those would touch all their memory. Here the first
-//! free buffer is taken, and memory is used only for as many as have been needed at once.
+//! The first free buffer is taken, so memory is used only for as many as have been needed at once.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU64;
