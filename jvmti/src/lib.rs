@@ -66,9 +66,10 @@
 //! |---|---|
 //! | `hotspot` | The module `hotspot`: HotSpot's performance counters and memory layout. Also a faster [`Live::with_stack`], and the [OS id](thread::Thread::os_id) of another thread. |
 //! | `jni`, `jni_0_22` | The module `jni_0_22`: a bridge to version 0.22 of the `jni` crate. The two names mean the same. |
+//! | `native` | The names of native functions in samples. It turns on `sampler`. |
 //! | `pprof` | `Stacks::write_pprof`: [profiles](profile) in pprof's format. |
 //! | `probe` | The module `probe` and `Live::probe`: callbacks on entry to and exit from chosen methods. |
-//! | `sampler` | The module `sampler` and `Live::sample_cpu`: CPU samples without safepoint bias, on Linux x86-64. It turns on `hotspot`. |
+//! | `sampler` | The module `sampler`: CPU and wall-clock samples without safepoint bias, on Linux, and labels. It turns on `hotspot`. |
 //! | `serde` | `Serialize` for [`Coverage`](control::Coverage). |
 //! | `testing` | The module `testing`: runs agents on real JVMs from `cargo test`. |
 

@@ -26,8 +26,8 @@ struct Profiler(Samplers);
 #[jvmti_agent]
 impl Agent for Profiler {
     fn new(load: &mut Load<'_>) -> Result<Self> {
-        let (settings, _) = control::options::<Self>(load)?;
-        Samplers::new(load, settings.plan()?).map(Self)
+        let (settings, to) = control::options::<Self>(load)?;
+        Samplers::new(load, settings.plan(to.may_show_values())?).map(Self)
     }
 
     fn sampled_object_alloc(&self, vm: &Live, event: &Allocation<'_>) -> Result {
@@ -58,7 +58,8 @@ impl Controlled for Profiler {
     type Format = Format;
 
     fn begin(&'static self, vm: &Live, settings: Settings) -> Result {
-        self.0.switch_on(vm, settings.plan()?)
+        let to = control::destination::<Self>(vm)?;
+        self.0.switch_on(vm, settings.plan(to.may_show_values())?)
     }
 
     fn end(&self, vm: &Live) -> Result {

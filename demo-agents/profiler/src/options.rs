@@ -87,7 +87,7 @@ pub(crate) const DEFAULT_ALLOC_INTERVAL: usize = 512 << 10;
 const DEFAULT_LIVE_INTERVAL: usize = 64 << 10;
 
 impl Settings {
-    pub(crate) fn plan(self) -> Result<Plan> {
+    pub(crate) fn plan(self, may_show_values: bool) -> Result<Plan> {
         let Self { event, interval, threads, label, lines, recompile, include, exclude } = self;
         let mut mode = match event {
             Kind::Alloc => Mode::Alloc(DEFAULT_ALLOC_INTERVAL),
@@ -102,6 +102,10 @@ impl Settings {
         }
         if recompile == Some(true) && !matches!(mode, Mode::Cpu(_) | Mode::Wall(_)) {
             return Err(Error::invalid_input("recompile works only with event=cpu and event=wall"));
+        }
+        if !label.is_empty() && !may_show_values {
+            let why = "label shows the application's values, so give file=PATH, or file=- for its standard output";
+            return Err(Error::invalid_input(why));
         }
         let values = (!label.is_empty()).then(Arc::default);
         Ok(Plan {

@@ -29,7 +29,7 @@ fn messages(output: &Finished) -> Vec<&str> {
 /// Whether a timer, gctest's watcher and the profiler's sampler are there.
 fn threads(jvm: &Jvm) -> [bool; 3] {
     let dump = jvm.jcmd(&["Thread.print"]);
-    [" timer\"", "\"gctest watcher\"", "\"profiler\""].map(|name| dump.stdout().contains(name))
+    [" timer\"", "\"gctest watcher\"", "\"sampler\""].map(|name| dump.stdout().contains(name))
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn flame_graphs_and_traces_hold_names_as_data() {
             let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
             let svg = roxmltree::Document::parse_with_options(&svg, options).unwrap();
             let mut texts = svg.descendants().filter_map(|node| node.text());
-            assert!(texts.any(|text| text.starts_with(&format!("{IN_STACKS}.execute ("))));
+            assert!(texts.any(|text| text.starts_with(&format!("{IN_TEXT}.execute ("))));
 
             let scripts = svg.descendants().filter(|node| node.has_tag_name("script"));
             assert!(scripts.filter_map(|node| node.text()).all(|code| !code.contains("Odd")));

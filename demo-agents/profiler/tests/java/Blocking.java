@@ -70,6 +70,8 @@ public class Blocking {
         STARTED.await();
         System.out.println("ready");
         System.in.read();
+        // The end of this thread would wait for its scope.
+        System.exit(0);
     }
 
     public static void main(String[] args) throws Exception {

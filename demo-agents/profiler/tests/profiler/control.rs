@@ -130,6 +130,8 @@ fn bad_options_stop_the_launch_and_name_the_cause() {
     let mut cases = vec![
         ("interval=10ms", "interval for event=alloc"),
         ("interval=2g", "less than 2g"),
+        ("event=wall,label=Shop::sell", "so give file=PATH"),
+        ("event=lock,recompile", "only with event=cpu and event=wall"),
         ("event=wall,interval=0", "at least 100us"),
         ("event=cpu,interval=1us", "at least 100us"),
         ("event=lock,interval=1k", "interval for event=lock"),

@@ -103,12 +103,12 @@ mod older_code {
 
     /// From JDK 23, and where a vendor has taken that over.
     fn recompiles_single_classes(jdk: &Jdk) -> bool {
-        let flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintFlagsFinal", "-version"];
-        jdk.exec(jdk.tool("java"))
-            .args(flags)
-            .run()
+        let flags = ["-XX:+UnlockExperimentalVMOptions", "-XX:+PrintFlagsFinal", "-version"];
+        let output = jdk.exec(jdk.tool("java")).args(flags).run();
+        output
             .stdout()
-            .contains("AlwaysRecordEvolDependencies")
+            .lines()
+            .any(|it| it.contains("AlwaysRecordEvolDependencies") && it.contains("= true"))
     }
 
     fn older(jdk: &Jdk) -> Launch {

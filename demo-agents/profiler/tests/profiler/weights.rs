@@ -110,9 +110,9 @@ fn the_lock_under_which_a_class_is_prepared_has_a_name_and_a_programs_array_does
         let profile = output.assert_clean().read("p");
         assert!(weight(&profile, "Linking.enter;int[]") > 50_000_000, "{profile}");
         assert_eq!(weight(&profile, "int[]"), weight(&profile, "Linking.enter;int[]"), "{profile}");
-        // That JDK uses a lock of the JVM's own, which raises no event.
+        // Those JDKs use a lock of the JVM's own, which raises no event.
         let is_heard = weight(&profile, ";[class_initialization]") > 50_000_000;
-        assert!(is_heard || jdk.version() == 21, "{profile}");
+        assert!(is_heard || matches!(jdk.version(), 19..=22), "{profile}");
     }
 }
 

@@ -36,8 +36,8 @@ impl Fields {
 ///
 /// A pause that begins during the call can put the answer out by one allocation buffer.
 ///
-/// Fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux x86-64 with JDK 8, 11,
-/// 17, 21 or 25.
+/// Fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux and the JDKs whose
+/// frames the library knows.
 pub fn allocated_bytes(vm: &Live) -> Result<u64> {
     let fields = Fields::get(vm)?;
     // SAFETY: the tables place these in a thread's record.

@@ -35,7 +35,7 @@ impl Live {
     ///
     /// It takes 8 KiB of native stack, and allocates only if it has to hold more than 512 frames.
     ///
-    /// With the feature `hotspot`, on Linux x86-64 and JDK 8, 11, 17, 21 or 25, the library reads the
+    /// With the feature `hotspot`, on Linux x86-64 and JDK 8, 11, 17 or 21 to 25, the library reads the
     /// stack itself, which is several times faster. The first call then allocates, and takes a few
     /// milliseconds. The environment variable `JVMTI_FAST_STACKS=off` leaves it to the JVM.
     ///

@@ -1,4 +1,4 @@
-//! The one stack walker, over HotSpot's own frames on x86-64.
+//! The one stack walker, over HotSpot's own frames on x86-64 and arm64.
 //!
 //! `layout` looks everything up beforehand, and `current` serves `Live::with_stack`. The other files
 //! may run in a signal handler and on garbage: they never lock, allocate or panic, their arithmetic

@@ -17,7 +17,7 @@ use crate::hotspot::ProcessMemory;
 use crate::profile::NamedFrame;
 use crate::runtime::lock;
 use crate::sampler::{Clock, Quality, Receive, Sample};
-use crate::{Error, Live, Result, sys};
+use crate::{Error, ErrorKind, Live, Result, sys};
 
 /// How often samples are delivered, and how often the threads that no event announces are listed.
 pub(super) const ROUND: Duration = Duration::from_millis(100);
@@ -142,8 +142,11 @@ impl Delivery<'_> {
         }
         match self.unmounted.as_mut().map(|it| it.sample(interval, wants_all)) {
             Some(Ok(samples)) => self.ready.extend(samples),
-            Some(Err(error)) => self.warn("some virtual threads are not sampled", error),
-            None => {}
+            // The JVM's exit is no reason for a warning.
+            Some(Err(error)) if error.kind() != ErrorKind::WrongPhase => {
+                self.warn("some virtual threads are not sampled", error);
+            }
+            _ => {}
         }
     }
 

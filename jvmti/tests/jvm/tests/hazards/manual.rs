@@ -12,7 +12,8 @@ fn has_test(folder: &Path, name: &str) -> bool {
         let source = fs::read_to_string(&path).unwrap_or_default().replace('\r', "");
         let is_case =
             path.ends_with(format!("{name}.rs")) && path.with_extension("stderr").exists();
-        is_case || source.contains(&format!("#[test]\nfn {name}("))
+        // It may be in a module.
+        is_case || source.replace("\n    ", "\n").contains(&format!("#[test]\nfn {name}("))
     })
 }
 
@@ -28,7 +29,9 @@ fn every_hazard_in_the_manual_names_tests_that_exist() {
         let names: Vec<&str> = cells[3].split('`').skip(1).step_by(2).collect();
         assert!(!names.is_empty(), "hazard {number} names no test");
         for name in names {
-            assert!(has_test(tests, name), "hazard {number} names `{name}`, which is not a test");
+            let is_test = has_test(tests, name)
+                || has_test(&tests.join("../../demo-agents/profiler/tests"), name);
+            assert!(is_test, "hazard {number} names `{name}`, which is not a test");
         }
     }
     assert!(numbers.len() >= 33 && numbers.iter().copied().eq(1..=numbers.len()), "{numbers:?}");

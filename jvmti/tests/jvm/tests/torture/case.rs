@@ -8,7 +8,9 @@ use crate::collectors;
 use crate::evidence::{Evidence, TIME_LIMIT};
 
 /// What the library may say in a run that went well.
-const EXPECTED_LINES: [&str; 5] = [
+const EXPECTED_LINES: [&str; 6] = [
+    // Listing them runs Java, which a full heap or a `stop` ends.
+    "some virtual threads are not sampled",
     "resumed the threads",
     "slow: ",
     "dropped a class event",

@@ -21,8 +21,6 @@ use crate::{Live, Result};
 const MOST_STEPS: usize = 1 << 13;
 /// The stubs are among the first code that HotSpot makes: within this many bytes of the start.
 const EARLY_CODE: usize = 1 << 20;
-/// Above these, a return address may have a signature.
-const ADDRESS_BITS: usize = (1 << 48) - 1;
 /// The slots of an interpreted frame, as on a stack.
 const CALLERS_SP: isize = -1;
 const METHOD: isize = -3;
@@ -91,7 +89,7 @@ impl Chunks {
                 _ => break,
             }
         }
-        self.stubs.contains(&(at.pc & ADDRESS_BITS))
+        self.stubs.contains(&at.unsigned().pc)
     }
 
     /// Walks outwards through the current virtual thread's chunks, while `visit` returns true. After
@@ -168,9 +166,9 @@ impl Chunks {
         let mut sp = place(self.first)?;
         let mut own = sp;
         while sp < words(end, -2) {
-            let pc = memory.slot(sp, -1)? & ADDRESS_BITS;
+            let at = Registers { pc: memory.slot(sp, -1)?, sp: own, fp: 0 }.unsigned();
             let before = sp;
-            if layout.interpreter.contains(&pc) {
+            if layout.interpreter.contains(&at.pc) {
                 // In a chunk, what points into an interpreted frame is a number of words.
                 let fp = words(words(sp, -2), memory.slot(sp, -2)? as isize);
                 let pointer = |slot| Some(words(fp, memory.slot(fp, slot)? as isize));
@@ -184,12 +182,7 @@ impl Chunks {
                 }
                 (sp, own) = (words(fp, 2), pointer(CALLERS_SP)?);
             } else {
-                match layout.step(
-                    memory,
-                    memory.room.end,
-                    Registers { pc, sp: own, fp: 0 },
-                    visit,
-                )? {
+                match layout.step(memory, memory.room.end, at, visit)? {
                     Ok(caller) => (sp, own) = (caller.sp, caller.sp),
                     Err(end) => return (end == End::Stopped).then_some(end),
                 }
