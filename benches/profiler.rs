@@ -117,7 +117,7 @@ fn wall(tools: &Tools, profiler: &Path) -> Result<String> {
         let per_thread = weight("LockSupport.park")? / threads / weight("ProfilerTurns.idle")?;
         rows.push(vec![
             work.to_owned(),
-            percent(stopped / elapsed),
+            percent(stopped.abs() / elapsed),
             percent(used / elapsed),
             format!("{per_thread:.3}"),
         ]);
