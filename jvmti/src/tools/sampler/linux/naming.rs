@@ -90,7 +90,10 @@ impl Namer {
         memory.prefetch(places, |copies, &(nmethod, offset)| {
             let memory = &CodeOrCopies { code: Mapped::code(layout), layout, copies };
             let Some(Some((_, scope))) = layout.place(memory, nmethod, offset) else { return };
-            layout.scopes(memory, nmethod, scope, |method, _| Some(methods.push(method)));
+            layout.scopes(memory, nmethod, scope, |method, _| {
+                methods.push(method);
+                Some(())
+            });
         });
         methods.sort_unstable();
         methods.dedup();
