@@ -37,11 +37,7 @@ impl ProcessMemory {
     }
 
     /// Lends the memory as it is now, whatever has been copied before.
-    #[cfg(all(
-        feature = "sampler",
-        target_os = "linux",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    ))]
+    #[allow(dead_code, reason = "only a feature asks")]
     pub(crate) fn afresh<T>(&self, read: impl FnOnce(&Self) -> T) -> T {
         let kept = self.blocks.take();
         let result = read(self);

@@ -56,7 +56,7 @@ impl Sample {
         self.os_id
     }
 
-    /// When it was taken, on the clock of [`Env::time`](crate::Env::time) and `System.nanoTime`.
+    /// When it was taken, on the clock of [`Pause::time`](crate::Pause::time) and `System.nanoTime`.
     pub fn time(&self) -> Duration {
         self.time
     }
