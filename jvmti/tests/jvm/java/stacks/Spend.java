@@ -19,12 +19,22 @@ public class Spend {
         return used;
     }
 
+    static final long TICK = Long.getLong("tick", 1), PHASE = Long.getLong("phase", 0);
+
+    /** Gives the length of the kernel's tick if this thread was running as one came, and else zero. */
+    static long burnAcrossTicks(long nanos) {
+        long start = THREADS.getCurrentThreadCpuTime(), hit = 0;
+        do if (Math.floorMod(PHASE - System.nanoTime(), TICK) < 30_000) hit = TICK;
+        while (THREADS.getCurrentThreadCpuTime() - start < nanos);
+        return hit;
+    }
+
     static long brief() throws Exception {
         AtomicLong sum = new AtomicLong();
         for (int i = 0; i < 600; i++) {
             // Threads that all began at one point between two ticks of the kernel would be seen alike.
             burn(ThreadLocalRandom.current().nextInt(4_000_000));
-            Thread thread = new Thread(() -> sum.addAndGet(burn(1_000_000)), "brief");
+            Thread thread = new Thread(() -> sum.addAndGet(burnAcrossTicks(1_000_000)), "brief");
             thread.start();
             thread.join();
         }

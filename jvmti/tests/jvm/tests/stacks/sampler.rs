@@ -66,13 +66,36 @@ fn time_goes_to_the_right_line_to_stubs_and_to_the_jvms_threads() {
     }
 }
 
+/// The length of the kernel's tick, and when one came on the clock of `System.nanoTime`.
+fn tick_and_phase() -> (i64, i64) {
+    let ask = |call: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32, clock| {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it writes only the time.
+        unsafe { call(clock, &mut time) };
+        time.tv_sec * 1_000_000_000 + time.tv_nsec
+    };
+    let now = || {
+        [libc::CLOCK_MONOTONIC, libc::CLOCK_MONOTONIC_COARSE].map(|it| ask(libc::clock_gettime, it))
+    };
+    let (tick, mut last) = (ask(libc::clock_getres, libc::CLOCK_MONOTONIC_COARSE), now());
+    loop {
+        // The coarse clock moves at a tick. That counts only if this thread was running throughout.
+        let [before, coarse] = std::mem::replace(&mut last, now());
+        if last[1] != coarse && now()[0] - before < 200_000 {
+            return (tick, before);
+        }
+    }
+}
+
 #[test]
 fn threads_that_end_long_before_an_interval_has_passed_are_sampled() {
     for jdk in jdks() {
-        let output = finish(launch(jdk, "Spend", "sample=1s").arg("brief"));
+        // A busy machine starts threads just after a tick, so the program counts those that one falls on.
+        let (tick, phase) = tick_and_phase();
+        let ticks = [format!("-Dtick={tick}"), format!("-Dphase={phase}")];
+        let output = finish(launch(jdk, "Spend", "sample=1s").jvm_args(ticks).arg("brief"));
         let found =
             weight(&output.read("stacks-0"), &["[brief];java.lang.Thread.run", "Spend.burn"]);
-        // About 150 ticks hit them, so chance alone has a deviation of 7%.
         assert_near(found, said(&output, "brief"), 30);
     }
 }
