@@ -43,8 +43,6 @@ pub enum FrameKind {
     Compiled,
     /// A Java method that was compiled into its caller.
     Inlined,
-    /// A function in native code.
-    Native,
     /// Native code whose function has no name. The name is that of the library's file.
     Library,
     /// The class that was allocated, thrown or locked.
@@ -55,6 +53,8 @@ pub enum FrameKind {
     Note,
     /// A [label](NamedFrame::label), which reads `[key=value]`.
     Label,
+    /// A function in native code.
+    Native,
 }
 
 impl NamedFrame {

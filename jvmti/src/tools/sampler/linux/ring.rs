@@ -88,6 +88,9 @@ pub(super) struct Slot {
 // SAFETY: only the thread that has moved its state to `BUSY` touches `head`.
 unsafe impl Sync for Slot {}
 
+// A slot that a panic has left half written is never read.
+impl std::panic::RefUnwindSafe for Slot {}
+
 impl Slot {
     pub(super) fn clear(&self) {
         self.len.store(0, Relaxed);
