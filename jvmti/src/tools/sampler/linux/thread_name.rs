@@ -88,7 +88,7 @@ fn hidden(memory: &ProcessMemory, os_id: i32, record: Option<usize>) -> Option<A
     let is_text = |name: &str| name.len() > 2 && name.bytes().all(|it| matches!(it, b' '..=b'~'));
     let name = (record.and_then(|record| heap.likely_name(memory, record)))
         .filter(|name| is_short_for(&short, name) || (is_text(name) && is_nameless()))
-        .or_else(|| UNRECORDED.get()?.iter().find(|name| is_short_for(&short, name)).cloned())
+        .or_else(|| unrecorded(&short))
         .map(Arc::from);
     // A collection may have been in the way, so a record is tried again.
     if name.is_some() || record.is_none() {
@@ -99,6 +99,11 @@ fn hidden(memory: &ProcessMemory, os_id: i32, record: Option<usize>) -> Option<A
         known.insert(os_id, (record, name.clone()));
     }
     name
+}
+
+/// The whole of a name that the kernel has cut, if it is one of those that are in no record.
+pub(super) fn unrecorded(short: &str) -> Option<String> {
+    UNRECORDED.get()?.iter().find(|name| is_short_for(short, name)).cloned()
 }
 
 fn kernel_name(folder: &str) -> Option<String> {

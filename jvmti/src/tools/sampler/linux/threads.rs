@@ -174,5 +174,6 @@ fn identify(thread: &Thread<'_>) -> Result<Identity> {
 
 fn system_name(os_id: i32) -> Option<String> {
     let name = fs::read(format!("/proc/self/task/{os_id}/comm")).ok()?;
-    Some(String::from_utf8_lossy(&name).trim_end_matches('\n').to_owned())
+    let name = String::from_utf8_lossy(&name).trim_end_matches('\n').to_owned();
+    Some(super::thread_name::unrecorded(&name).unwrap_or(name))
 }
