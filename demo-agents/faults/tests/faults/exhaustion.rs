@@ -63,6 +63,9 @@ fn main_ends_with_the_heap_full() {
 fn metaspace_is_full_at_exit() {
     for jdk in jdks() {
         let launch = scenario(jdk, "metaspace", 0).jvm_arg("-XX:MaxMetaspaceSize=12m");
+        // There the checks count every local reference at each call. With one for each of thousands of
+        // classes, that alone takes the five seconds after which the watchdog speaks.
+        let launch = if jdk.version() == 17 { launch.without_jni_checks() } else { launch };
         let output = with_all(jdk, launch.jvm_arg("-XX:+UseSerialGC")).run();
         assert_undisturbed(&output, &["app: done"]);
         let reports = Reports::read_all(jdk, output.dir());
