@@ -45,12 +45,7 @@ impl Live {
             unsafe { self.listen(jvmti, &events, |table| table.ThreadStart = Some(on_thread)) }
                 .map(|()| Box::new(jvmti))
         })?;
-        let group = self.top_thread_groups()?.into_iter().next();
-        let name = format!("{} shutdown", self.runtime().name);
-        let thread: Thread<'_> = (self.find_class("java.lang.Thread")?)
-            .new_object("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &[&group, &name.as_str()])?
-            .cast()?;
-        self.disinherit(&thread)?;
+        let thread = self.unstarted_thread(&format!("{} shutdown", self.runtime().name))?;
         let hook = Hook { thread: Global::new(&thread)?, body: Mutex::new(Some(Box::new(body))) };
         lock(&hooks.all).push(Arc::new(hook));
         let class = self.find_class("java.lang.Runtime")?;

@@ -37,13 +37,7 @@ impl Live {
         name: &str,
         body: impl FnOnce(&Live) -> Result + Send + 'static,
     ) -> Result<Thread<'_>> {
-        // In the system group, an application that counts or interrupts its own threads misses it.
-        let group = self.top_thread_groups()?.into_iter().next();
-        let thread = self.find_class("java.lang.Thread")?;
-        let thread: Thread<'_> = thread
-            .new_object("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &[&group, &name])?
-            .cast()?;
-        self.disinherit(&thread)?;
+        let thread = self.unstarted_thread(name)?;
         let start =
             Start { runtime: self.runtime(), name: format!("thread {name}"), body: Box::new(body) };
         let (start, priority) = (Box::into_raw(Box::new(start)), sys::JVMTI_THREAD_NORM_PRIORITY);
@@ -55,8 +49,19 @@ impl Live {
         Ok(thread)
     }
 
+    pub(super) fn unstarted_thread(&self, name: &str) -> Result<Thread<'_>> {
+        // In the system group, an application that counts or interrupts its own threads misses it.
+        let group = self.top_thread_groups()?.into_iter().next();
+        let thread = self.find_class("java.lang.Thread")?;
+        let thread: Thread<'_> = thread
+            .new_object("(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &[&group, &name])?
+            .cast()?;
+        self.disinherit(&thread)?;
+        Ok(thread)
+    }
+
     /// Removes what a new thread has taken over from the current one.
-    pub(super) fn disinherit(&self, thread: &Thread<'_>) -> Result {
+    fn disinherit(&self, thread: &Thread<'_>) -> Result {
         let loader = self.system_class_loader()?;
         thread.call::<()>("setContextClassLoader", "(Ljava/lang/ClassLoader;)V", &[&loader])?;
         let class = thread.class()?;

@@ -6,8 +6,8 @@ use super::layout::IS_ARM;
 use super::{Layout, Read, WORD, words};
 
 /// Slots of an interpreted frame, from its frame pointer. That of the bytecode is in the layout.
-const CALLERS_SP: isize = -1;
-const METHOD: isize = -3;
+pub(super) const CALLERS_SP: isize = -1;
+pub(super) const METHOD: isize = -3;
 /// The slot of the frame through which C++ has called Java that leads to the Java frames before it.
 const CALL_WRAPPER: isize = if IS_ARM { -8 } else { -6 };
 

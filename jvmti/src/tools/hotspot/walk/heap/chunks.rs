@@ -13,6 +13,7 @@ use super::{Heap, offset_of, shape_of};
 use crate::ffi::call::{has, jni};
 use crate::hotspot::tables::unsupported;
 use crate::hotspot::view::View;
+use crate::hotspot::walk::frames::{CALLERS_SP, METHOD};
 use crate::hotspot::walk::{End, Frame, Layout, Read, Registers, WORD, words};
 use crate::java::{Class, Object};
 use crate::{Live, Result};
@@ -21,9 +22,6 @@ use crate::{Live, Result};
 const MOST_STEPS: usize = 1 << 13;
 /// The stubs are among the first code that HotSpot makes: within this many bytes of the start.
 const EARLY_CODE: usize = 1 << 20;
-/// The slots of an interpreted frame, as on a stack.
-const CALLERS_SP: isize = -1;
-const METHOD: isize = -3;
 
 static CHUNKS: OnceBox<Chunks> = OnceBox::new();
 
