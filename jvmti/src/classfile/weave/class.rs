@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::annotations::{self, Annotation};
 use super::assembler::Local;
 use super::code::Code;
 use super::constants::Constants;
@@ -102,15 +103,13 @@ impl<'c> ClassFile<'c> {
         self.pool.entries().iter().position(is_it).map(|index| index as u16)
     }
 
-    /// Whether a method bears the annotation of this descriptor, which has no elements.
-    pub(crate) fn is_marked(&self, method: &MethodInfo<'_>, descriptor: &str) -> bool {
-        let Some(at) = method.attribute(&self.pool, "RuntimeVisibleAnnotations") else {
-            return false;
-        };
-        let Some([high, low]) = self.index_of(descriptor).map(u16::to_be_bytes) else {
-            return false;
-        };
-        method.attributes[at].body.windows(4).skip(2).any(|bytes| bytes == [high, low, 0, 0])
+    /// Those that are kept for run time. The JVM drops the others when it retransforms a class. It
+    /// also runs a method whose annotations are malformed, so such a method has none here.
+    pub(crate) fn annotations(&self, index: usize) -> Vec<Annotation> {
+        let method = &self.methods[index];
+        let at = method.attribute(&self.pool, "RuntimeVisibleAnnotations");
+        at.and_then(|at| annotations::read(&method.attributes[at].body, &self.pool).ok())
+            .unwrap_or_default()
     }
 
     /// The class and the interfaces that it names as its supertypes, with slashes.

@@ -6,6 +6,7 @@
 //! depends on the class hierarchy, or on frames, which old JDKs leave out of their own classes.
 #![forbid(unsafe_code)]
 
+mod annotations;
 mod assembler;
 pub(crate) mod bridge;
 mod calls;
@@ -21,6 +22,7 @@ mod splice;
 #[cfg(test)]
 mod tests;
 
+pub use annotations::{Annotation, Element};
 pub(crate) use calls::{OBJECTS, PRIMITIVES, Plan, Timing};
 pub(crate) use class::{ClassFile, MethodInfo};
 

@@ -27,7 +27,7 @@ pub fn check(bytes: &[u8]) -> usize {
     let _ =
         (class.name(), class.has_lost_parameters(), class.may_need_more_classes(methods.clone()));
     let probed = Vec::from_iter(methods.clone().map(|index| {
-        class.is_marked(&class.methods[index], "Ljava/lang/Deprecated;");
+        class.annotations(index);
         class.probe(index, "B", index as i32 * 9999, plan(bytes.len() + index)).is_ok()
     }));
     let Some(woven) = class.finish() else {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::selection::Selection;
 use super::shared::{Callbacks, Shared};
 use super::{Call, Engine, Exit, Methods, Probe, Site, clock, counts, natives, readers};
 use crate::classfile::weave::{Plan, Timing};
@@ -149,7 +150,7 @@ impl Builder<'_> {
         }
         plan.compiles_huge =
             flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
-        Probe::install(vm, Shared::new(vm, engine, patterns, plan, callbacks))
+        Probe::install(vm, Shared::new(vm, engine, Selection::new(patterns)?, plan, callbacks))
     }
 }
 

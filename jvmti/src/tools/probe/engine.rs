@@ -199,7 +199,7 @@ impl Engine {
     /// The class must be prepared.
     pub(super) fn interest(&self, class: &Class<'_>) -> Result<Interest> {
         let (_, all) = self.probes();
-        let supertypes = match all.iter().any(|probe| probe.needs_supertypes()) {
+        let supertypes = match all.iter().any(|probe| probe.selection.needs_supertypes()) {
             true => class.supertypes()?.iter().map(Class::name).collect::<Result<_>>()?,
             false => Vec::new(),
         };
@@ -324,10 +324,9 @@ impl Engine {
     }
 
     fn may_be_wanted(&self, class: &str) -> bool {
-        self.probes()
-            .1
-            .iter()
-            .any(|probe| probe.needs_supertypes() || probe.takes_class(class, &[]))
+        self.probes().1.iter().any(|probe| {
+            probe.selection.needs_supertypes() || probe.selection.takes_class(class, &[])
+        })
     }
 
     /// A thread that prepares a class holds its lock, and must not wait for another's retransformation.

@@ -112,7 +112,7 @@ impl Probe {
     /// The patterns that have selected no method so far. A class that is loaded later may still
     /// match, so ask when there is a report to write.
     pub fn unmatched(&self) -> Vec<&Methods> {
-        self.shared.unmatched().collect()
+        self.shared.selection.unmatched().collect()
     }
 }
 
@@ -127,7 +127,7 @@ impl Drop for Probe {
 
 impl fmt::Debug for Probe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let patterns = Vec::from_iter(self.shared.patterns());
+        let patterns = Vec::from_iter(self.shared.selection.patterns());
         f.debug_struct("Probe").field("patterns", &patterns).finish_non_exhaustive()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::shared::{Declared, Shared};
+use super::refusals::HIDDEN;
+use super::shared::{Declared, Owner, Shared};
 use super::table;
 
 /// The tag of a class that a thread is retransforming. That thread looks at it again afterwards.
@@ -35,13 +36,21 @@ pub(super) struct Interest {
 
 impl Interest {
     pub(super) fn new(all: &[Arc<Shared>], class: String, supertypes: Vec<String>) -> Self {
-        let probes = all.iter().filter(|it| it.takes_class(&class, &supertypes)).cloned().collect();
+        let probes = all
+            .iter()
+            .filter(|it| it.selection.takes_class(&class, &supertypes))
+            .cloned()
+            .collect();
         Self { probes, class, supertypes }
+    }
+
+    pub(super) fn owner<'s>(&'s self, methods: &'s [Declared]) -> Owner<'s> {
+        Owner { name: &self.class, supertypes: &self.supertypes, methods }
     }
 
     pub(super) fn choose(&self, methods: &[Declared]) -> Vec<Choice> {
         let choose = |probe: &Arc<Shared>| {
-            let chosen = probe.select(&self.class, &self.supertypes, methods);
+            let chosen = probe.select(self.owner(methods));
             (!chosen.is_empty()).then(|| (probe.clone(), chosen))
         };
         self.probes.iter().filter_map(choose).collect()
@@ -50,12 +59,19 @@ impl Interest {
     /// Whether a class with this tag has all that these probes can want, whatever its methods are.
     pub(super) fn is_met_by(&self, tag: i64) -> bool {
         let all = Vec::from_iter(self.probes.iter().map(|probe| (probe.clone(), Vec::new())));
-        tag == fingerprint(&all) && !self.probes.iter().any(|probe| probe.needs_supertypes())
+        tag == fingerprint(&all)
+            && !self.probes.iter().any(|probe| probe.selection.needs_supertypes())
     }
 
     pub(super) fn skip(&self, choices: &[Choice], methods: &[Declared], reason: &str) {
         for (probe, chosen) in choices {
-            chosen.iter().for_each(|&index| probe.skip(&self.class, &methods[index], reason));
+            // Nobody sees a hidden class's file, and those behind lambdas have no annotations.
+            let is_guess = reason == HIDDEN && probe.reads_class_files();
+            for &index in chosen {
+                if !is_guess || probe.accepts(self.owner(methods), index, &[]) {
+                    probe.skip(&self.class, &methods[index], reason);
+                }
+            }
         }
     }
 }

@@ -59,12 +59,14 @@ mod recompile;
 mod refusals;
 mod rewrite;
 mod roster;
+mod selection;
 mod shared;
 mod site;
 mod supertypes;
 mod table;
 mod unloading;
 
+pub use crate::classfile::weave::{Annotation, Element};
 pub use builder::Builder;
 pub use call::{Call, Exit, Outcome};
 pub(crate) use engine::Engine;

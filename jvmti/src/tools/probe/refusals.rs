@@ -22,7 +22,7 @@ const VITAL: Reason = "the JVM, or probes themselves, depend on its running undi
 
 /// The annotations by which JDK 9 and later mark an intrinsic.
 pub(super) const INTRINSIC_MARKS: [&str; 2] =
-    ["Ljdk/internal/vm/annotation/IntrinsicCandidate;", "Ljdk/internal/HotSpotIntrinsicCandidate;"];
+    ["jdk.internal.vm.annotation.IntrinsicCandidate", "jdk.internal.HotSpotIntrinsicCandidate"];
 
 /// Rows of class patterns and name patterns.
 type List = &'static [(&'static str, &'static str)];

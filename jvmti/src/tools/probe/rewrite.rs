@@ -73,7 +73,8 @@ impl<'s> Subject<'s> {
         let (version, all) = engine.probes();
         let Some(name) = (!all.is_empty()).then(name).flatten() else { return Ok(None) };
         let mut interest = Interest::new(&all, name, Vec::new());
-        let is_parsed = !interest.probes.is_empty() || all.iter().any(|it| it.needs_supertypes());
+        let is_parsed =
+            !interest.probes.is_empty() || all.iter().any(|it| it.selection.needs_supertypes());
         let Some(Some((class, methods))) = is_parsed.then(|| self.parse(&interest)) else {
             return Ok(None);
         };
@@ -82,7 +83,8 @@ impl<'s> Subject<'s> {
             interest.skip(&interest.choose(&methods), &methods, HIDDEN);
             return Ok(None);
         }
-        let may_want = |probe: &Arc<Shared>| methods.iter().any(|it| probe.may_want(&it.0));
+        let may_want =
+            |probe: &Arc<Shared>| methods.iter().any(|it| probe.selection.may_want(&it.0));
         let mut is_undecided = all.iter().any(may_want);
         // Java could spoil the JDK's linking while the boot loader loads a class.
         if let Some(found) =
@@ -183,11 +185,15 @@ fn apply(
     let mut class = weave::ClassFile::parse(bytes).ok()?;
     for &index in chosen {
         let names = names(&interest.class, &methods[index]);
-        let mut weave = || {
-            if INTRINSIC_MARKS.iter().any(|mark| class.is_marked(&class.methods[index], mark)) {
+        let marks = class.annotations(index);
+        if probe.reads_class_files() && !probe.accepts(interest.owner(methods), index, &marks) {
+            continue;
+        }
+        let weave = || {
+            if marks.iter().any(|mark| INTRINSIC_MARKS.contains(&mark.class())) {
                 return Err(INTRINSIC);
             }
-            let number = lock(&probe.roster).number(probe, &names)?;
+            let number = lock(&probe.roster).number(probe, &names, marks)?;
             probe.engine.note_growth();
             class.probe(index, bridge, number, probe.plan)
         };

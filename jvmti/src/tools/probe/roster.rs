@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::shared::Shared;
 use super::site::{Names, merged_names};
 use super::table::Withdrawn;
-use super::{Site, Skipped, counts, table};
+use super::{Annotation, Site, Skipped, counts, table};
 use crate::classfile::weave::Reason;
 
 const UNCHANGED: &str = "the JVM did not change its class: ";
@@ -47,9 +47,10 @@ impl Roster {
         Self { counts, ..Self::default() }
     }
 
-    fn new_site(&mut self, names: Names) -> Site {
+    fn new_site(&mut self, names: Names, annotations: Vec<Annotation>) -> Site {
         let index = self.free_indices.pop();
-        Site::new(index.unwrap_or_else(|| (self.next_index, self.next_index += 1).0), names)
+        let index = index.unwrap_or_else(|| (self.next_index, self.next_index += 1).0);
+        Site::new(index, names, annotations)
     }
 
     fn read(&self, number: i32) -> u64 {
@@ -57,14 +58,19 @@ impl Roster {
     }
 
     /// The number that a method is to pass.
-    pub(super) fn number(&mut self, probe: &Arc<Shared>, names: &Names) -> Result<i32, Reason> {
+    pub(super) fn number(
+        &mut self,
+        probe: &Arc<Shared>,
+        names: &Names,
+        annotations: Vec<Annotation>,
+    ) -> Result<i32, Reason> {
         if let Some(row) = self.rows.get_mut(names) {
             row.is_fresh = true;
             return Ok(row.number);
         } else if self.is_closed {
             return Err("the probe has been removed");
         }
-        let site = self.new_site(names.clone());
+        let site = self.new_site(names.clone(), annotations);
         let number = table::publish(probe, &site)?;
         if self.counts {
             counts::provide(number);
@@ -151,7 +157,8 @@ impl Roster {
         let gone = self.rows.values().filter(|row| is_gone(row.site.class(), row.is_fresh));
         let gone =
             Some(Vec::from_iter(gone.map(|row| row.site.clone()))).filter(|it| !it.is_empty())?;
-        let merged = self.merged.take().unwrap_or_else(|| (self.new_site(merged_names()), 0));
+        let merged =
+            self.merged.take().unwrap_or_else(|| (self.new_site(merged_names(), Vec::new()), 0));
         Some((gone, self.merged.insert(merged).0.clone()))
     }
 

@@ -1,7 +1,7 @@
 //! What a probe's handle, the engine and the table of sites share.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use super::engine::Held;
@@ -9,8 +9,9 @@ use super::freeing::{Garbage, free_later};
 use super::natives::{OnEnter, OnExit};
 use super::refusals::{self, refusal};
 use super::roster::Roster;
+use super::selection::{Candidate, Selection};
 use super::site::Names;
-use super::{Engine, Methods, Site};
+use super::{Annotation, Engine, Site};
 use crate::Env;
 use crate::classfile::weave::{Plan, Reason};
 use crate::java::Modifiers;
@@ -44,13 +45,27 @@ pub(super) struct Shared {
     pub(super) given: Mutex<Option<Vec<Held>>>,
     /// Why it stays out of the JDK's classes, if it does.
     spares_jdk: Option<Reason>,
-    /// Each pattern, and whether it has selected a method.
-    patterns: Vec<(Methods, AtomicBool)>,
+    pub(super) selection: Selection,
     pub(super) roster: Mutex<Roster>,
 }
 
 /// A method's name, descriptor and flags.
 pub(super) type Declared = (String, String, Modifiers);
+
+/// A class whose methods are to be chosen from.
+#[derive(Clone, Copy)]
+pub(super) struct Owner<'s> {
+    pub(super) name: &'s str,
+    pub(super) supertypes: &'s [String],
+    pub(super) methods: &'s [Declared],
+}
+
+impl<'s> Owner<'s> {
+    fn candidate(self, index: usize) -> Candidate<'s> {
+        let (name, descriptor, _) = &self.methods[index];
+        Candidate { class: self.name, supertypes: self.supertypes, name, descriptor }
+    }
+}
 
 pub(super) fn names(class: &str, (name, descriptor, _): &Declared) -> Names {
     [stem(class), name, descriptor].map(str::to_owned)
@@ -65,7 +80,7 @@ impl Shared {
     pub(super) fn new(
         env: &Env,
         engine: &'static Engine,
-        patterns: Vec<Methods>,
+        selection: Selection,
         plan: Plan,
         callbacks: Callbacks,
     ) -> Arc<Self> {
@@ -80,60 +95,41 @@ impl Shared {
             late: 0.into(),
             given: Mutex::default(),
             spares_jdk: refusals::of_whole_jdk(env, plan),
-            patterns: patterns.into_iter().map(|pattern| (pattern, false.into())).collect(),
+            selection,
             roster: Mutex::new(Roster::new(plan.counts)),
         })
     }
 
-    pub(super) fn patterns(&self) -> impl Iterator<Item = &Methods> {
-        self.patterns.iter().map(|it| &it.0)
+    /// Whether it takes a class file to tell which methods it wants. JVMTI gives no annotations.
+    pub(super) fn reads_class_files(&self) -> bool {
+        self.selection.needs_annotations()
     }
 
-    pub(super) fn unmatched(&self) -> impl Iterator<Item = &Methods> {
-        self.patterns.iter().filter(|(_, has_matched)| !has_matched.load(Relaxed)).map(|it| &it.0)
-    }
-
-    pub(super) fn needs_supertypes(&self) -> bool {
-        self.patterns.iter().any(|(pattern, _)| pattern.has_subtypes)
-    }
-
-    /// Whether a class with this method may turn out to be a subtype that is wanted.
-    pub(super) fn may_want(&self, name: &str) -> bool {
-        self.patterns.iter().any(|(pattern, _)| pattern.has_subtypes && pattern.takes_name(name))
-    }
-
-    pub(super) fn takes_class(&self, class: &str, supertypes: &[String]) -> bool {
-        self.patterns.iter().any(|(pattern, _)| pattern.takes_class(class, supertypes))
-    }
-
-    /// The indices of the methods to rewrite. Those that are selected but refused are noted.
-    pub(super) fn select(
-        &self,
-        class: &str,
-        supertypes: &[String],
-        all: &[Declared],
-    ) -> Vec<usize> {
-        let patterns = self.patterns.iter().filter(|it| it.0.takes_class(class, supertypes));
-        let patterns: Vec<_> = patterns.collect();
-        let is_chosen = |&index: &usize| {
-            let (name, descriptor, modifiers) = &all[index];
-            let taking = patterns.iter().filter(|it| it.0.takes_method(name, descriptor));
-            if taking.clone().map(|(_, has_matched)| has_matched.store(true, Relaxed)).count() == 0
-            {
-                return false;
-            }
-            let is_target = |it: &Declared| it.0 == *name && !it.2.contains(Modifiers::BRIDGE);
-            let is_bridge = modifiers.contains(Modifiers::BRIDGE) && all.iter().any(is_target);
-            let why = refusal(class, name, *modifiers).or(is_bridge.then_some(refusals::BRIDGE));
-            let why = why.or(self.spares_jdk.filter(|_| refusals::is_of_jdk(class)));
-            let Some(reason) = why else { return true };
-            let lacks_plus = modifiers.contains(Modifiers::ABSTRACT)
-                && taking.clone().all(|(pattern, _)| !pattern.has_subtypes);
-            let advice = if lacks_plus { TRY_SUBTYPES } else { "" };
-            self.skip(class, &all[index], &format!("{reason}{advice}"));
-            false
+    /// The indices of the methods to rewrite, or of those to [look at](Self::reads_class_files).
+    pub(super) fn select(&self, class: Owner<'_>) -> Vec<usize> {
+        let is_chosen = |&index: &usize| match self.reads_class_files() {
+            true => self.selection.may_take(class.candidate(index)),
+            false => self.accepts(class, index, &[]),
         };
-        (0..all.len()).filter(is_chosen).collect()
+        (0..class.methods.len()).filter(is_chosen).collect()
+    }
+
+    /// Whether to rewrite a method. One that is selected but refused is noted.
+    pub(super) fn accepts(&self, class: Owner<'_>, index: usize, marks: &[Annotation]) -> bool {
+        let Some(has_plus) = self.selection.take(class.candidate(index), marks) else {
+            return false;
+        };
+        let method @ (name, _, modifiers) = &class.methods[index];
+        let is_target = |it: &Declared| it.0 == *name && !it.2.contains(Modifiers::BRIDGE);
+        let is_bridge =
+            modifiers.contains(Modifiers::BRIDGE) && class.methods.iter().any(is_target);
+        let why = refusal(class.name, name, *modifiers).or(is_bridge.then_some(refusals::BRIDGE));
+        let why = why.or(self.spares_jdk.filter(|_| refusals::is_of_jdk(class.name)));
+        let Some(reason) = why else { return true };
+        let lacks_plus = modifiers.contains(Modifiers::ABSTRACT) && !has_plus;
+        let advice = if lacks_plus { TRY_SUBTYPES } else { "" };
+        self.skip(class.name, method, &format!("{reason}{advice}"));
+        false
     }
 
     pub(super) fn skip(&self, class: &str, method: &Declared, reason: &str) {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Annotation;
+
 /// A class's name, a method's name and its descriptor.
 pub(super) type Names = [String; 3];
 
@@ -17,11 +19,11 @@ pub(super) fn merged_names() -> Names {
 /// It displays as `java.util.HashMap::put(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;`.
 /// The site `[unloaded]::*` stands for those whose [classes are gone](super::Builder::on_unload).
 #[derive(Clone)]
-pub struct Site(Arc<(usize, Names)>);
+pub struct Site(Arc<(usize, Names, Box<[Annotation]>)>);
 
 impl Site {
-    pub(super) fn new(index: usize, names: Names) -> Self {
-        Self(Arc::new((index, names)))
+    pub(super) fn new(index: usize, names: Names, annotations: Vec<Annotation>) -> Self {
+        Self(Arc::new((index, names, annotations.into())))
     }
 
     pub(super) fn names(&self) -> &Names {
@@ -47,6 +49,17 @@ impl Site {
     /// The method's descriptor, as in `(I)Ljava/lang/String;`.
     pub fn descriptor(&self) -> &str {
         &self.names()[2]
+    }
+
+    /// The method's own annotations that have `RetentionPolicy.RUNTIME`. Where classes share the site,
+    /// they are those of the first that was probed.
+    pub fn annotations(&self) -> &[Annotation] {
+        &self.0.2
+    }
+
+    /// The one of the [`annotations`](Self::annotations) that has this type, such as `com.shop.Traced`.
+    pub fn annotation(&self, class: &str) -> Option<&Annotation> {
+        self.annotations().iter().find(|it| it.class() == class)
     }
 }
 
