@@ -1,9 +1,10 @@
 //! Where exceptions become errors, and errors exceptions.
 
 use super::handle::JdkClass;
-use super::{Global, Object};
+use super::{Global, Object, Value};
 use crate::context::Need;
 use crate::context::state::{self, Marks};
+use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
 use crate::{Env, Error, ErrorKind, Live, Result};
 
@@ -88,6 +89,35 @@ impl Object<'_> {
 }
 
 impl Error {
+    /// Makes an error of kind [`Exception`](ErrorKind::Exception). A
+    /// [native method](super::Class::bind_native) that returns it throws that very object.
+    ///
+    /// If the object is no `Throwable`, the error is a [`TypeMismatch`](ErrorKind::TypeMismatch) that
+    /// says so.
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// # struct Gate;
+    /// # impl Gate {
+    /// // static native void open(String path) throws IOException;
+    /// fn open(&self, vm: &Live, path: String) -> Result {
+    ///     Err(Error::from_exception(&vm.new_exception("java.io.FileNotFoundException", &path)?))
+    /// }
+    /// # }
+    /// ```
+    #[doc(alias = "Throw")]
+    pub fn from_exception(exception: &Object<'_>) -> Self {
+        let env = exception.env();
+        let kept = match THROWABLE.require(exception).and_then(|()| Global::new(exception)) {
+            Ok(kept) => kept,
+            Err(error) => return error.context("the exception"),
+        };
+        let text = env.java(|jni| env.describe(jni, exception)).ok().flatten();
+        let text = text.or_else(|| exception.class().ok()?.name().ok());
+        Self::new(ErrorKind::Exception, text.as_deref().unwrap_or("an exception"))
+            .with_exception(Some(kept))
+    }
+
     /// Whether Java threw exactly this class.
     pub(crate) fn is_exception(&self, env: &Env, class: &str) -> bool {
         env.live()
@@ -97,6 +127,41 @@ impl Error {
 }
 
 impl Live {
+    /// Makes an exception, for [`Error::from_exception`] or a probe to throw.
+    ///
+    /// The name means what it does to the running method: in a native method, that method, and in a
+    /// probe's callback, the probed one. If its loader has no such class, those of its callers are
+    /// asked, and then [`find_class`](Self::find_class).
+    ///
+    /// It uses the constructor that takes a `String`, a `String` and a cause, or nothing. Fails with
+    /// [`NotFound`](ErrorKind::NotFound) if there is no such class or constructor, and with
+    /// [`TypeMismatch`](ErrorKind::TypeMismatch) if the class is no `Throwable`.
+    #[doc(alias = "ThrowNew")]
+    pub fn new_exception(&self, class: &str, message: &str) -> Result<Object<'_>> {
+        let found = self.find_class_as_caller(class)?;
+        if !found.is_subtype_of(&self.resolve(None, "Ljava/lang/Throwable;", false)?) {
+            fail!(TypeMismatch, "{class} is no exception: it does not extend java.lang.Throwable");
+        }
+        let is_absent =
+            |made: &Result<_>| matches!(made, Err(e) if e.kind() == ErrorKind::NotFound);
+        let mut made = found.new_object("(Ljava/lang/String;)V", &[&message]);
+        if is_absent(&made) {
+            let takes = "(Ljava/lang/String;Ljava/lang/Throwable;)V";
+            made = found.new_object(takes, &[&message, &Value::Null]);
+        }
+        if is_absent(&made) {
+            made = found.new_object("()V", &[]);
+            made = made.and_then(|it| it.set_exception_message(message).map(|()| it));
+        }
+        if is_absent(&made) {
+            fail!(
+                NotFound,
+                "{class} has no constructor that takes a message or nothing; use `new_object`"
+            );
+        }
+        made
+    }
+
     /// Lets the Java that `body` calls through this context raise the agent's own events, which are
     /// otherwise dropped or delayed. A handler that does this for its own event will recurse.
     pub fn with_events<T>(&self, body: impl FnOnce() -> T) -> T {

@@ -76,6 +76,27 @@ impl Live {
         }
     }
 
+    /// Loads a class through the first loader on the current thread's stack that has it, without
+    /// initialising it. If none has, it is left to [`find_class`](Self::find_class).
+    pub(super) fn find_class_as_caller(&self, name: &str) -> Result<Class<'_>> {
+        let descriptor = signature::descriptor_of(name);
+        // No loader of the application's can have a class of its own in `java`.
+        if !descriptor.starts_with('L') || descriptor.starts_with("Ljava/") {
+            return self.find_class(name);
+        }
+        let mut asked = Vec::new();
+        for frame in (0..).map_while(|depth| self.frame(depth).ok()) {
+            let loader = frame.location().method().class()?.loader()?;
+            let Some(loader) = loader.filter(|loader| !asked.contains(loader)) else { continue };
+            match self.resolve(Some(&loader), &descriptor, false) {
+                Err(error) if error.is_exception(self, "java.lang.ClassNotFoundException") => {}
+                found => return found,
+            }
+            asked.push(loader);
+        }
+        self.find_class(name)
+    }
+
     fn home_loader(&self) -> Result<Option<ClassLoader<'_>>> {
         let home = lock(&self.runtime().home_loader).clone();
         home.map_or(Ok(None), |home| home.get(self))

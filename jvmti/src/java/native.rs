@@ -74,7 +74,7 @@ impl Class<'_> {
     /// may load other classes. It does not initialise it, so a static initialiser can call the method.
     ///
     /// An error or a panic reaches the Java caller as a `RuntimeException`, or as the exception
-    /// behind the error.
+    /// behind the error. To choose one, return [`Error::from_exception`].
     ///
     /// ```standalone_crate
     /// use jvmti::prelude::*;

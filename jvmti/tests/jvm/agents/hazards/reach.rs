@@ -16,6 +16,17 @@ pub(crate) fn message(_: &mut Load<'_>) -> Result<Hooks> {
     }))
 }
 
+pub(crate) fn chosen_exceptions(_: &mut Load<'_>) -> Result<Hooks> {
+    fn raise(_: &Hooks, vm: &Live, what: Object<'_>) -> Result {
+        let exception = match what.read_string() {
+            Ok(class) => vm.new_exception(&class, "no")?,
+            Err(_) => what,
+        };
+        Err(Error::from_exception(&exception))
+    }
+    Ok(Hooks::of_call(|_, _, class| class.unwrap().cast::<Class>()?.bind_native("raise", raise)))
+}
+
 pub(crate) fn early_binding(_: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks::of_call(|vm, _, bytes| {
         let mut bytes: Vec<u8> = bytes.unwrap().cast::<Array>()?.to_vec()?;

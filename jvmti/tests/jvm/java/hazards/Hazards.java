@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public class Hazards {
     static final ThreadGroup GROUP = Thread.currentThread().getThreadGroup();
 
-    static native void agent(int step, Object argument);
+    public static native void agent(int step, Object argument);
 
     public static void main(String[] args) throws Exception {
         int dot = args[0].indexOf('.');

@@ -28,7 +28,7 @@ use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 fn program() -> Program {
     let others = [
         "Victim", "Blocker", "Answers", "Arenas", "Exits", "Frames", "Loading", "Quirks", "Reach",
-        "Stored", "Workers",
+        "Stored", "Throwing", "Workers",
     ];
     let file = |class| format!("java/hazards/{class}.java");
     others.map(file).iter().fold(Program::file(file("Hazards")), Program::and_file)

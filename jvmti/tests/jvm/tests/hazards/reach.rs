@@ -20,6 +20,30 @@ fn an_exception_gets_a_new_message() {
 }
 
 #[test]
+fn a_native_method_throws_the_exception_that_the_agent_chose() {
+    let expected = [
+        "java.io.IOException: no",
+        "java.sql.SQLException: no",
+        "java.lang.AssertionError: no",
+        "Throwing$Declined: no",
+        "Throwing$Caused: no",
+        "Throwing$Bare: no",
+        "java.lang.RuntimeException: Throwing$Coded has no constructor that takes a message or \
+         nothing; use `new_object`",
+        "java.lang.RuntimeException: Throwing$Plain is no exception: it does not extend \
+         java.lang.Throwable",
+        "java.lang.RuntimeException: int is no exception: it does not extend java.lang.Throwable",
+        "java.lang.RuntimeException: cannot find class no.Such",
+        "the same: true",
+        "java.lang.RuntimeException: the exception: expected java.lang.Throwable, found \
+         java.lang.Integer",
+        "its own: true",
+        "done",
+    ];
+    expect("chosen_exceptions", "Throwing.choose", &expected);
+}
+
+#[test]
 fn a_native_method_is_bound_before_its_class_is_initialised() {
     expect("early_binding", "Reach.early", &["bind: ok", "initialised with 42", "done"]);
 }

@@ -23,6 +23,7 @@ actions!(
     use_typed_method,
     use_reflection,
     set_message,
+    make_exception,
 );
 
 /// Asks an object what can be asked of its kind.
@@ -171,4 +172,13 @@ fn use_reflection(scene: &Scene<'_>) -> Result {
 fn set_message(scene: &Scene<'_>) -> Result {
     let _ = scene.object()?.set_exception_message("changed");
     scene.get::<Object>("STOP")?.set_exception_message("stop")
+}
+
+fn make_exception(scene: &Scene<'_>) -> Result {
+    let vm = scene.vm()?;
+    let class = scene.pick(["java.io.IOException", "Torture", "no.Such"])?;
+    let made = vm.new_exception(class, "made").or_else(|_| scene.get::<Object>("STOP"))?;
+    let error = Error::from_exception(&made);
+    assert!(error.exception(vm).is_none_or(|kept| kept == made));
+    Ok(())
 }
