@@ -127,6 +127,8 @@ pub mod prelude {
     };
     pub use crate::java::{Class, Field, Global, Location, Method, MethodId, Object, Value};
     pub use crate::output::Output;
+    #[cfg(feature = "probe")]
+    pub use crate::probe::{Call, Exit, Hit, Lines, Methods, Outcome, Probe};
     pub use crate::thread::Thread;
     pub use crate::{
         Agent, Capabilities, Delivery, Env, Error, ErrorKind, Event, Guard, Live, Load, Options,

@@ -160,6 +160,17 @@ impl Live {
 }
 
 impl<'a> Array<'a> {
+    /// A cast to `Object[]`, which spares the array's first use a look at its class.
+    #[cfg(feature = "probe")]
+    pub(crate) fn of_objects(object: super::Object<'a>) -> Result<Self> {
+        static CLASS: JdkClass = JdkClass::new("java.lang.Object[]");
+        CLASS.require(&object)?;
+        // SAFETY: it is an array.
+        let array: Self = unsafe { super::handle::sealed::Typed::wrap(object) };
+        array.element.set(b'L');
+        Ok(array)
+    }
+
     /// The number of elements.
     #[doc(alias = "GetArrayLength")]
     #[inline]

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::fail;
 
-pub(super) const OBJECT: &str = "Ljava/lang/Object;";
+pub(crate) const OBJECT: &str = "Ljava/lang/Object;";
 
 const PRIMITIVES: [(&str, &str); 9] = [
     ("Z", "boolean"),

@@ -2,17 +2,32 @@
 //!
 //! Those calls are straight code, so the two versions have the same jumps, returns and calls of
 //! constructors, in the same order. Between two of those, the method's own instructions stay together.
+//! What a probe adds that is not like that, it marks as an *aside*, and those are passed over.
 
 use super::instruction_starts;
 
 /// No probes put this many instructions in front of a method's own.
 const FURTHEST: isize = 1024;
 
+/// `sipush 0; pop`, which no compiler writes, and `nop`.
+pub(crate) const ASIDE_BEGINS: &[u8] = &[0x11, 0, 0, 0x57];
+pub(crate) const ASIDE_ENDS: &[u8] = &[0x00];
+
 type Instruction<'c> = (usize, &'c [u8]);
 
 fn instructions(code: &[u8]) -> Vec<Instruction<'_>> {
     let ends = instruction_starts(code).skip(1).chain([code.len()]);
-    instruction_starts(code).zip(ends).map(|(at, end)| (at, &code[at..end])).collect()
+    let (mut own, mut is_aside) = (Vec::new(), false);
+    for (at, end) in instruction_starts(code).zip(ends) {
+        if is_aside {
+            is_aside = code[at..end] != *ASIDE_ENDS;
+        } else if code[at..].starts_with(ASIDE_BEGINS) {
+            is_aside = true;
+        } else {
+            own.push((at, &code[at..end]));
+        }
+    }
+    own
 }
 
 fn ends_stretch((_, bytes): &Instruction<'_>) -> bool {
@@ -23,6 +38,7 @@ fn ends_stretch((_, bytes): &Instruction<'_>) -> bool {
 /// it is that of a neighbour. Whatever the two are, the result begins an instruction.
 pub(crate) fn follow(old: &[u8], index: usize, new: &[u8]) -> Option<usize> {
     let (old, new) = (instructions(old), instructions(new));
+    let index = old.iter().find(|it| it.0 >= index)?.0;
     let mut pairs = old.split_inclusive(ends_stretch).zip(new.split_inclusive(ends_stretch));
     let (from, to) = pairs.find(|(from, _)| from.iter().any(|it| it.0 == index))?;
     let (at, last) = (from.iter().position(|it| it.0 == index)?, to.last()?);

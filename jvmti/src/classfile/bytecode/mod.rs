@@ -3,9 +3,12 @@
 pub(crate) mod flow;
 mod follow;
 mod pool;
+pub(crate) mod stack;
 mod uses;
 
 pub(crate) use follow::follow;
+#[cfg(feature = "probe")]
+pub(crate) use follow::{ASIDE_BEGINS, ASIDE_ENDS};
 pub(crate) use pool::Pool;
 pub(crate) use uses::Body;
 

@@ -6,9 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use super::flow::{access, successors, u16_at, width};
+use super::flow::{access, successors};
+use super::stack::{opcode, operands, shuffle};
 use super::{Pool, instruction_starts};
-use crate::java::{LocalVariable, signature};
+use crate::java::LocalVariable;
 
 /// The descriptors of which the object must fit one. Empty where no object will do.
 pub(crate) type Need = Vec<String>;
@@ -42,16 +43,6 @@ enum Fate {
 }
 
 const OBJECTS: &str = "[Ljava/lang/Object;";
-
-/// The slots that opcodes 0x00 to 0xb1 pop, and that they push, 64 to a line. `?` is a [`shuffle`].
-const POPS: &[u8; 178] = b"\
-    0000000000000000000000000000000000000000000000222222221212111112\
-    2221111222211113434333312???????24242424242424242424121223232324\
-    24240111222111222111422441111112222222200011121210";
-const PUSHES: &[u8; 178] = b"\
-    0111111112211122111121212111112222111122221111121211110000000000\
-    0000000000000000000000000???????12121212121212121212121212121212\
-    12120212112122121111111110000000000000001000000000";
 
 impl Body<'_> {
     /// Each use of an object that is put in `variable`, with the index of its instruction.
@@ -117,13 +108,13 @@ impl Body<'_> {
             }
             (Position::Local(_), _) => return Some(Fate::Goes(vec![position])),
         };
-        let opcode = self.code[if self.code[at] == 0xc4 { at + 1 } else { at }];
+        let opcode = opcode(self.code, at)?;
         if let Some((pops, order)) = shuffle(opcode) {
             let copies = (0..order.len()).filter(|&to| order[to] == below);
             let moved = below.checked_sub(pops).map(|deeper| deeper + order.len());
             return Some(Fate::Goes(copies.chain(moved).map(Position::Stack).collect()));
         }
-        let (operands, pushes) = self.operands(at, opcode)?;
+        let (operands, pushes) = operands(self.code, at, &self.pool, self.class)?;
         let Some(operand) = operands.iter().rev().nth(below) else {
             return Some(Fate::Goes(vec![Position::Stack(below - operands.len() + pushes)]));
         };
@@ -147,52 +138,4 @@ impl Body<'_> {
             _ => Fate::Needs(vec![operand.clone()?]),
         })
     }
-
-    /// The slots that the instruction pops, deepest first, each with the type of reference that the
-    /// constant pool declares for it; and how many slots it pushes.
-    fn operands(&self, at: usize, opcode: u8) -> Option<(Vec<Option<String>>, usize)> {
-        let (pops, pushes) = match opcode {
-            ..=0xb1 => (POPS[usize::from(opcode)] - b'0', PUSHES[usize::from(opcode)] - b'0'),
-            0xb2..=0xba => return self.member_operands(opcode, u16_at(self.code, at + 1)?),
-            0xbb | 0xc9 => (0, 1),
-            0xbc..=0xbe | 0xc0 | 0xc1 => (1, 1),
-            0xc5 => (*self.code.get(at + 3)?, 1),
-            0xc8 => (0, 0),
-            _ => (1, 0),
-        };
-        Some((vec![None; pops.into()], pushes.into()))
-    }
-
-    fn member_operands(&self, opcode: u8, index: u16) -> Option<(Vec<Option<String>>, usize)> {
-        let (name, descriptor) = self.pool.member(index)?;
-        let (takes, gives) = match opcode {
-            0xb2 | 0xb4 => (Vec::new(), &*descriptor),
-            0xb3 | 0xb5 => (vec![&*descriptor], "V"),
-            _ => signature::split_method(&descriptor).ok()?,
-        };
-        let mut operands = match opcode {
-            0xb2 | 0xb3 | 0xb8 | 0xba => Vec::new(),
-            0xb7 => vec![(name != "<init>").then(|| self.class.to_owned())],
-            _ => vec![Some(self.pool.holder(index)?)],
-        };
-        for declared in takes {
-            let code = signature::code(declared);
-            operands.extend(vec![(code == b'L').then(|| declared.to_owned()); width(code)]);
-        }
-        Some((operands, width(signature::code(gives))))
-    }
-}
-
-/// For `dup` and its like: the slots that it pops, and from the top down, which of them it pushes.
-fn shuffle(opcode: u8) -> Option<(usize, &'static [usize])> {
-    Some(match opcode {
-        0x59 => (1, &[0, 0]),
-        0x5a => (2, &[0, 1, 0]),
-        0x5b => (3, &[0, 1, 2, 0]),
-        0x5c => (2, &[0, 1, 0, 1]),
-        0x5d => (3, &[0, 1, 2, 0, 1]),
-        0x5e => (4, &[0, 1, 2, 3, 0, 1]),
-        0x5f => (2, &[1, 0]),
-        _ => return None,
-    })
 }

@@ -2,6 +2,8 @@
 
 use super::constants::Constants;
 use super::reader::put;
+use crate::classfile::bytecode::{ASIDE_BEGINS, ASIDE_ENDS};
+use crate::java::signature;
 
 /// The opcodes that are named outside this file.
 pub(super) mod op {
@@ -13,13 +15,14 @@ pub(super) mod op {
 
     opcodes! {
         ACONST_NULL = 0x01, LCONST_0 = 0x09, BIPUSH = 0x10, SIPUSH = 0x11, LDC_W = 0x13,
-        LALOAD = 0x2f, LASTORE = 0x50, AASTORE = 0x53, POP = 0x57, POP2 = 0x58, DUP = 0x59, DUP2 = 0x5c,
+        IALOAD = 0x2e, LALOAD = 0x2f, FALOAD = 0x30, DALOAD = 0x31, AALOAD = 0x32,
+        LASTORE = 0x50, AASTORE = 0x53, POP = 0x57, POP2 = 0x58, DUP = 0x59, DUP2 = 0x5c,
         IADD = 0x60, LADD = 0x61, LSUB = 0x65, LMUL = 0x69, ISHL = 0x78, IUSHR = 0x7c, IAND = 0x7e,
         LAND = 0x7f, I2L = 0x85, L2I = 0x88, LCMP = 0x94, IFEQ = 0x99, IFNE = 0x9a, IFLT = 0x9b, JSR = 0xa8,
         TABLESWITCH = 0xaa, LOOKUPSWITCH = 0xab, IRETURN = 0xac, ARETURN = 0xb0, RETURN = 0xb1, GETSTATIC = 0xb2,
         PUTSTATIC = 0xb3, INVOKEVIRTUAL = 0xb6, INVOKESPECIAL = 0xb7, INVOKESTATIC = 0xb8,
-        NEW = 0xbb, NEWARRAY = 0xbc, ANEWARRAY = 0xbd, ATHROW = 0xbf, IFNULL = 0xc6,
-        IFNONNULL = 0xc7, GOTO_W = 0xc8, JSR_W = 0xc9,
+        NEW = 0xbb, NEWARRAY = 0xbc, ANEWARRAY = 0xbd, ATHROW = 0xbf, CHECKCAST = 0xc0,
+        MONITOREXIT = 0xc3, IFNULL = 0xc6, IFNONNULL = 0xc7, GOTO_W = 0xc8, JSR_W = 0xc9,
     }
 
     /// The operand of `newarray`.
@@ -116,6 +119,24 @@ impl<'p> Assembler<'p> {
 
     pub(super) fn call(&mut self, class: &str, name: &str, descriptor: &str) -> &mut Self {
         self.member(op::INVOKESTATIC, class, name, descriptor)
+    }
+
+    pub(super) fn cast(&mut self, descriptor: &str) -> &mut Self {
+        let class = self.constants.class(signature::internal_name(descriptor));
+        self.with(op::CHECKCAST, class)
+    }
+
+    /// Takes a length off the stack, and leaves an `Object[]`.
+    pub(super) fn new_objects(&mut self) -> &mut Self {
+        let element = self.constants.class("java/lang/Object");
+        self.with(op::ANEWARRAY, element)
+    }
+
+    /// Marks code that has a branch, or stands amid the method's own, so that a breakpoint can be
+    /// followed past it.
+    pub(super) fn aside(&mut self, body: impl FnOnce(&mut Self)) -> &mut Self {
+        body(self.ops(ASIDE_BEGINS));
+        self.ops(ASIDE_ENDS)
     }
 
     /// Writes `body` after a branch that leaps over it.

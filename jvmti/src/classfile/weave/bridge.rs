@@ -12,6 +12,25 @@
 //!         if (time >= threshold) exit(…the same…);
 //!     }
 //!
+//!     public static void obey(Object[] cell, long token) {
+//!         if (cell[THROWN] != null) throw (Throwable) cell[THROWN];
+//!         if (token == DENIED) throw new SecurityException(…);
+//!     }
+//!
+//!     public static Object[] open(int gate, int count) {
+//!         if (gates[gate % GATES] != 0) return null;
+//!         return an array of count + 2, with new long[count] at BITS;
+//!     }
+//!
+//!     public static Object[] put(Object[] values, Object or long value, int index) {
+//!         if (values != null) values[VALUES + index], or values[BITS][index] = value;
+//!         return values;
+//!     }
+//!
+//!     public static void line(Object[] values, Object names, int site) {
+//!         if (values != null) { values[NAMES] = names; enter(site, values); }
+//!     }
+//!
 //!     public static void count(int site) {
 //!         long id = Thread.currentThread().tid;
 //!         if (OWNERS[id % LANES] == id) counter(site)[id % LANES]++;
@@ -39,9 +58,9 @@
 //! }
 //! ```
 //!
-//! `enter` and `exit` each come with and without the arguments. The counters are native memory, and
-//! every index into it is masked, because any Java code can call `count`. It calls nothing that can
-//! be probed.
+//! `enter` and `exit` each come with and without the arguments. `open` and `line` give up quietly if the
+//! heap or the stack is full. The counters and the gates are native memory, and every index into it is
+//! masked, because any Java code can call these methods. Only `obey` calls what can be probed.
 //!
 //! The compiler takes `currentThread` and the elements of `KNOWN` for constants, and knows that a
 //! counter is not in `OWNERS`. So methods that are inlined together share most of the work. It cannot
@@ -49,6 +68,7 @@
 
 use super::assembler::{Assembler, Local, op};
 use super::calls::{OBJECT, OBJECTS, PRIMITIVES};
+use super::cell;
 use super::constants::Constants;
 use super::reader::{Attribute, put, put_attributes, put_block};
 use super::splice::slots;
@@ -57,6 +77,7 @@ use crate::classfile::bytecode::flow::width;
 use crate::java::signature;
 
 pub(super) const SYSTEM: &str = "java/lang/System";
+pub(super) const VM_ERROR: &str = "java/lang/VirtualMachineError";
 const THREAD: &str = "java/lang/Thread";
 const PUBLIC_STATIC: u16 = 0x0009;
 const PRIVATE_STATIC: u16 = 0x000a;
@@ -73,7 +94,24 @@ pub(crate) const SLOTS: i32 = (PAGE * PAGES) as i32;
 /// The owner of a lane that has none.
 pub(crate) const FREE: i64 = -1;
 
-/// The addresses of three arrays of 64-bit words.
+/// How many probes at lines there can be. It is a power of 2.
+pub(crate) const GATES: usize = 1024;
+/// Where a line passes its names, the bits of its primitives, and its first reference.
+pub(crate) const NAMES: usize = 0;
+pub(crate) const BITS: usize = 1;
+pub(crate) const VALUES: usize = 2;
+
+/// The token of a call that is refused because its callback has failed. No author will pick it.
+pub(crate) const DENIED: u64 = 0x9c3e_51d7_a486_0bf3;
+const DENIAL: &str = "an agent's check of this call has failed";
+
+pub(super) const OBEY: &str = "([Ljava/lang/Object;J)V";
+pub(super) const OPEN: &str = "(II)[Ljava/lang/Object;";
+pub(super) const PUT_OBJECT: &str = "([Ljava/lang/Object;Ljava/lang/Object;I)[Ljava/lang/Object;";
+pub(super) const PUT_BITS: &str = "([Ljava/lang/Object;JI)[Ljava/lang/Object;";
+pub(super) const LINE: &str = "([Ljava/lang/Object;Ljava/lang/Object;I)V";
+
+/// The addresses of four arrays of 64-bit words.
 #[derive(Clone, Copy)]
 pub(crate) struct Counters {
     /// Each lane's owner.
@@ -82,6 +120,8 @@ pub(crate) struct Counters {
     pub(crate) pages: usize,
     /// The page that takes the counts of those that are not there.
     pub(crate) nowhere: usize,
+    /// Each gate, which is 0 while it is open.
+    pub(crate) gates: usize,
 }
 
 fn arguments(is_wanted: bool) -> String {
@@ -119,6 +159,11 @@ pub(crate) fn generate(name: &str, dialect: Dialect, counters: Counters) -> Vec<
         add(PUBLIC_STATIC | NATIVE, "exit", &exit(wide, false), &|_| {});
         add(PUBLIC_STATIC, "exit", &exit(wide, true), &|out| writer.exit_if_slow(out, wide));
     }
+    add(PUBLIC_STATIC, "obey", OBEY, &obey);
+    add(PUBLIC_STATIC, "open", OPEN, &|out| writer.open(out));
+    add(PUBLIC_STATIC, "put", PUT_OBJECT, &|out| put_value(out, b'L'));
+    add(PUBLIC_STATIC, "put", PUT_BITS, &|out| put_value(out, b'J'));
+    add(PUBLIC_STATIC, "line", LINE, &|out| writer.line(out));
     add(PRIVATE_STATIC | NATIVE, "claim", "(J)V", &|_| {});
     add(PUBLIC_STATIC, "count", "(I)V", &|out| writer.count(out));
     add(PRIVATE_STATIC, "countApart", "(I)V", &|out| writer.count_apart(out));
@@ -145,6 +190,7 @@ pub(crate) fn generate(name: &str, dialect: Dialect, counters: Counters) -> Vec<
 }
 
 const SITE: Local = Local(b'I', 0);
+const ARRAY: Local = Local(b'L', 0);
 const ID: Local = Local(b'J', 1);
 const ADDRESS: Local = Local(b'J', 3);
 
@@ -164,10 +210,23 @@ impl Writer<'_> {
             let parameters = signature::split_method(descriptor).unwrap_or_default().0;
             let taken = parameters.iter().map(|it| width(signature::code(it)) as u16).sum();
             // C1 adds an inlined method's stack to the frame of its caller.
-            let size = if name == "exit" { taken } else { 12 };
+            let size = match name {
+                "exit" => taken,
+                "obey" | "put" | "line" => 4,
+                _ => 12,
+            };
             put(&mut body, &[size, size]);
-            put_block(&mut body, code);
-            put(&mut body, &[0, 0]);
+            let on_error: &[u8] = match name {
+                "open" => &[op::POP, op::ACONST_NULL, op::ARETURN],
+                "line" => &[op::POP, op::RETURN],
+                _ => &[],
+            };
+            put_block(&mut body, &[code, on_error].concat());
+            match (on_error, code.len() as u16) {
+                ([], _) => put(&mut body, &[0]),
+                (_, end) => put(&mut body, &[1, 0, end, end, constants.class(VM_ERROR)]),
+            }
+            put(&mut body, &[0]);
             attributes.push(Attribute { name: constants.text("Code"), body: body.into() });
         }
         let hidden = self.dialect.hidden.to_owned();
@@ -231,6 +290,29 @@ impl Writer<'_> {
         out.call(SYSTEM, "nanoTime", "()J").load(time).ops(&[op::LSUB]).store(time);
         out.load(time).load(threshold).ops(&[op::LCMP]).unless(op::IFLT, |out| {
             locals.iter().fold(out, |out, &local| out.load(local)).call(self.name, "exit", &native);
+        });
+        out.give(b'V');
+    }
+
+    fn open(&self, out: &mut Assembler<'_>) {
+        let (gate, count) = (Local(b'I', 0), Local(b'I', 1));
+        // A plain read could be lifted out of a loop, which would then never see the gate open.
+        self.unsafely(out, ("getLongVolatile", GET.1), |out| {
+            out.ops(&[op::ACONST_NULL]).long(self.counters.gates as i64);
+            add_words(out.load(gate).int(GATES as i32 - 1).ops(&[op::IAND]));
+        });
+        out.long(0).ops(&[op::LCMP]).unless(op::IFEQ, |out| {
+            out.ops(&[op::ACONST_NULL]).give(b'L');
+        });
+        out.load(count).int(VALUES as i32).ops(&[op::IADD]).new_objects().ops(&[op::DUP]);
+        out.int(BITS as i32).load(count).ops(&[op::NEWARRAY, op::OF_LONG, op::AASTORE]).give(b'L');
+    }
+
+    fn line(&self, out: &mut Assembler<'_>) {
+        let (names, site) = (Local(b'L', 1), Local(b'I', 2));
+        out.load(ARRAY).unless(op::IFNULL, |out| {
+            out.load(ARRAY).int(NAMES as i32).load(names).ops(&[op::AASTORE]);
+            out.load(site).load(ARRAY).call(self.name, "enter", &enter(false)).ops(&[op::POP2]);
         });
         out.give(b'V');
     }
@@ -320,6 +402,33 @@ impl Writer<'_> {
         });
         out.ops(&[op::POP2]).give(b'V');
     }
+}
+
+fn obey(out: &mut Assembler<'_>) {
+    const EXCEPTION: &str = "java/lang/SecurityException";
+    cell::element(out, ARRAY, cell::THROWN).unless(op::IFNULL, |out| {
+        cell::element(out, ARRAY, cell::THROWN).cast("Ljava/lang/Throwable;").ops(&[op::ATHROW]);
+    });
+    out.load(Local(b'J', 1)).long(DENIED as i64).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+        let (class, message) = (out.constants.class(EXCEPTION), out.constants.string(DENIAL));
+        out.with(op::NEW, class).ops(&[op::DUP]).with(op::LDC_W, message);
+        out.member(op::INVOKESPECIAL, EXCEPTION, "<init>", "(Ljava/lang/String;)V");
+        out.ops(&[op::ATHROW]);
+    });
+    out.give(b'V');
+}
+
+fn put_value(out: &mut Assembler<'_>, letter: u8) {
+    let (value, index) = (Local(letter, 1), Local(b'I', 1 + width(letter) as u16));
+    out.load(ARRAY).unless(op::IFNULL, |out| {
+        if letter == b'L' {
+            out.load(ARRAY).load(index).int(VALUES as i32).ops(&[op::IADD]);
+            out.load(value).ops(&[op::AASTORE]);
+        } else {
+            cell::element(out, ARRAY, BITS).cast("[J").load(index).load(value).ops(&[op::LASTORE]);
+        }
+    });
+    out.load(ARRAY).give(b'L');
 }
 
 fn marks(constants: &mut Constants, marks: &[String]) -> Attribute<'static> {

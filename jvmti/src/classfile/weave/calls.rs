@@ -5,8 +5,9 @@
 
 use super::assembler::{Assembler, Local, op};
 use super::frames::Kind;
+use super::lines::Place;
 use super::reader::narrow;
-use super::{Result, bridge};
+use super::{Result, bridge, cell};
 use crate::classfile::bytecode::flow::{u16_at, width};
 use crate::classfile::bytecode::{Pool, instruction_starts};
 use crate::java::signature::code;
@@ -19,6 +20,7 @@ pub(crate) const PRIMITIVES: usize = 4;
 const EXIT_SLOTS: usize = 9;
 
 pub(super) const OBJECT: &str = "Ljava/lang/Object;";
+const THIS: Local = Local(b'L', 0);
 
 /// What a probe asks of each of its methods.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +30,12 @@ pub(crate) struct Plan {
     pub(crate) exits: bool,
     pub(crate) passes_arguments: bool,
     pub(crate) timing: Timing,
+    /// Whether the callbacks can throw, and replace arguments and the result.
+    pub(crate) acts: bool,
+    /// Whether the agent keeps something until the exit, and so must hear of each.
+    pub(crate) has_state: bool,
+    /// For a probe at lines, the gate that they pass. It then has no entry and no exit.
+    pub(crate) gate: Option<u16>,
     /// Whether the JVM compiles a method of any size.
     pub(crate) compiles_huge: bool,
 }
@@ -44,7 +52,13 @@ pub(crate) enum Timing {
 
 impl Plan {
     pub(crate) fn calls_back(self) -> bool {
-        self.enters || self.exits
+        self.enters || self.exits || self.gate.is_some()
+    }
+
+    /// Whether a [cell] is passed in the place of `this`.
+    #[inline]
+    pub(crate) fn has_cell(self) -> bool {
+        self.acts || self.has_state
     }
 
     /// The most that a method's stack holds with the added instructions, if it held `own` without.
@@ -52,7 +66,9 @@ impl Plan {
     pub(super) fn stack(self, own: usize, is_constructor: bool) -> usize {
         let arguments = usize::from(self.passes_arguments) * (OBJECTS + 2 + 2 * PRIMITIVES);
         let threshold = 2 * usize::from(matches!(self.timing, Timing::SlowerThan(_)));
+        let arguments = arguments + usize::from(self.has_cell());
         match (self.exits, self.enters) {
+            _ if self.gate.is_some() => own + 4,
             // A handler begins with its exception on the stack.
             (true, _) => own.max(1) + EXIT_SLOTS + arguments + threshold,
             (_, true) if is_constructor => own + 2 + arguments,
@@ -71,6 +87,7 @@ pub(super) struct Calls<'b> {
     next_slot: usize,
     objects: [Option<Local>; OBJECTS + 2],
     primitives: [Option<Local>; PRIMITIVES],
+    /// The receiver, or the cell.
     this: Option<Local>,
     token: Option<Local>,
     start: Option<Local>,
@@ -103,8 +120,10 @@ impl<'b> Calls<'b> {
 
     /// What comes first: counting, and copying the arguments before the method can change them.
     pub(super) fn begin(&mut self, out: &mut Assembler<'_>, parameters: &[Local]) -> Result {
-        if self.plan.counts {
-            out.int(self.site % bridge::SLOTS).call(self.bridge, "count", "(I)V");
+        self.count(out);
+        if self.plan.has_cell() {
+            let len = if self.plan.acts { cell::ARGUMENTS + parameters.len() } else { 1 };
+            self.this = self.keep(out.int(len as i32).new_objects(), cell::TYPE)?;
         }
         if !self.plan.passes_arguments || !self.plan.calls_back() {
             return Ok(());
@@ -117,8 +136,7 @@ impl<'b> Calls<'b> {
             self.primitives[index] = self.keep(load_bits(out, primitive), "J")?;
         }
         if let Some(rest @ [_, ..]) = objects.get(OBJECTS..) {
-            let element = out.constants.class("java/lang/Object");
-            out.int(rest.len() as i32).with(op::ANEWARRAY, element);
+            out.int(rest.len() as i32).new_objects();
             for (index, &object) in (0..).zip(rest) {
                 out.ops(&[op::DUP]).int(index).load(object).ops(&[op::AASTORE]);
             }
@@ -134,16 +152,62 @@ impl<'b> Calls<'b> {
         Ok(())
     }
 
-    /// The entry. The clock is read last, so that the callback is not timed.
-    pub(super) fn enter(&mut self, out: &mut Assembler<'_>, has_this: bool) -> Result {
-        if has_this && self.plan.calls_back() {
-            self.this = self.keep(out.load(Local(b'L', 0)), OBJECT)?;
+    fn keep_this(&mut self, out: &mut Assembler<'_>) -> Result {
+        match self.this {
+            Some(cell) => _ = out.load(cell).int(cell::THIS as i32).load(THIS).ops(&[op::AASTORE]),
+            None => self.this = self.keep(out.load(THIS), OBJECT)?,
         }
-        if self.plan.enters {
-            push(out.int(self.site), &[self.this], &[]);
-            self.push_arguments(out);
-            out.call(self.bridge, "enter", &bridge::enter(self.plan.passes_arguments));
-            self.token = self.keep(out, "J")?;
+        Ok(())
+    }
+
+    fn call_enter(&mut self, out: &mut Assembler<'_>) -> Result {
+        push(out.int(self.site), &[self.this], &[]);
+        self.push_arguments(out);
+        out.call(self.bridge, "enter", &bridge::enter(self.plan.passes_arguments));
+        self.token = self.keep(out, "J")?;
+        Ok(())
+    }
+
+    /// The entry of a probe that acts. It comes before `super(…)`, which could else do what is to be
+    /// refused. Gives the offsets that branches lead to, where the frame is as at the method's start.
+    pub(super) fn act(
+        &mut self,
+        out: &mut Assembler<'_>,
+        parameters: &[(Local, &str)],
+        has_this: bool,
+    ) -> Result<Vec<usize>> {
+        let mut joins = Vec::new();
+        let Some(cell) = self.this.filter(|_| self.plan.acts && self.plan.enters) else {
+            return Ok(joins);
+        };
+        if has_this {
+            self.keep_this(out)?;
+        }
+        self.call_enter(out)?;
+        push(out, &[self.this], &[self.token]);
+        out.call(self.bridge, "obey", bridge::OBEY).aside(|out| {
+            for (index, &(local, declared)) in (cell::ARGUMENTS..).zip(parameters) {
+                cell::element(out, cell, index).unless(op::IFNULL, |out| {
+                    cell::replacement(out, cell, index, declared).store(local);
+                });
+                joins.push(out.here());
+            }
+        });
+        Ok(joins)
+    }
+
+    /// The cell, if a callback may leave a result in it.
+    pub(super) fn cell_for_result(&self, letter: u8) -> Option<Local> {
+        self.this.filter(|_| self.plan.acts && letter != b'V')
+    }
+
+    /// The entry. The clock is read last, so that the callback is not timed.
+    pub(super) fn enter(&mut self, out: &mut Assembler<'_>, lacks_this: bool) -> Result {
+        if lacks_this && (self.plan.enters || self.plan.exits) {
+            self.keep_this(out)?;
+        }
+        if self.plan.enters && self.token.is_none() {
+            self.call_enter(out)?;
         }
         self.start = match self.plan.timing {
             _ if !self.plan.exits => None,
@@ -167,10 +231,37 @@ impl<'b> Calls<'b> {
         let has_arguments = self.plan.passes_arguments;
         match self.plan.timing {
             Timing::SlowerThan(nanos) => {
+                let nanos = if self.plan.has_state { 0 } else { nanos };
                 out.long(nanos).call(self.bridge, "exit", &bridge::exit(has_arguments, true))
             }
             _ => out.call(self.bridge, "exit", &bridge::exit(has_arguments, false)),
         };
+    }
+
+    /// Hands the variables one by one to the bridge, which ignores them while the gate is shut. So this
+    /// needs no branch, no frame and no variable, and can stand above whatever the stack holds.
+    pub(super) fn line(&self, out: &mut Assembler<'_>, Place { names, variables }: &Place) {
+        out.aside(|out| {
+            self.count(out);
+            out.int(self.plan.gate.unwrap_or(0).into()).int(variables.len() as i32);
+            out.call(self.bridge, "open", bridge::OPEN);
+            for (index, &local) in (0..).zip(variables) {
+                match local.0 {
+                    b'L' => out.load(local).int(index).call(self.bridge, "put", bridge::PUT_OBJECT),
+                    _ => {
+                        load_bits(out, local).int(index).call(self.bridge, "put", bridge::PUT_BITS)
+                    }
+                };
+            }
+            let names = out.constants.string(names);
+            out.with(op::LDC_W, names).int(self.site).call(self.bridge, "line", bridge::LINE);
+        });
+    }
+
+    fn count(&self, out: &mut Assembler<'_>) {
+        if self.plan.counts {
+            out.int(self.site % bridge::SLOTS).call(self.bridge, "count", "(I)V");
+        }
     }
 
     fn push_arguments(&self, out: &mut Assembler<'_>) {
@@ -185,7 +276,9 @@ pub(super) fn are_in(code: &[u8], pool: &Pool<'_>, bridge: &str, site: i32, plan
     let site = if plan.calls_back() { site } else { site % bridge::SLOTS };
     let takes_site = |index| {
         pool.link(index, 0).and_then(|class| pool.class(class)).is_some_and(|it| it == bridge)
-            && pool.member(index).is_some_and(|(_, descriptor)| descriptor.starts_with("(I"))
+            && pool
+                .member(index)
+                .is_some_and(|it| ["count", "enter", "exit", "line"].contains(&&*it.0))
     };
     // The site is the last `int` constant before each call.
     let (mut high, mut last) = (0_i32, None);

@@ -159,11 +159,19 @@ impl<'c> ClassFile<'c> {
         Ok(())
     }
 
-    /// Has a method call the class `bridge` as `plan` says, with the number `site`. On failure the
-    /// method stays as it was.
-    pub(crate) fn probe(&mut self, index: usize, bridge: &str, site: i32, plan: Plan) -> Result {
+    /// Has a method call the class `bridge` as `plan` says, with the number `site`, and at `lines` if the
+    /// plan has a gate. On failure the method stays as it was.
+    pub(crate) fn probe(
+        &mut self,
+        index: usize,
+        bridge: &str,
+        site: i32,
+        plan: Plan,
+        lines: &[u16],
+    ) -> Result {
         let method = &self.methods[index];
         let at = method.attribute(&self.pool, "Code").ok_or(MALFORMED)?;
+        let names = method.attribute(&self.pool, PARAMETERS);
         let subject = Subject {
             pool: &self.pool,
             has_frames: self.version >= 50,
@@ -173,6 +181,8 @@ impl<'c> ClassFile<'c> {
             name: &method.name,
             descriptor: &method.descriptor,
             code: &method.attributes[at].body,
+            parameter_names: names.map_or(&[], |at| &method.attributes[at].body),
+            lines,
         };
         let code = splice::rewrite(&subject, &mut self.constants, bridge, site, plan);
         self.methods[index].attributes[at].body = self.constants.check().and(code)?.into();
@@ -186,15 +196,11 @@ impl<'c> ClassFile<'c> {
         self.code_of(&self.methods[index]).map(|it| it.code)
     }
 
-    /// Where each of a method's lines begins.
-    #[cfg(test)]
-    pub(super) fn lines(&self, index: usize) -> Vec<usize> {
-        let attributes =
-            self.code_of(&self.methods[index]).into_iter().flat_map(|it| it.attributes);
-        let mut tables =
-            attributes.filter(|it| self.pool.text(it.name).unwrap() == "LineNumberTable");
-        let row = |row: &mut Reader<'_>| Ok((row.u16()?, row.u16()?).0.into());
-        tables.next().map_or(Vec::new(), |table| Reader(&table.body).list(row).unwrap())
+    /// Where each of a method's lines begins, and its number.
+    pub(crate) fn lines(&self, index: usize) -> Vec<(usize, u16)> {
+        self.code_of(&self.methods[index])
+            .and_then(|it| it.lines(&self.pool).ok())
+            .unwrap_or_default()
     }
 
     /// The new class file, if anything was changed.

@@ -35,17 +35,33 @@ impl<'c> Code<'c> {
         reader.finish().map(|()| Self { max_stack, max_locals, code, handlers, attributes })
     }
 
+    /// The bodies of its attributes of this name.
+    pub(super) fn tables<'t>(
+        &'t self,
+        pool: &'t Pool<'_>,
+        name: &'t str,
+    ) -> impl Iterator<Item = &'t [u8]> {
+        let named =
+            self.attributes.iter().filter(move |it| pool.text(it.name) == Some(name.into()));
+        named.map(|it| &*it.body)
+    }
+
+    /// Where each line begins, and its number.
+    pub(super) fn lines(&self, pool: &Pool<'_>) -> Result<Vec<(usize, u16)>> {
+        let read = |table| Reader(table).list(|row| Ok((row.u16()?.into(), row.u16()?)));
+        Ok(self.tables(pool, "LineNumberTable").map(read).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// Whether the verifier that reads stack map frames will give up on it.
     pub(super) fn lacks_frames(&self, pool: &Pool<'_>) -> bool {
-        let is_table =
-            |it: &Attribute<'_>| pool.text(it.name).is_some_and(|it| it == "StackMapTable");
         let is_straight = |at| {
             let next = at + instruction_len(self.code, at).unwrap_or(0);
             successors(self.code, at) == Vec::from_iter((next < self.code.len()).then_some(next))
         };
         let needs_frames =
             || !self.handlers.is_empty() || !instruction_starts(self.code).all(is_straight);
-        has_subroutines(self.code) || (!self.attributes.iter().any(is_table) && needs_frames())
+        has_subroutines(self.code)
+            || (self.tables(pool, "StackMapTable").next().is_none() && needs_frames())
     }
 
     /// Whether references from two places can meet in a variable, or as the result.

@@ -2,6 +2,7 @@
 
 use super::constants::Constants;
 use super::reader::{Reader, narrow, put};
+use super::slots::Slot;
 use super::{MALFORMED, Result, TOO_LARGE};
 use crate::java::signature;
 
@@ -30,6 +31,16 @@ impl Kind {
             b'D' => Self(3, 0),
             b'J' => Self(4, 0),
             _ => Self(1, 0),
+        }
+    }
+
+    pub(super) fn slot(self) -> Slot {
+        match self {
+            Self::UNUSABLE => Slot::Unusable,
+            Self::UNFINISHED_THIS => Slot::Unfinished(None),
+            Self(NEW, at) => Slot::Unfinished(Some(at)),
+            Self(tag @ 1..=4, _) => Slot::Holds(b"IFDJ"[usize::from(tag) - 1]),
+            _ => Slot::Holds(b'L'),
         }
     }
 

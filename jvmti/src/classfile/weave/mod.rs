@@ -10,14 +10,17 @@ mod annotations;
 mod assembler;
 pub(crate) mod bridge;
 mod calls;
+pub(crate) mod cell;
 mod class;
 mod code;
 mod constants;
 mod constructor;
 mod frames;
+pub(crate) mod lines;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod properties;
 mod reader;
+mod slots;
 mod splice;
 #[cfg(test)]
 mod tests;

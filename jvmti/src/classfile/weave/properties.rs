@@ -1,14 +1,33 @@
 //! What must hold of the weaver for any bytes at all. The seeded tests and the fuzzer share it.
 
-use super::{ClassFile, MALFORMED, Plan, Timing};
+use super::{ClassFile, MALFORMED, Plan, Result, Timing};
 use crate::classfile::bytecode::instruction_starts;
 
 /// Each combination of what a probe can ask for has a number.
 pub(super) fn plan(number: usize) -> Plan {
-    let [counts, enters, exits, passes_arguments, compiles_huge] =
-        [0, 1, 2, 3, 4].map(|bit| number >> bit & 1 == 1);
-    let timing = [Timing::Untimed, Timing::Timed, Timing::SlowerThan(1 << 40)][number / 32 % 3];
-    Plan { counts, enters, exits, passes_arguments, timing, compiles_huge }
+    let [counts, enters, exits, passes_arguments, compiles_huge, acts, has_state] =
+        [0, 1, 2, 3, 4, 5, 6].map(|bit| number >> bit & 1 == 1);
+    let timing = [Timing::Untimed, Timing::Timed, Timing::SlowerThan(1 << 40)][number / 128 % 3];
+    let plan = Plan { counts, compiles_huge, ..Plan::default() };
+    match enters || exits {
+        true => Plan { enters, exits, passes_arguments, timing, acts, has_state, ..plan },
+        false => Plan { gate: (!counts || passes_arguments).then_some(7), ..plan },
+    }
+}
+
+/// Probes a method with the plan of this number, at every line if that has a gate.
+pub(super) fn probe(
+    class: &mut ClassFile<'_>,
+    index: usize,
+    (bridge, site): (&str, i32),
+    number: usize,
+) -> Result {
+    let plan = plan(number);
+    let lines = class.lines(index).into_iter().filter(|_| plan.gate.is_some());
+    match Vec::from_iter(lines.map(|it| it.1)) {
+        lines if lines.is_empty() && plan.gate.is_some() => Err("it has no lines"),
+        lines => class.probe(index, bridge, site, plan, &lines),
+    }
 }
 
 fn opcodes(class: &ClassFile<'_>, index: usize) -> Vec<u8> {
@@ -28,7 +47,7 @@ pub fn check(bytes: &[u8]) -> usize {
         (class.name(), class.has_lost_parameters(), class.may_need_more_classes(methods.clone()));
     let probed = Vec::from_iter(methods.clone().map(|index| {
         class.annotations(index);
-        class.probe(index, "B", index as i32 * 9999, plan(bytes.len() + index)).is_ok()
+        probe(&mut class, index, ("B", index as i32 * 9999), bytes.len() + index).is_ok()
     }));
     let Some(woven) = class.finish() else {
         assert!(!probed.contains(&true), "a probe was lost");
@@ -46,9 +65,9 @@ pub fn check(bytes: &[u8]) -> usize {
         let is_kept = opcodes(&original, index).into_iter().all(|old| after.any(|new| new == old));
         assert!(is_kept, "an instruction was lost");
         let once = opcodes(&class, index);
-        let _ = class.probe(index, "B", index as i32 * 9999, plan(bytes.len() + index));
+        let _ = probe(&mut class, index, ("B", index as i32 * 9999), bytes.len() + index);
         assert!(opcodes(&class, index) == once, "a probe went in twice");
-        let again = class.probe(index, "C", 1, plan(bytes.len() + index));
+        let again = probe(&mut class, index, ("C", 1), bytes.len() + index);
         assert!(again != Err(MALFORMED), "the result is malformed");
     }
     probed.iter().filter(|&&is_probed| is_probed).count()

@@ -1,13 +1,17 @@
 //! Rewrites one `Code` attribute: copies its instructions with a probe's calls between them, and
 //! moves every offset to match.
 
+use std::collections::BTreeMap;
+
 use super::assembler::{Assembler, Local, op};
 use super::calls::{self, Calls};
 use super::code::{Code, Handler};
 use super::constants::Constants;
 use super::frames::{self, Kind, Table};
+use super::lines::{self, Place};
 use super::reader::{Attribute, Reader, narrow, put, put_attributes, put_block};
-use super::{MALFORMED, Plan, Reason, Result, TOO_LARGE, constructor};
+use super::slots::States;
+use super::{MALFORMED, Plan, Reason, Result, TOO_LARGE, bridge, cell, constructor};
 use crate::classfile::bytecode::flow::{access, width};
 use crate::classfile::bytecode::{Pool, instruction_len};
 use crate::java::signature;
@@ -30,6 +34,28 @@ pub(super) struct Subject<'s> {
     pub(super) descriptor: &'s str,
     /// The body of the attribute.
     pub(super) code: &'s [u8],
+    /// The body of the attribute `MethodParameters`, or nothing.
+    pub(super) parameter_names: &'s [u8],
+    /// The lines to probe. With any, the method's entry and exit are left alone.
+    pub(super) lines: &'s [u16],
+}
+
+impl Subject<'_> {
+    fn types(&self) -> Result<(Vec<&str>, &str)> {
+        signature::split_method(self.descriptor).map_err(|_| MALFORMED)
+    }
+
+    pub(super) fn parameters(&self, max_locals: u16) -> Result<Vec<Local>> {
+        slots(&self.types()?.0, self.is_static, max_locals)
+    }
+
+    /// The variables that the method begins with.
+    pub(super) fn first_frame(&self, constants: &mut Constants) -> Result<Vec<Kind>> {
+        let this =
+            if self.name == "<init>" { Kind::UNFINISHED_THIS } else { Kind::class(self.this) };
+        let parameters = self.types()?.0.into_iter().map(|it| Kind::of(it, constants));
+        Ok((!self.is_static).then_some(this).into_iter().chain(parameters).collect())
+    }
 }
 
 /// An operand to fill in, once the instruction that it leads to has its place.
@@ -39,15 +65,22 @@ struct Jump {
     old_target: Option<usize>,
 }
 
-/// A handler's offset, the type of the outcome if that is stored, and the class that it catches.
-type Landing = (usize, Option<Kind>, Kind);
+/// The offset of added code that is jumped to, the type of the outcome if that is stored, and for a
+/// handler the class that it catches.
+type Landing = (usize, Option<Kind>, Option<Kind>);
 
 struct Splice<'s> {
     out: Assembler<'s>,
     calls: Calls<'s>,
     /// By the old offset of each instruction, and of the end: where a jump to it now leads.
     moved: Vec<Option<usize>>,
+    /// The instructions that a line's calls now stand in front of, and where they are themselves.
+    displaced: BTreeMap<usize, usize>,
     jumps: Vec<Jump>,
+    /// Empty unless the probe is at lines, or can replace the result.
+    states: States,
+    /// The branches that are taken when the result has been replaced.
+    replacing: Vec<usize>,
     /// The method's own code after the entry, and the exit calls before its returns.
     own: Vec<(usize, usize)>,
     exits: Vec<(usize, usize)>,
@@ -60,9 +93,9 @@ pub(super) fn rewrite(
     site: i32,
     plan: Plan,
 ) -> Result<Vec<u8>> {
-    let Code { max_stack, max_locals, code, handlers, attributes } = Code::parse(subject.code)?;
-    let (parameters, returns) =
-        signature::split_method(subject.descriptor).map_err(|_| MALFORMED)?;
+    let method = Code::parse(subject.code)?;
+    let Code { max_stack, max_locals, code, ref handlers, ref attributes } = method;
+    let (types, returns) = subject.types()?;
     // A lone surrogate in a class's name would not be written back as it was.
     if code.is_empty() || code.len() > 0xffff || subject.descriptor.contains('\u{fffd}') {
         return Err(MALFORMED);
@@ -75,23 +108,41 @@ pub(super) fn rewrite(
         return Ok(subject.code.to_vec());
     }
     let is_constructor = subject.name == "<init>";
-    let entry = match is_constructor && plan.calls_back() {
-        true => constructor::entry(subject, code, &handlers)?,
+    let entry = match is_constructor && (plan.enters || plan.exits) {
+        true => constructor::entry(subject, code, handlers)?,
         false => 0,
+    };
+    let states = match !subject.lines.is_empty() || (plan.acts && plan.exits && returns != "V") {
+        true => States::of(subject, &method, constants)?,
+        false => States::default(),
+    };
+    let places = match subject.lines {
+        [] => BTreeMap::new(),
+        _ => lines::places(subject, &method, &states)?,
     };
 
     let mut splice = Splice {
         out: Assembler::new(constants),
         calls: Calls::new(bridge, site, plan, max_locals),
         moved: vec![None; code.len() + 1],
+        displaced: BTreeMap::new(),
         jumps: Vec::new(),
+        states,
+        replacing: Vec::new(),
         own: Vec::new(),
         exits: Vec::new(),
     };
-    splice.calls.begin(&mut splice.out, &slots(&parameters, subject.is_static, max_locals)?)?;
+    let parameters = subject.parameters(max_locals)?;
+    if subject.lines.is_empty() {
+        splice.calls.begin(&mut splice.out, &parameters)?;
+    }
+    let has_this_early = plan.acts && plan.enters && !subject.is_static && !is_constructor;
+    let typed = Vec::from_iter(parameters.into_iter().zip(types));
+    let joins = splice.calls.act(&mut splice.out, &typed, has_this_early)?;
     let kept_before_entry = splice.calls.kinds.len();
     let leaves = plan.exits.then(|| signature::code(returns));
-    splice.copy(code, max_locals, entry, !subject.is_static, leaves)?;
+    let lacks_this = !subject.is_static && !has_this_early;
+    splice.copy(code, max_locals, (entry, lacks_this), &places, leaves)?;
 
     let old = |it: &Handler| {
         let [start, end, target] = [it.start, it.end, it.target].map(|at| splice.moved(at));
@@ -106,17 +157,16 @@ pub(super) fn rewrite(
 
     // Other attributes, such as type annotations, hold offsets too. Nothing reads them at run time.
     let (mut kept, mut table) = (Vec::new(), Table::default());
-    for Attribute { name, body } in &attributes {
+    for at in joins.into_iter().filter(|_| subject.has_frames) {
+        let (first, added) = (subject.first_frame(splice.out.constants)?, &splice.calls.kinds);
+        table.add(at, frames::extended(&first, max_locals, &added[..kept_before_entry])?, &[])?;
+    }
+    for Attribute { name, body } in attributes {
         let body = match subject.pool.text(*name).as_deref() {
             Some("LineNumberTable") => splice.move_lines(body)?,
             Some("LocalVariableTable" | "LocalVariableTypeTable") => splice.move_variables(body)?,
             Some("StackMapTable") if subject.has_frames => {
-                let this = match is_constructor {
-                    true => Kind::UNFINISHED_THIS,
-                    false => Kind::class(subject.this),
-                };
-                let mut first = Vec::from_iter((!subject.is_static).then_some(this));
-                first.extend(parameters.iter().map(|it| Kind::of(it, splice.out.constants)));
+                let first = subject.first_frame(splice.out.constants)?;
                 let add = |at: usize, locals: &[Kind], stack: &[Kind]| {
                     let added = &splice.calls.kinds[..];
                     let added = if at < entry { &added[..kept_before_entry] } else { added };
@@ -126,7 +176,7 @@ pub(super) fn rewrite(
                     let locals = frames::extended(locals, max_locals, added)?;
                     table.add(splice.moved(at)?.into(), locals, stack)
                 };
-                frames::expand(body, first, |at| splice.moved(at), add)?;
+                frames::expand(body, first, |at| splice.instruction(at), add)?;
                 continue;
             }
             _ => continue,
@@ -135,7 +185,7 @@ pub(super) fn rewrite(
     }
     for (at, outcome, caught) in landings.into_iter().filter(|_| subject.has_frames) {
         let added = [&splice.calls.kinds[..], outcome.as_slice()].concat();
-        table.add(at, frames::extended(&[], max_locals, &added)?, &[caught])?;
+        table.add(at, frames::extended(&[], max_locals, &added)?, caught.as_slice())?;
     }
     if let Some(body) = table.finish()? {
         let name = splice.out.constants.text("StackMapTable");
@@ -175,14 +225,19 @@ impl Splice<'_> {
         narrow(self.moved.get(old).copied().flatten().ok_or(MALFORMED)?)
     }
 
-    /// Copies the code, with the entry before the offset `entry`, and an exit before each return if
-    /// `leaves` has the result's letter.
+    /// Where an instruction itself is now.
+    fn instruction(&self, old: usize) -> Result<u16> {
+        self.displaced.get(&old).map_or_else(|| self.moved(old), |&at| narrow(at))
+    }
+
+    /// Copies the code, with the entry before the offset `entry`, the calls of `places`, and an exit
+    /// before each return if `leaves` has the result's letter.
     fn copy(
         &mut self,
         code: &[u8],
         max_locals: u16,
-        entry: usize,
-        has_this: bool,
+        (entry, lacks_this): (usize, bool),
+        places: &BTreeMap<usize, Vec<Place>>,
         leaves: Option<u8>,
     ) -> Result {
         let (mut at, mut own_since) = (0, None);
@@ -196,15 +251,22 @@ impl Splice<'_> {
                 return Err(MALFORMED);
             }
             if at == entry {
-                self.calls.enter(&mut self.out, has_this)?;
+                self.calls.enter(&mut self.out, lacks_this)?;
                 own_since = Some(self.out.here());
             }
             let here = usize::from(narrow(self.out.here())?);
             self.moved[at] = Some(here);
+            for place in places.get(&at).into_iter().flatten() {
+                self.calls.line(&mut self.out, place);
+                self.displaced.insert(at, self.out.here());
+            }
             match (instruction[0], leaves) {
                 (op::IRETURN..=op::RETURN, Some(letter)) => {
                     self.own.extend(own_since.map(|start| (start, here)));
-                    let exit = self.exit(letter, false)?;
+                    let exit = match self.calls.cell_for_result(letter) {
+                        Some(cell) => self.exit_or_replace(letter, cell, at)?,
+                        None => self.exit(letter, false)?,
+                    };
                     self.exits.push(exit);
                     own_since = Some(self.out.ops(instruction).here());
                 }
@@ -254,13 +316,18 @@ impl Splice<'_> {
 
     fn fill_jumps(&mut self) -> Result {
         for Jump { from, operand, old_target } in std::mem::take(&mut self.jumps) {
-            let distance = i32::from(self.moved(old_target.ok_or(MALFORMED)?)?) - from as i32;
-            if operand.len() == 2 && i16::try_from(distance).is_err() {
-                return Err(TOO_LARGE);
-            }
-            let bytes = &distance.to_be_bytes()[4 - operand.len()..];
-            self.out.code[operand].copy_from_slice(bytes);
+            self.aim(from, operand, self.moved(old_target.ok_or(MALFORMED)?)?)?;
         }
+        Ok(())
+    }
+
+    fn aim(&mut self, from: usize, operand: std::ops::Range<usize>, target: u16) -> Result {
+        let distance = i32::from(target) - from as i32;
+        if operand.len() == 2 && i16::try_from(distance).is_err() {
+            return Err(TOO_LARGE);
+        }
+        let bytes = &distance.to_be_bytes()[4 - operand.len()..];
+        self.out.code[operand].copy_from_slice(bytes);
         Ok(())
     }
 
@@ -275,15 +342,43 @@ impl Splice<'_> {
         Ok((start, self.out.here()))
     }
 
+    /// The same for the return at `at`, which is not reached if the callback replaces the result. That
+    /// branch needs an empty stack, and some compilers return from the middle of an expression.
+    fn exit_or_replace(&mut self, letter: u8, cell: Local, at: usize) -> Result<(usize, usize)> {
+        let outcome = self.calls.outcome(letter)?;
+        let pops = self.states.at(at).map_or(Vec::new(), |state| state.pops(width(letter)));
+        let start = self.out.store(outcome).ops(&pops).here();
+        self.calls.exit(&mut self.out, outcome, false);
+        let end = self.out.here();
+        self.out.aside(|out| {
+            self.replacing.push(cell::element(out, cell, cell::RESULT).here());
+            out.with(op::IFNONNULL, 0);
+        });
+        self.out.load(outcome);
+        Ok((start, end))
+    }
+
+    /// Appends the return of a replaced result, if there can be one.
+    fn add_replacement(&mut self, returns: &str) -> Result<Option<Landing>> {
+        let (target, letter) = (self.out.here(), signature::code(returns));
+        let cell = self.calls.cell_for_result(letter).filter(|_| !self.replacing.is_empty());
+        let Some(cell) = cell else { return Ok(None) };
+        cell::replacement(&mut self.out, cell, cell::RESULT, returns).give(letter);
+        for from in std::mem::take(&mut self.replacing) {
+            self.aim(from, from + 1..from + 3, narrow(target)?)?;
+        }
+        Ok(Some((target, None, None)))
+    }
+
     /// Appends a handler that reports any throw, and two that go on as if an exit call had worked
     /// when it runs out of stack: a `lock()` that has finished must not throw.
     fn add_handlers(&mut self, handlers: &mut Vec<Handler>, returns: &str) -> Result<Vec<Landing>> {
-        let error = self.out.constants.class("java/lang/VirtualMachineError");
+        let error = self.out.constants.class(bridge::VM_ERROR);
         let throwable = Kind::of(THROWABLE, self.out.constants);
         let over = |ranges: &[(usize, usize)], target, class| {
             Vec::from_iter(ranges.iter().map(|&(start, end)| Handler { start, end, target, class }))
         };
-        let mut landings = Vec::new();
+        let mut landings = Vec::from_iter(self.add_replacement(returns)?);
         if !self.exits.is_empty() {
             let (target, letter) = (self.out.here(), signature::code(returns));
             let result = (letter != b'V').then(|| Kind::of(returns, self.out.constants));
@@ -294,7 +389,7 @@ impl Splice<'_> {
             self.out.give(letter);
             // First, so that the method's own handlers do not take the error.
             handlers.splice(..0, over(&self.exits, target, error));
-            landings.push((target, result, Kind::class(error)));
+            landings.push((target, result, Some(Kind::class(error))));
         }
         if !self.own.is_empty() {
             let catcher = self.out.here();
@@ -303,8 +398,8 @@ impl Splice<'_> {
             self.out.ops(&[op::POP]).load(self.calls.outcome(b'L')?).ops(&[op::ATHROW]);
             handlers.extend(over(&self.own, catcher, 0));
             handlers.extend(over(&[call], second, error));
-            landings.push((catcher, None, throwable));
-            landings.push((second, Some(throwable), Kind::class(error)));
+            landings.push((catcher, None, Some(throwable)));
+            landings.push((second, Some(throwable), Some(Kind::class(error))));
         }
         Ok(landings)
     }

@@ -2,10 +2,10 @@
 //! tested in `tests/jvm`.
 
 use super::constants::Constants;
-use super::properties::{check, plan};
+use super::properties::{check, plan, probe};
 use super::reader::{put, put_block};
 use super::{ClassFile, MALFORMED, Result, TOO_LARGE, constructor};
-use crate::classfile::bytecode::follow;
+use crate::classfile::bytecode::{ASIDE_BEGINS, ASIDE_ENDS, follow, instruction_starts};
 use crate::testing::{Jdk, Program, jdks};
 
 /// Several hundred classes of `java.util` and `java.lang`.
@@ -58,7 +58,7 @@ fn probe_one(name: &str, code: &[u8], constants: u16) -> Result {
     put(&mut class, &[0, this, 2, 0, 0, 1, 0, name, descriptor, 1, attribute]);
     put_block(&mut class, &body);
     put(&mut class, &[0]);
-    ClassFile::parse(&class)?.probe(0, "B", 0, plan(31))
+    ClassFile::parse(&class)?.probe(0, "B", 0, plan(31), &[])
 }
 
 #[test]
@@ -97,14 +97,22 @@ fn the_start_of_each_line_is_followed_into_probed_code_and_back() {
     for (number, bytes) in samples(jdks().last().unwrap()).iter().enumerate().step_by(4) {
         let (old, mut new) = (ClassFile::parse(bytes).unwrap(), ClassFile::parse(bytes).unwrap());
         for index in 0..old.methods.len() {
-            if new.probe(index, "B", 70_000, plan(number + index)).is_err() {
+            if probe(&mut new, index, ("B", 70_000), number + index).is_err() {
                 continue;
             }
             let (before, after) = (old.code(index).unwrap(), new.code(index).unwrap());
             // The first line takes in the probe's entry, and one that begins with a return its exit.
             let is_plain = |&(from, _): &(usize, usize)| from > 0 && before[from] < 0xac;
-            for (from, to) in old.lines(index).into_iter().zip(new.lines(index)).filter(is_plain) {
+            let starts =
+                old.lines(index).into_iter().zip(new.lines(index)).map(|(a, b)| (a.0, b.0));
+            for (from, to) in starts.filter(is_plain) {
                 let found = [follow(before, from, after), follow(after, to, before)];
+                // A line now begins with the calls of a probe there, and its instruction comes after.
+                let ends = |&at: &usize| at > to && after[at..].starts_with(ASIDE_ENDS);
+                let to = match after[to..].starts_with(ASIDE_BEGINS) {
+                    true => instruction_starts(after).find(ends).unwrap() + 1,
+                    false => to,
+                };
                 assert_eq!(
                     found,
                     [Some(to), Some(from)],

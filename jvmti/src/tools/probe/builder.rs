@@ -1,15 +1,46 @@
 //! Describing a probe, and installing it.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::selection::Selection;
-use super::shared::{Callbacks, Shared};
-use super::{Call, Engine, Exit, Methods, Probe, Site, clock, counts, natives, readers};
+use super::shared::{Callbacks, Wishes};
+use super::states::States;
+use super::{Call, Exit, Methods, Probe, Site, Skipped, natives, refusals};
 use crate::classfile::weave::{Plan, Timing};
 use crate::error::fail;
-use crate::quirks::flags;
 use crate::{Live, Result};
+
+/// What [`on_enter`](Builder::on_enter) can return: `()`, or a `u64` for the [exit](Exit::token).
+#[diagnostic::on_unimplemented(
+    message = "`on_enter` returns `()` or a `u64`",
+    note = "to carry a `{Self}` to the exit, use `around`"
+)]
+pub trait Token: sealed::Token {}
+
+impl Token for () {}
+impl Token for u64 {}
+
+mod sealed {
+    pub trait Token {
+        fn number(self) -> u64;
+    }
+
+    impl Token for () {
+        #[inline]
+        fn number(self) -> u64 {
+            0
+        }
+    }
+
+    impl Token for u64 {
+        #[inline]
+        fn number(self) -> u64 {
+            self
+        }
+    }
+}
 
 /// A probe that is not installed yet, from [`Live::probe`]. It pays only for what it is asked for.
 #[must_use = "a probe does nothing until `install()`"]
@@ -18,6 +49,7 @@ pub struct Builder<'a> {
     patterns: Vec<Methods>,
     plan: Plan,
     callbacks: Callbacks,
+    fails_closed: bool,
 }
 
 impl Live {
@@ -35,7 +67,7 @@ impl Live {
     /// ```
     pub fn probe(&self, methods: Methods) -> Builder<'_> {
         let (patterns, plan) = (vec![methods], Plan::default());
-        Builder { vm: self, patterns, plan, callbacks: Callbacks::default() }
+        Builder { vm: self, patterns, plan, callbacks: Callbacks::default(), fails_closed: false }
     }
 }
 
@@ -72,19 +104,78 @@ impl Builder<'_> {
         self
     }
 
+    /// Lets the callbacks change a call, with [`Call::throw`], [`Call::set_argument`] and
+    /// [`Exit::set_result`]. If a callback fails or panics, the call goes on without its changes.
+    ///
+    /// A constructor is then entered before its `super(…)`, and gets no exit if that throws.
+    pub fn acting(mut self) -> Self {
+        self.plan.acts = true;
+        self
+    }
+
+    /// Makes it an [acting](Self::acting) probe that guards its methods: if the entry callback fails or
+    /// panics, the call throws `SecurityException`. [`install`](Self::install) then fails if a loaded
+    /// method would go unguarded because it is [skipped](Probe::skipped).
+    pub fn fail_closed(mut self) -> Self {
+        self.fails_closed = true;
+        self.acting()
+    }
+
     /// Runs `callback` as each call begins: in a constructor, after `super(…)`, and in a
-    /// `synchronized` method, with the lock held. What it returns is the call's
+    /// `synchronized` method, with the lock held. It returns `()`, or a number that is the call's
     /// [token](Exit::token). If it fails, that call gets no exit callback.
     ///
     /// A callback runs on the application's thread, and does not hear of the calls that the agent's
     /// own Java makes. It is dropped after the probe, on a thread of the library's.
-    pub fn on_enter(
+    pub fn on_enter<T: Token>(
         mut self,
-        callback: impl Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
+        callback: impl Fn(&Live, &Call<'_>) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         self.plan.enters = true;
-        self.callbacks.on_enter = Some(natives::on_enter(callback));
+        let numbering = move |vm: &Live, call: &Call<'_>| callback(vm, call).map(T::number);
+        self.callbacks.on_enter = Some(natives::on_enter::<_, false>(numbering));
         self
+    }
+
+    /// Sets both callbacks, and gives `exit` what `enter` returned for the same call, on whichever
+    /// carrier a virtual thread is by then.
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// # fn example(vm: &Live) -> Result {
+    /// let renaming = vm.probe("java.lang.Thread::setName".parse()?).around(
+    ///     |vm, _| vm.current_thread()?.name(),
+    ///     |vm, exit, old| {
+    ///         vm.warn(format_args!("{old:?} is now {:?}", vm.current_thread()?.name()?));
+    ///         Ok(())
+    ///     },
+    /// );
+    /// renaming.install()?.keep();
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// The state of a call that [gets no exit](Self::on_exit) is dropped: at once if it was too quick or
+    /// was made to throw, and else with the probe, or by a later call once the collector has run. That
+    /// takes a weak reference for each call, so on a hot method prefer a [token](Exit::token).
+    pub fn around<S: Send + 'static>(
+        mut self,
+        enter: impl Fn(&Live, &Call<'_>) -> Result<S> + Send + Sync + 'static,
+        exit: impl Fn(&Live, &Exit<'_>, S) -> Result + Send + Sync + 'static,
+    ) -> Self {
+        self.plan.has_state = true;
+        let states = Arc::new(States::new());
+        let same = states.clone();
+        self.on_enter(move |vm, call| {
+            let state = enter(vm, call)?;
+            if call.is_to_throw()? { Ok(0) } else { states.put(vm, call, state) }
+        })
+        .on_exit(move |vm, call| {
+            let Some(state) = same.take(call.token()) else { return Ok(()) };
+            match call.entry.probe.plan.timing {
+                Timing::SlowerThan(nanos) if call.elapsed()?.as_nanos() < nanos as u128 => Ok(()),
+                _ => exit(vm, call, state),
+            }
+        })
     }
 
     /// Runs `callback` as each call returns or throws, in the way of [`on_enter`](Self::on_enter).
@@ -124,10 +215,10 @@ impl Builder<'_> {
     /// and if `-XX:MaxMetaspaceSize` leaves too little room.
     ///
     /// Methods that cannot be probed are no error: see [`Probe::skipped`]. Fails with
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the probe would do nothing, or is timed
-    /// and has no exit callback.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the probe would do nothing, or lacks the
+    /// callback that one of its settings is for.
     pub fn install(self) -> Result<Probe> {
-        let Self { vm, patterns, mut plan, callbacks } = self;
+        let Self { vm, patterns, plan, callbacks, fails_closed } = self;
         if !plan.counts && !plan.calls_back() {
             fail!(
                 InvalidInput,
@@ -137,20 +228,24 @@ impl Builder<'_> {
         if plan.timing != Timing::Untimed && !plan.exits {
             fail!(InvalidInput, "only `on_exit` is told the time, and the probe has none");
         }
-        if plan.timing == Timing::Timed {
-            clock::prepare();
+        if fails_closed && !plan.enters {
+            fail!(InvalidInput, "only `on_enter` can refuse a call, and the probe has none");
         }
-        if plan.calls_back() {
-            readers::prepare();
+        if plan.acts && !plan.calls_back() {
+            fail!(InvalidInput, "only a callback can act, and the probe has none");
         }
-        let engine = Engine::of(vm)?;
-        engine.open(vm).map_err(|error| error.context("cannot prepare the JVM for probes"))?;
-        if plan.counts {
-            counts::claim_early(vm, engine);
+        let selection = Selection::new(patterns)?;
+        let wishes = Wishes { selection, lines: None, plan, callbacks, fails_closed };
+        let probe = Probe::install(vm, wishes)?;
+        if fails_closed {
+            // Their calls are heard in other methods.
+            let is_gap =
+                |it: &Skipped| ![refusals::ABSTRACT, refusals::BRIDGE].contains(&it.reason());
+            if let Some(gap) = probe.skipped().into_iter().find(is_gap) {
+                fail!(Refused, "{gap}; so the probe could not fail closed");
+            }
         }
-        plan.compiles_huge =
-            flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
-        Probe::install(vm, Shared::new(vm, engine, Selection::new(patterns)?, plan, callbacks))
+        Ok(probe)
     }
 }
 

@@ -8,7 +8,7 @@ use jni_sys::jobject;
 
 use super::Site;
 use super::table::Entry;
-use crate::classfile::weave::{OBJECTS, PRIMITIVES, Timing};
+use crate::classfile::weave::{OBJECTS, PRIMITIVES, Timing, cell};
 use crate::error::fail;
 use crate::java::{Array, FromJava, Object, Value};
 use crate::{Live, Result};
@@ -19,10 +19,12 @@ pub(super) type Arguments = ([jobject; OBJECTS + 2], [i64; PRIMITIVES]);
 
 /// A call of a probed method, on the current thread.
 pub struct Call<'a> {
-    vm: &'a Live,
-    entry: &'a Entry,
+    pub(super) vm: &'a Live,
+    pub(super) entry: &'a Entry,
+    /// Or the [cell](Self::cell).
     this: jobject,
     arguments: Option<&'a Arguments>,
+    pub(super) is_ending: bool,
 }
 
 /// A call that is ending. It derefs to its [`Call`].
@@ -63,14 +65,14 @@ impl<'a> Call<'a> {
         this: jobject,
         arguments: Option<&'a Arguments>,
     ) -> Self {
-        Self { vm, entry, this, arguments }
+        Self { vm, entry, this, arguments, is_ending: false }
     }
 
     /// # Safety
     /// As for [`new`](Self::new).
     #[inline(always)]
     pub(super) unsafe fn ending(self, end: &'a End, nanos: u64) -> Exit<'a> {
-        Exit { call: self, end, nanos }
+        Exit { call: Self { is_ending: true, ..self }, end, nanos }
     }
 
     /// The method.
@@ -79,11 +81,21 @@ impl<'a> Call<'a> {
         &self.entry.site
     }
 
-    /// The receiver, or `None` in a static method. A constructor's is not finished yet.
+    /// The receiver, or `None` in a static method. A constructor's is not finished yet, and at the entry
+    /// of an [acting](super::Builder::acting) probe it is `None`.
     #[inline]
     pub fn this(&self) -> Option<Object<'a>> {
+        if self.entry.probe.plan.has_cell() {
+            return self.cell().and_then(|it| it.get(cell::THIS)).ok().flatten();
+        }
         // SAFETY: promised to `new`.
         unsafe { self.vm.lent_nullable(self.this) }
+    }
+
+    /// The array that some probes pass in the place of the receiver.
+    pub(super) fn cell(&self) -> Result<Array<'a>> {
+        // SAFETY: promised to `new`.
+        Array::of_objects(unsafe { self.value(b'L', self.this, 0) }.get()?)
     }
 
     /// An argument as it was passed, whatever the method has since assigned to its parameter. The
@@ -152,7 +164,7 @@ impl<'a> Call<'a> {
 }
 
 #[inline(always)]
-fn primitive(letter: u8, bits: i64) -> Value<'static> {
+pub(super) fn primitive(letter: u8, bits: i64) -> Value<'static> {
     match letter {
         b'Z' => Value::Boolean(bits & 1 != 0),
         b'B' => Value::Byte(bits as i8),
@@ -190,10 +202,8 @@ impl<'a> Exit<'a> {
         Ok(Duration::from_nanos(self.nanos))
     }
 
-    /// What [`on_enter`](super::Builder::on_enter) returned for this call, or 0 if there is none.
-    ///
-    /// To carry more than a number, make it a key in a map of your own, and remove the entry here.
-    /// Bound that map, since an entry stays if its call [gets no exit](super::Builder::on_exit).
+    /// The number that [`on_enter`](super::Builder::on_enter) returned for this call, or 0 if there is
+    /// none. To carry more than a number, use [`around`](super::Builder::around).
     #[inline]
     pub fn token(&self) -> u64 {
         self.end.token

@@ -29,6 +29,7 @@ pub(super) fn addresses() -> Counters {
         owners: OWNERS.as_ptr().expose_provenance(),
         pages: TABLE.as_ptr().expose_provenance(),
         nowhere: NOWHERE.as_ptr().expose_provenance(),
+        gates: super::gate::address(),
     }
 }
 

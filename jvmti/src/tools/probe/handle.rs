@@ -4,8 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS, Shared};
-use super::{Methods, Site, Skipped};
+use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS, Shared, Wishes};
+use super::{Engine, Lines, Methods, Site, Skipped, clock, counts, readers};
+use crate::classfile::weave::Timing;
+use crate::quirks::flags;
 use crate::runtime::ledger::Claim;
 use crate::runtime::lock;
 use crate::{Env, Guard, Live, Result};
@@ -45,8 +47,24 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub(super) fn install(vm: &Live, shared: Arc<Shared>) -> Result<Self> {
-        let (engine, weak) = (shared.engine, Arc::downgrade(&shared));
+    pub(super) fn install(vm: &Live, mut wishes: Wishes) -> Result<Self> {
+        let plan = &mut wishes.plan;
+        if plan.timing == Timing::Timed {
+            clock::prepare();
+        }
+        if plan.calls_back() {
+            readers::prepare();
+        }
+        let engine = Engine::of(vm)?;
+        engine.open(vm).map_err(|error| error.context("cannot prepare the JVM for probes"))?;
+        if plan.counts {
+            counts::claim_early(vm, engine);
+        }
+        plan.compiles_huge =
+            flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
+        let shared = Shared::new(vm, engine, wishes);
+        shared.shut_gate(false);
+        let weak = Arc::downgrade(&shared);
         // Restoring runs Java, which must not happen under the ledger's monitor.
         let undo = move |_: &Env, _| {
             weak.upgrade().is_some_and(|it| it.retire()).then(|| engine.update_later(None));
@@ -74,7 +92,9 @@ impl Probe {
     /// It takes nanoseconds, where dropping and installing again stops the JVM twice.
     pub fn set_paused(&self, is_paused: bool) {
         // An entry that is not heard silences its own exit.
-        let paused = if self.shared.plan.enters { PAUSED_ENTRIES } else { PAUSED_EXITS };
+        let has_entry = self.shared.callbacks.on_enter.is_some();
+        let paused = if has_entry { PAUSED_ENTRIES } else { PAUSED_EXITS };
+        self.shared.shut_gate(is_paused);
         match is_paused {
             true => self.shared.silence.fetch_or(paused, SeqCst),
             false => self.shared.silence.fetch_and(!paused, SeqCst),
@@ -112,7 +132,12 @@ impl Probe {
     /// The patterns that have selected no method so far. A class that is loaded later may still
     /// match, so ask when there is a report to write.
     pub fn unmatched(&self) -> Vec<&Methods> {
-        self.shared.selection.unmatched().collect()
+        self.shared.selection.unmatched().filter(|_| self.shared.lines.is_none()).collect()
+    }
+
+    /// The same for a probe [at lines](Live::probe_line): those at which no loaded class has code.
+    pub fn unmatched_lines(&self) -> Vec<&Lines> {
+        self.shared.lines.iter().flat_map(|it| it.unmatched()).collect()
     }
 }
 
@@ -127,7 +152,7 @@ impl Drop for Probe {
 
 impl fmt::Debug for Probe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let patterns = Vec::from_iter(self.shared.selection.patterns());
+        let patterns = self.shared.patterns();
         f.debug_struct("Probe").field("patterns", &patterns).finish_non_exhaustive()
     }
 }

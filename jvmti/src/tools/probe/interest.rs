@@ -65,10 +65,12 @@ impl Interest {
 
     pub(super) fn skip(&self, choices: &[Choice], methods: &[Declared], reason: &str) {
         for (probe, chosen) in choices {
-            // Nobody sees a hidden class's file, and those behind lambdas have no annotations.
+            // Nobody sees a hidden class's file. Those behind lambdas have no annotations or lines.
             let is_guess = reason == HIDDEN && probe.reads_class_files();
+            let is_wanted =
+                |index| probe.lines.is_none() && probe.accepts(self.owner(methods), index, &[]);
             for &index in chosen {
-                if !is_guess || probe.accepts(self.owner(methods), index, &[]) {
+                if !is_guess || is_wanted(index) {
                     probe.skip(&self.class, &methods[index], reason);
                 }
             }

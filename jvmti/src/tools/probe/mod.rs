@@ -32,9 +32,11 @@
 //! }
 //! ```
 //!
-//! A probe only observes: it cannot change an argument or a result, and a callback's error or panic
-//! is reported and never reaches Java. The manual's page on probes has the costs and the limits.
+//! A probe only observes unless it is installed [`acting`](Builder::acting), and a callback's error or
+//! panic is reported and leaves the call as it was. [`Live::probe_line`](crate::Live::probe_line) calls
+//! back at a line, with its variables. The manual's page on probes has the costs and the limits.
 
+mod acting;
 mod backlog;
 mod bridge;
 mod builder;
@@ -45,9 +47,12 @@ mod engine;
 mod first_loads;
 mod fixes;
 mod freeing;
+mod gate;
 mod handle;
+mod hit;
 mod hook;
 mod interest;
+mod lines;
 mod locks;
 mod metaspace;
 mod methods;
@@ -62,15 +67,18 @@ mod roster;
 mod selection;
 mod shared;
 mod site;
+mod states;
 mod supertypes;
 mod table;
 mod unloading;
 
 pub use crate::classfile::weave::{Annotation, Element};
-pub use builder::Builder;
+pub use builder::{Builder, Token};
 pub use call::{Call, Exit, Outcome};
 pub(crate) use engine::Engine;
 pub use handle::Probe;
+pub use hit::{Hit, LineBuilder};
+pub use lines::Lines;
 pub use locks::LockWait;
 pub use methods::Methods;
 #[cfg(feature = "sampler")]

@@ -73,11 +73,12 @@ impl<Code> Callback<Code> {
     }
 }
 
-pub(super) fn on_enter<F>(closure: F) -> OnEnter
+/// A line calls the bridge's `enter` too.
+pub(super) fn on_enter<F, const AT_LINE: bool>(closure: F) -> OnEnter
 where
     F: Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
 {
-    Callback::new(enter::<F, true>, closure)
+    Callback::new(enter::<F, AT_LINE, true>, closure)
 }
 
 pub(super) fn on_exit<F>(closure: F) -> OnExit
@@ -90,7 +91,11 @@ where
 /// # Safety
 /// These were given to one of the bridge's native methods, which is running.
 #[inline(never)]
-unsafe fn enter<F: Fn(&Live, &Call<'_>) -> Result<u64> + 'static, const AS_OWNER: bool>(
+unsafe fn enter<
+    F: Fn(&Live, &Call<'_>) -> Result<u64> + 'static,
+    const AT_LINE: bool,
+    const AS_OWNER: bool,
+>(
     jni: NonNull<JNIEnv>,
     slot: &Slot,
     number: i32,
@@ -100,17 +105,18 @@ unsafe fn enter<F: Fn(&Live, &Call<'_>) -> Result<u64> + 'static, const AS_OWNER
     // SAFETY: upheld by the caller.
     unsafe {
         let Some(reading) = Reading::<AS_OWNER>::begin(jni) else {
-            return enter::<F, false>(jni, slot, number, this, arguments);
+            return enter::<F, AT_LINE, false>(jni, slot, number, this, arguments);
         };
         let entry = slot.entry(number, &reading).filter(|it| is_listening(it, PAUSED_ENTRIES));
         let closure = entry.and_then(|it| it.probe.callbacks.on_enter.as_ref()?.closure::<F>());
         let (Some(entry), Some(closure), mut token) = (entry, closure, UNSEEN) else {
             return UNSEEN;
         };
-        deliver("on_enter", jni, entry, |vm| {
+        let name = if AT_LINE { "on_hit" } else { "on_enter" };
+        deliver(name, jni, entry, |vm| {
             closure(vm, &Call::new(vm, entry, this, arguments)).map(|given| token = given)
         });
-        token
+        if token == UNSEEN { after_failure(jni, entry, this) } else { token }
     }
 }
 
@@ -135,10 +141,33 @@ unsafe fn leave<F: Fn(&Live, &Exit<'_>) -> Result + 'static, const AS_OWNER: boo
         let (Some(entry), Some(closure)) = (entry, closure) else { return };
         let is_reading = entry.probe.plan.timing == Timing::Timed;
         let nanos = if is_reading { clock::since(end.time) } else { end.time as u64 };
+        let mut has_worked = false;
         deliver("on_exit", jni, entry, |vm| {
-            closure(vm, &Call::new(vm, entry, this, arguments).ending(end, nanos))
+            let exit = Call::new(vm, entry, this, arguments).ending(end, nanos);
+            closure(vm, &exit).map(|()| has_worked = true)
         });
+        if !has_worked {
+            after_failure(jni, entry, this);
+        }
     }
+}
+
+/// Leaves the call as it was before a callback that has failed, and gives the token for it.
+///
+/// # Safety
+/// As for [`enter`].
+#[cold]
+#[inline(never)]
+unsafe fn after_failure(jni: NonNull<JNIEnv>, entry: &Entry, this: jobject) -> u64 {
+    if entry.probe.plan.acts {
+        // SAFETY: upheld by the caller.
+        unsafe {
+            deliver("the changes", jni, entry, |vm| {
+                Call::new(vm, entry, this, None).undo_changes()
+            });
+        }
+    }
+    if entry.probe.fails_closed { bridge::DENIED } else { UNSEEN }
 }
 
 /// # Safety

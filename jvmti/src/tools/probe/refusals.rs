@@ -13,6 +13,8 @@ pub(super) const INTRINSIC: Reason =
     "it is an intrinsic: compiled callers do not run its bytecode, so most calls would be missed";
 pub(super) const BRIDGE: Reason =
     "it is a bridge that the compiler made, so each call would be seen twice";
+pub(super) const NO_LINES: Reason = "it was compiled without line numbers";
+pub(super) const ABSTRACT: Reason = "it is abstract, so it has no bytecode";
 pub(super) const UNSEEING: Reason = "its loader does not find the class that probes call";
 const UNEXAMINED: Reason = "this JDK is newer than the library, which cannot tell which of its methods \
     must run undisturbed";
@@ -94,7 +96,7 @@ pub(super) fn refusal(class: &str, name: &str, modifiers: Modifiers) -> Option<R
     if modifiers.contains(Modifiers::NATIVE) {
         Some("it is native, so it has no bytecode")
     } else if modifiers.contains(Modifiers::ABSTRACT) {
-        Some("it is abstract, so it has no bytecode")
+        Some(ABSTRACT)
     } else if is_listed(VITAL_METHODS) || (has!(IsVirtualThread) && is_listed(VITAL_TO_MOUNTING)) {
         Some(VITAL)
     } else if Quirk::UnmarkedIntrinsics.applies() && is_listed(UNMARKED_INTRINSICS) {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use super::first_loads::{Note, key};
 use super::interest::{BUSY, Choice, Interest, UNKNOWN, fingerprint, refused};
-use super::refusals::{HIDDEN, INTRINSIC, INTRINSIC_MARKS, UNSEEING};
+use super::refusals::{HIDDEN, INTRINSIC, INTRINSIC_MARKS, NO_LINES, UNSEEING};
 use super::roster::State;
 use super::shared::{Declared, Shared, names};
 use super::{Engine, bridge, fixes, parameters, supertypes};
@@ -54,7 +54,7 @@ pub(super) fn rewrite(
 impl<'s> Subject<'s> {
     /// `None` if it is malformed, which the interested probes are told.
     fn parse(&self, interest: &Interest) -> Option<(weave::ClassFile<'s>, Vec<Declared>)> {
-        let whole = ("*".to_owned(), String::new(), Modifiers::empty());
+        let whole = whole_class();
         let tell = |reason: &weave::Reason| {
             interest.probes.iter().for_each(|probe| probe.skip(&interest.class, &whole, reason));
         };
@@ -166,11 +166,17 @@ impl<'s> Subject<'s> {
     ) -> Option<Vec<u8>> {
         let bridge = &self.engine.bridge.get()?.name;
         IS_JDK_WOVEN.fetch_or(self.file.loader().is_none(), SeqCst);
-        choices.iter().fold(plain, |bytes, choice| {
+        // A line belongs to the method's own code, so it comes after any entry's changes.
+        let (lines, others): (Vec<_>, Vec<_>) = choices.iter().partition(|it| it.0.lines.is_some());
+        lines.into_iter().chain(others).fold(plain, |bytes, choice| {
             let so_far = bytes.as_deref().unwrap_or(self.bytes);
             apply(so_far, bridge, interest, choice, methods, state).or(bytes)
         })
     }
+}
+
+fn whole_class() -> Declared {
+    ("*".to_owned(), String::new(), Modifiers::empty())
 }
 
 /// Adds one probe. A later one goes around an earlier one, as if that were the method's own code.
@@ -183,7 +189,21 @@ fn apply(
     state: State,
 ) -> Option<Vec<u8>> {
     let mut class = weave::ClassFile::parse(bytes).ok()?;
+    let has_lines = |index| !class.lines(index).is_empty();
+    let has_code = |it: &Declared| !it.2.intersects(Modifiers::ABSTRACT | Modifiers::NATIVE);
+    // Proxies are named as if they were nested in the class that they extend.
+    if probe.lines.is_some()
+        && !(0..methods.len()).any(has_lines)
+        && methods.iter().any(has_code)
+        && !interest.class.contains("$$")
+    {
+        probe.skip(&interest.class, &whole_class(), NO_LINES);
+    }
     for &index in chosen {
+        let lines = probe.lines.as_ref().map(|it| it.take(&interest.class, &class.lines(index)));
+        if lines.as_ref().is_some_and(Vec::is_empty) {
+            continue;
+        }
         let names = names(&interest.class, &methods[index]);
         let marks = class.annotations(index);
         if probe.reads_class_files() && !probe.accepts(interest.owner(methods), index, &marks) {
@@ -195,7 +215,7 @@ fn apply(
             }
             let number = lock(&probe.roster).number(probe, &names, marks)?;
             probe.engine.note_growth();
-            class.probe(index, bridge, number, probe.plan)
+            class.probe(index, bridge, number, probe.plan, &lines.unwrap_or_default())
         };
         match weave() {
             Ok(()) => lock(&probe.roster).advance(&names, state),

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::engine::Held;
 use super::freeing::{Garbage, free_later};
+use super::lines::AtLines;
 use super::natives::{OnEnter, OnExit};
 use super::refusals::{self, refusal};
 use super::roster::Roster;
@@ -31,6 +32,15 @@ pub(super) struct Callbacks {
     pub(super) on_unload: Option<OnUnload>,
 }
 
+/// What a builder has gathered.
+pub(super) struct Wishes {
+    pub(super) selection: Selection,
+    pub(super) lines: Option<AtLines>,
+    pub(super) plan: Plan,
+    pub(super) callbacks: Callbacks,
+    pub(super) fails_closed: bool,
+}
+
 pub(super) struct Shared {
     pub(super) id: u64,
     pub(super) runtime: &'static Runtime,
@@ -46,6 +56,8 @@ pub(super) struct Shared {
     /// Why it stays out of the JDK's classes, if it does.
     spares_jdk: Option<Reason>,
     pub(super) selection: Selection,
+    pub(super) lines: Option<AtLines>,
+    pub(super) fails_closed: bool,
     pub(super) roster: Mutex<Roster>,
 }
 
@@ -77,13 +89,8 @@ pub(super) fn stem(class: &str) -> &str {
 }
 
 impl Shared {
-    pub(super) fn new(
-        env: &Env,
-        engine: &'static Engine,
-        selection: Selection,
-        plan: Plan,
-        callbacks: Callbacks,
-    ) -> Arc<Self> {
+    pub(super) fn new(env: &Env, engine: &'static Engine, wishes: Wishes) -> Arc<Self> {
+        let Wishes { selection, lines, plan, callbacks, fails_closed } = wishes;
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Arc::new(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
@@ -96,13 +103,30 @@ impl Shared {
             given: Mutex::default(),
             spares_jdk: refusals::of_whole_jdk(env, plan),
             selection,
+            lines,
+            fails_closed,
             roster: Mutex::new(Roster::new(plan.counts)),
         })
     }
 
     /// Whether it takes a class file to tell which methods it wants. JVMTI gives no annotations.
     pub(super) fn reads_class_files(&self) -> bool {
-        self.selection.needs_annotations()
+        self.selection.needs_annotations() || self.lines.is_some()
+    }
+
+    /// What it selects, as the author wrote it.
+    pub(super) fn patterns(&self) -> Vec<String> {
+        match &self.lines {
+            Some(lines) => lines.all().map(ToString::to_string).collect(),
+            None => self.selection.patterns().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// Keeps its lines from calling back.
+    pub(super) fn shut_gate(&self, is_shut: bool) {
+        if let Some(lines) = &self.lines {
+            lines.gate.set_paused(is_shut || self.callbacks.on_enter.is_none());
+        }
     }
 
     /// The indices of the methods to rewrite, or of those to [look at](Self::reads_class_files).
@@ -140,6 +164,7 @@ impl Shared {
     /// Silences it for good, and tells whether that is news.
     pub(super) fn retire(&self) -> bool {
         self.silence.store(PAUSED_ENTRIES | PAUSED_EXITS, SeqCst);
+        self.shut_gate(true);
         self.engine.remove(self);
         let entries = lock(&self.roster).close();
         entries.map(|entries| free_later(self.runtime, Garbage::Entries(entries))).is_some()

@@ -157,7 +157,6 @@ impl Slot {
 
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let patterns = Vec::from_iter(self.probe.selection.patterns().map(ToString::to_string));
-        write!(f, "the probe {}, in {}", patterns.join(" and "), self.site)
+        write!(f, "the probe {}, in {}", self.probe.patterns().join(" and "), self.site)
     }
 }

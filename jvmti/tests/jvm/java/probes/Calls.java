@@ -155,30 +155,13 @@ class Calls extends Probes {
         }
     }
 
-    /** Calls each public method of the bridge with what no probed method would pass. */
     static void forged() throws Exception {
         Small.twice(0);
         int probe = install("Calls$Subject::* Calls$Small::twice", "enter exit arguments inspect count tally");
         new Subject(1);
         pause(probe, true);
         install("Calls$Subject::all", "exit arguments");
-        Object[] odd = {null, "text", new long[0], new Object[] {1}, new byte[9], Thread.currentThread()};
-        Random random = new Random(13);
-        int calls = 0;
-        for (Method method : bridge().getDeclaredMethods()) {
-            if (!java.lang.reflect.Modifier.isPublic(method.getModifiers())) continue;
-            for (int i = 0; i < 2000; i++, calls++) {
-                Class<?>[] types = method.getParameterTypes();
-                Object[] arguments = new Object[types.length];
-                for (int k = 0; k < types.length; k++) {
-                    if (types[k] == int.class) arguments[k] = random.nextBoolean() ? random.nextInt() : random.nextInt(40) - 20;
-                    else if (types[k] == long.class) arguments[k] = random.nextLong();
-                    else arguments[k] = odd[random.nextInt(odd.length)];
-                }
-                method.invoke(null, arguments);
-            }
-        }
-        say(calls);
+        say(Forger.callAll(bridge()));
     }
 
     /** The first probe makes the bridge, and no counters. */

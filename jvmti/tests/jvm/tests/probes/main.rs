@@ -5,6 +5,7 @@ mod beside;
 mod calls;
 mod choice;
 mod others;
+mod powers;
 mod upkeep;
 mod whole_jdk;
 
@@ -12,7 +13,7 @@ use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 
 fn program() -> Program {
     let file = |class| format!("java/probes/{class}.java");
-    let others = ["Beside", "Calls", "Choice", "Others", "Upkeep"].map(file);
+    let others = ["Beside", "Calls", "Choice", "Forger", "Others", "Upkeep"].map(file);
     others.iter().fold(Program::file(file("Probes")), Program::and_file).javac_args(["-parameters"])
 }
 

@@ -1,4 +1,5 @@
-//! The JVM does not verify its own classes after a rewrite, so this test has it do so.
+//! The JVM does not verify its own classes after a rewrite, so this test has it do so. Other compilers
+//! than javac get the same.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -6,40 +7,68 @@ use std::time::Duration;
 
 use super::*;
 
-/// Between them they use every instruction that the weaver writes.
-const WISHES: [&str; 3] = [
-    "enter exit arguments timed count tally quiet",
-    "exit slow tally quiet",
-    "enter arguments tally quiet",
+/// An agent and its wishes. Between them they use every instruction that the weaver writes.
+const WAYS: [(&str, &str); 6] = [
+    ("probes", "enter exit arguments timed count tally quiet"),
+    ("powers", "acts"),
+    ("powers", "lines"),
+    ("probes", "exit slow tally quiet"),
+    ("probes", "enter arguments tally quiet"),
+    ("powers", "results"),
 ];
+
+/// Links every `step`th class under a probe of all methods, and gives how many of those it is in.
+fn link(jdk: &Jdk, jars: &[&str], (agent, wishes): (&str, &str), step: &str) -> usize {
+    let program = Program::file("java/probes/JdkClasses.java").and_file("java/probes/Powers.java");
+    let program = jars.iter().fold(program, Program::class_path);
+    let options = if agent == "probes" { "driver=JdkClasses" } else { "" };
+    let java = jdk.java(&program).agent(build_example(agent), options).jvm_arg("-Xverify:all");
+    let java = java.jvm_args((!jars.is_empty()).then(|| format!("-Djars={}", jars.join(":"))));
+    let output = java.args(["link", step, wishes]).time_limit(Duration::from_secs(900)).run();
+    let lines = lines(&output);
+    assert!(!lines[0].starts_with("FAILED"), "{}", lines[..lines.len().min(60)].join("\n"));
+
+    let mut reasons = BTreeMap::<_, usize>::new();
+    for line in lines[1..].iter().filter(|it| !it.is_empty()) {
+        *reasons.entry(line.split_once(": ").unwrap().1).or_default() += 1;
+    }
+    let is_fault =
+        |why: &&str| ["malformed", "did not", "loader"].iter().any(|it| why.contains(it));
+    assert!(!reasons.keys().any(is_fault), "{reasons:#?}");
+    let (classes, methods) = lines[0].split_once(' ').unwrap();
+    if step == "1" {
+        let what = format!("JDK {} {jars:?}, {wishes}", jdk.version());
+        let summary = format!("{what}: {methods} methods of {classes} classes");
+        let _ = writeln!(std::io::stderr(), "{summary}; skipped {reasons:#?}");
+    }
+    methods.parse().unwrap()
+}
 
 #[test]
 fn every_probed_class_of_the_jdk_passes_verification() {
     let is_whole = std::env::var_os("JVMTI_PROBE_WHOLE_JDK").is_some();
-    let (step, wishes, least) =
-        if is_whole { ("1", &WISHES[..], 140_000) } else { ("40", &WISHES[..1], 15_000) };
-    let program = Program::file("java/probes/JdkClasses.java");
+    let (step, ways, least) =
+        if is_whole { ("1", &WAYS[..], 140_000) } else { ("40", &WAYS[..3], 15_000) };
     for jdk in jdks() {
-        for wishes in wishes {
-            let java = jdk.java(&program).agent(build_example("probes"), "driver=JdkClasses");
-            let java = java.jvm_arg("-Xverify:all").args(["link", step, wishes]);
-            let output = java.time_limit(Duration::from_secs(900)).run();
-            let lines = lines(&output);
-            assert!(!lines[0].starts_with("FAILED"), "{}", lines[..lines.len().min(60)].join("\n"));
+        for &way in ways {
+            let methods = link(jdk, &[], way, step);
+            assert!(methods > least, "{way:?}: {methods}");
+        }
+    }
+}
 
-            let mut reasons = BTreeMap::<_, usize>::new();
-            for line in &lines[1..] {
-                *reasons.entry(line.split_once(": ").unwrap().1).or_default() += 1;
-            }
-            let (classes, methods) = lines[0].split_once(' ').unwrap();
-            let is_fault =
-                |why: &&str| ["malformed", "did not", "loader"].iter().any(|it| why.contains(it));
-            assert!(!reasons.keys().any(is_fault), "{reasons:#?}");
-            assert!(methods.parse::<usize>().unwrap() > least, "{methods}");
-            if is_whole {
-                let version = jdk.version();
-                let summary = format!("JDK {version}: {methods} methods of {classes} classes");
-                let _ = writeln!(std::io::stderr(), "{summary}; skipped {reasons:#?}");
+/// `JVMTI_PROBE_JARS` has a class path for each language, with spaces between them.
+#[test]
+fn every_probed_class_of_other_languages_passes_verification() {
+    let paths = std::env::var("JVMTI_PROBE_JARS").unwrap_or_default();
+    for jdk in jdks() {
+        if paths.is_empty() {
+            jdk.skip("JVMTI_PROBE_JARS is not set");
+        }
+        for jars in paths.split_whitespace().map(|path| Vec::from_iter(path.split(':'))) {
+            for way in WAYS {
+                // The JDK's own classes that get loaded have fewer.
+                assert!(link(jdk, &jars, way, "1") > 25_000, "{jars:?} {way:?}");
             }
         }
     }

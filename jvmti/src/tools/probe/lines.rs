@@ -1,0 +1,110 @@
+//! Lines as a user names them, and those that one probe is at.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::Methods;
+use super::gate::Gate;
+use super::selection::Selection;
+use crate::error::fail;
+use crate::options::OptionValue;
+use crate::{Error, Result};
+
+/// Selects a line of a class's source, for [`Live::probe_line`](crate::Live::probe_line). It is also an
+/// option's value.
+///
+/// | Text | Selects |
+/// |---|---|
+/// | `com.shop.Cart:42` | line 42 in `Cart`, its lambdas and the classes nested in it, in every loader |
+/// | `com/shop/Cart.java:42` | the same |
+/// | `*.Cart:42` | that line of each `Cart` in a package |
+/// | `com.shop.Cart:*` | every line |
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Lines {
+    class: String,
+    /// In the class, and in those nested in it.
+    methods: [Methods; 2],
+    number: Option<u16>,
+}
+
+impl FromStr for Lines {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        const EXPECTED: &str = "expected CLASS:LINE, such as com.shop.Cart:42";
+        let Some((class, number)) = text.split_once(':') else { fail!(InvalidInput, "{EXPECTED}") };
+        let number = match number.trim() {
+            "*" => None,
+            digits => match digits.parse() {
+                Ok(number @ 1..) => Some(number),
+                _ => fail!(InvalidInput, "{EXPECTED}, with a line from 1 to 65535"),
+            },
+        };
+        let class = match class.trim().rsplit_once('.') {
+            Some((class, "java" | "kt" | "scala" | "groovy")) => class,
+            _ => class.trim(),
+        };
+        if class.is_empty() || class.contains(['+', '!', '(', '#', '@', ' ']) {
+            fail!(InvalidInput, "{EXPECTED}, with only a class before the colon");
+        }
+        let methods = [format!("{class}::*").parse()?, format!("{class}$*::*").parse()?];
+        Ok(Self { class: class.replace('/', "."), methods, number })
+    }
+}
+
+impl OptionValue for Lines {
+    const FORM: &'static str = "CLASS:LINE";
+
+    fn parse(text: &str) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = self.number.map_or("*".to_owned(), |it| it.to_string());
+        out.pad(&format!("{}:{number}", self.class))
+    }
+}
+
+/// What only a probe at lines has.
+pub(super) struct AtLines {
+    /// With their classes, and whether they have been found.
+    wanted: Vec<(Lines, Selection, AtomicBool)>,
+    pub(super) gate: Gate,
+}
+
+impl AtLines {
+    pub(super) fn new(all: Vec<Lines>, gate: Gate) -> Result<Self> {
+        let want = |it: Lines| Ok((it.clone(), Selection::new(it.methods.into())?, false.into()));
+        Ok(Self { wanted: all.into_iter().map(want).collect::<Result<_>>()?, gate })
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Lines> {
+        self.wanted.iter().map(|it| &it.0)
+    }
+
+    pub(super) fn unmatched(&self) -> impl Iterator<Item = &Lines> {
+        self.wanted.iter().filter(|it| !it.2.load(Relaxed)).map(|it| &it.0)
+    }
+
+    /// The methods that may have the lines.
+    pub(super) fn selection(&self) -> Result<Selection> {
+        Selection::new(self.all().flat_map(|it| it.methods.clone()).collect())
+    }
+
+    /// Those that are wanted, of the lines that a method of `class` has.
+    pub(super) fn take(&self, class: &str, present: &[(usize, u16)]) -> Vec<u16> {
+        let mut taken = Vec::new();
+        for (lines, _, has_matched) in self.wanted.iter().filter(|it| it.1.takes_class(class, &[]))
+        {
+            for &(_, line) in present.iter().filter(|it| lines.number.is_none_or(|own| own == it.1))
+            {
+                has_matched.store(true, Relaxed);
+                taken.push(line);
+            }
+        }
+        taken
+    }
+}
