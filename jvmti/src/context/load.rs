@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use crate::ffi::call::too_old;
 use crate::{Env, ErrorKind, Event, Guard, Options, Result};
 
 /// The context of [`Agent::new`](crate::Agent::new), at launch and on attach alike.
@@ -36,9 +37,12 @@ pub struct Load<'a> {
 #[non_exhaustive]
 pub enum Delivery {
     /// Add the event's capability and enable the event, or else fail the load.
+    ///
+    /// An event that this JDK does not have is left out, so one agent serves old and new JDKs. A warning
+    /// says so if what it reports can still happen, as allocations do on JDK 8.
     #[default]
     Required,
-    /// The same, but load without the event if this JVM cannot send it.
+    /// The same, but load without the event, and say nothing, if the agent cannot have it.
     Optional,
     /// Add the capability, which may be on offer only at launch, and leave the event off until
     /// [`Env::subscribe`].
@@ -81,6 +85,13 @@ impl<'a> Load<'a> {
         for event in handled {
             let delivery = self.deliveries[event as usize];
             if delivery == Delivery::Omitted {
+                continue;
+            }
+            if !event.exists() {
+                if delivery == Delivery::Required && event.is_missed() {
+                    let why = too_old(event.handler(), event.since());
+                    self.warn(format_args!("{why}; that handler will not be called"));
+                }
                 continue;
             }
             match self.prepare_event(event).map(Guard::keep) {

@@ -5,6 +5,9 @@ use crate::error::fail;
 use crate::ffi::call::{jdk, jvmti, same};
 use crate::{Capabilities, Live, Result, sys};
 
+/// The first JDK that can run a virtual thread.
+const VIRTUAL_THREADS_PREVIEW: u32 = 19;
+
 pub(super) struct Row {
     pub(super) raw: sys::jvmtiEvent,
     handler: &'static str,
@@ -62,7 +65,19 @@ impl Event {
 
     /// Whether this JDK has the event.
     pub(crate) fn exists(self) -> bool {
-        jdk() >= self.row().since
+        jdk() >= self.since()
+    }
+
+    pub(crate) const fn since(self) -> u32 {
+        self.row().since
+    }
+
+    /// Whether what it reports can happen on this JDK, though that lacks the event.
+    pub(crate) fn is_missed(self) -> bool {
+        match self {
+            Self::VirtualThreadStart | Self::VirtualThreadEnd => jdk() >= VIRTUAL_THREADS_PREVIEW,
+            _ => true,
+        }
     }
 }
 

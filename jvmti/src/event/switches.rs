@@ -69,6 +69,9 @@ impl Env {
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the agent has no handler for it, and with
     /// [`Refused`](crate::ErrorKind::Refused) if a thread is slow to attach, or has failed to while
     /// allocations were heard.
+    ///
+    /// On a JDK that has no virtual threads, subscribing to their events does nothing. Any other event
+    /// that the JDK lacks is [`Unsupported`](crate::ErrorKind::Unsupported).
     #[doc(alias = "SetEventNotificationMode")]
     pub fn subscribe(&self, event: Event) -> Result<Guard> {
         self.subscribe_for(event, None)
@@ -113,6 +116,9 @@ impl Env {
                 InvalidInput,
                 "cannot subscribe to {event:?}: the agent has no `{handler}` handler"
             );
+        }
+        if !event.exists() && !event.is_missed() {
+            return Ok(Guard::empty(self));
         }
         let raw_thread = thread.map_or(null_mut(), Object::as_raw);
         // SAFETY: both here and in the ledger, it is null or a live reference to a thread.

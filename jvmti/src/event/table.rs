@@ -35,13 +35,13 @@ macro_rules! with_event_table {
         ThreadEnd, ThreadEnd, JVMTI_EVENT_THREAD_END, [], 8;
         fn thread_end(vm: &Live, thread: &Thread<'_>);
 
-        /// A virtual thread is about to run; called on that thread. Needs JDK 21.
+        /// A virtual thread is about to run; called on that thread. Never before JDK 21.
         #[doc(alias = "VirtualThreadStart")]
         VirtualThreadStart, VirtualThreadStart, JVMTI_EVENT_VIRTUAL_THREAD_START,
         [SUPPORT_VIRTUAL_THREADS], 21;
         fn virtual_thread_start(vm: &Live, thread: &Thread<'_>);
 
-        /// A virtual thread has finished its work; called on that thread. Needs JDK 21.
+        /// A virtual thread has finished its work; called on that thread. Never before JDK 21.
         #[doc(alias = "VirtualThreadEnd")]
         VirtualThreadEnd, VirtualThreadEnd, JVMTI_EVENT_VIRTUAL_THREAD_END,
         [SUPPORT_VIRTUAL_THREADS], 21;
@@ -208,8 +208,8 @@ macro_rules! with_event_table {
         [GENERATE_VM_OBJECT_ALLOC_EVENTS], 8;
         fn vm_object_alloc(vm: &Live, event: &Allocation<'_>);
 
-        /// An allocation was sampled; see [`Env::set_sampling_interval`]. Needs JDK 11. On JDK 19
-        /// to 21, nothing is sampled while a native thread attaches.
+        /// An allocation was sampled; see [`Env::set_sampling_interval`]. Never before JDK 11. On
+        /// JDK 19 to 21, nothing is sampled while a native thread attaches.
         #[doc(alias = "SampledObjectAlloc")]
         SampledObjectAlloc, SampledObjectAlloc, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
         [GENERATE_SAMPLED_OBJECT_ALLOC_EVENTS], 11;

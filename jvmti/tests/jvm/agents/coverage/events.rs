@@ -87,11 +87,13 @@ pub(crate) fn lives(agent: &Coverage, vm: &Live) -> Result {
     let end = "own_storage ends with 7";
     same!(life([ThreadStart, ThreadEnd], false, end)?, ["own_storage starts", end]);
     let end = "own_storage ends virtually with 7";
-    let log = life([VirtualThreadStart, VirtualThreadEnd], true, end);
     if vm.jdk_version() >= 21 {
-        same!(log?, ["own_storage starts virtually", end]);
+        let log = life([VirtualThreadStart, VirtualThreadEnd], true, end)?;
+        same!(log, ["own_storage starts virtually", end]);
+    } else if vm.jdk_version() >= 19 {
+        fails!(vm.subscribe(VirtualThreadStart), Unsupported, "virtual_thread_start needs JDK 21");
     } else {
-        fails!(log, Unsupported, "virtual_thread_start needs JDK 21");
+        drop(vm.subscribe(VirtualThreadStart)?);
     }
     Ok(())
 }
