@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub(crate) mod bytecode;
+pub(crate) mod outline;
 pub(crate) mod stub;
 #[cfg(feature = "probe")]
 pub(crate) mod weave;

@@ -85,6 +85,10 @@ impl<'a> ClassFile<'a> {
     /// # Safety
     /// The bytes would pass verification, and keep whatever the JVM assumes about that class.
     pub unsafe fn replace_unchecked(&mut self, bytes: &[u8]) -> Result {
+        // The copy of a helper never runs, and must be verified as it was given.
+        if self.loader().map_or(Ok(false), |loader| loader.is_trial())? {
+            return Ok(());
+        }
         if self.redefined.is_null() && archives_changes() {
             fail!(
                 Refused,

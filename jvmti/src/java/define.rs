@@ -1,17 +1,22 @@
 //! Defining, redefining and retransforming classes.
 
+use std::ptr::{null, null_mut};
+
 use super::{Class, ClassLoader};
 use crate::context::Need;
 use crate::error::fail;
 use crate::ffi::call::{Jvmti, jni, jvmti, length};
 use crate::quirks::{classes, flags};
-use crate::{Live, Result, sys};
+use crate::{Env, Live, Result, sys};
+
+pub(super) fn is_verification_off() -> bool {
+    flags::find(c"BytecodeVerificationRemote").is_some_and(|flag| !flag.is_on())
+}
 
 /// The JVM runs the classes of these loaders unverified, so bad bytes would crash it.
 pub(crate) fn refuse_unverified(loader: Option<&ClassLoader<'_>>, instead: &str) -> Result {
-    let is_off = flags::find(c"BytecodeVerificationRemote").is_some_and(|flag| !flag.is_on());
     let whose = match loader {
-        _ if is_off => "any class under the options that it was given",
+        _ if is_verification_off() => "any class under the options that it was given",
         None => "the boot loader's classes",
         Some(loader) if loader.class()?.name()?.ends_with(".reflect.DelegatingClassLoader") => {
             "reflection's accessors"
@@ -27,16 +32,36 @@ pub(crate) fn refuse_unverified(loader: Option<&ClassLoader<'_>>, instead: &str)
 impl<'a> ClassLoader<'a> {
     /// Defines a class in this loader. Fails with [`Exception`](crate::ErrorKind::Exception) if the
     /// bytes are not a valid class, though some faults show only when the class is first used.
+    ///
+    /// For a class that every loader sees, use [`Live::define_helpers`].
     #[doc(alias = "DefineClass")]
     pub fn define_class(&self, bytes: &[u8]) -> Result<Class<'a>> {
         refuse_unverified(Some(self), "sys")?;
-        let (env, len) = (self.env(), length(bytes.len())?);
-        let permit = env.admit(Need::JavaAllocating(0))?;
-        // SAFETY: the JVM verifies this loader's classes, and the result is a new reference.
+        if self.is_trial()? {
+            fail!(Refused, "this loader is the library's own, in which it verifies helpers");
+        }
+        // SAFETY: the JVM verifies this loader's classes.
+        unsafe { self.env().define_in(Some(self), bytes) }
+    }
+}
+
+impl Env {
+    /// # Safety
+    /// The JVM verifies this loader's classes, or the bytes would pass.
+    pub(super) unsafe fn define_in(
+        &self,
+        loader: Option<&ClassLoader<'_>>,
+        bytes: &[u8],
+    ) -> Result<Class<'_>> {
+        let (loader, len) = (loader.map_or(null_mut(), |it| it.as_raw()), length(bytes.len())?);
+        let permit = self.admit(Need::JavaAllocating(0))?;
+        // SAFETY: upheld by the caller, and the result is a new reference.
         unsafe {
-            env.own(permit.run(|jni| {
-                jni!(jni, DefineClass, std::ptr::null(), self.as_raw(), bytes.as_ptr().cast(), len)
-            })?)
+            self.own(
+                permit.run(|jni| {
+                    jni!(jni, DefineClass, null(), loader, bytes.as_ptr().cast(), len)
+                })?,
+            )
         }
     }
 }

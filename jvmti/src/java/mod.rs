@@ -16,6 +16,7 @@ mod field;
 mod field_access;
 mod global;
 pub(crate) mod handle;
+mod helper;
 mod invoke;
 mod known;
 mod known_call;

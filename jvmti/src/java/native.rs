@@ -68,7 +68,8 @@ impl Class<'_> {
     ///
     /// Fails with [`NotFound`](crate::ErrorKind::NotFound) if the class declares no such native
     /// method, with [`TypeMismatch`](crate::ErrorKind::TypeMismatch) if none fits, and with
-    /// [`Refused`](crate::ErrorKind::Refused) for a class of the boot loader.
+    /// [`Refused`](crate::ErrorKind::Refused) for a class of the boot loader, unless it is a
+    /// [helper](Live::define_helpers).
     ///
     /// If the class was only just [defined](super::ClassLoader::define_class), this links it, which
     /// may load other classes. It does not initialise it, so a static initialiser can call the method.
@@ -121,7 +122,9 @@ impl Class<'_> {
         returns: &str,
         trampoline: fn(bool) -> *mut c_void,
     ) -> Result {
-        self.refuse_boot("bind a native method")?;
+        if !self.is_helper()? {
+            self.refuse_boot("bind a native method")?;
+        }
         self.link()?;
         let (mut unfit, mut bound) = (Vec::new(), false);
         for method in self.methods()? {
@@ -159,13 +162,16 @@ impl Class<'_> {
 
     /// Has the JVM verify and prepare the class, without initialising it. JNI cannot ask for that,
     /// but reflection does it first. What reflection does next may fail without harm.
-    fn link(&self) -> Result {
+    pub(super) fn link(&self) -> Result {
         let is_unlinked = || Ok::<_, Error>(self.status()?.is_empty());
         if !is_unlinked()? {
             return Ok(());
         }
-        let reflected = self.call("getConstructors", "()[Ljava/lang/reflect/Constructor;", &[]);
-        if is_unlinked()? { reflected } else { Ok(()) }
+        let reflected: Result = self.call("getFields", "()[Ljava/lang/reflect/Field;", &[]);
+        let (Err(error), true) = (reflected, is_unlinked()?) else { return Ok(()) };
+        // The caller knows nothing of that method.
+        let thrown = self.env().live().and_then(|vm| error.exception(vm));
+        Err(thrown.map_or(error, |thrown| Error::from_exception(&thrown)))
     }
 
     /// # Safety
@@ -244,8 +250,8 @@ unsafe fn run<A: Agent, Raw: RawValue>(
 ) -> Raw {
     let slot = A::slot();
     let mut returned = jvalue { j: 0 };
-    // SAFETY: binding needed a live JVM, and a native method runs on a Java thread. Those of the boot
-    // loader's classes cannot be bound.
+    // SAFETY: binding needed a live JVM, and a native method runs on a Java thread. Those of the JDK's
+    // classes in the boot loader cannot be bound.
     let caller = unsafe { Caller::new(ContextKind::Native, jni, null_mut()) };
     slot.runtime.lend_live(
         caller,

@@ -1,5 +1,7 @@
 //! Runs each example of the cookbook, and compares what it says with what the program knows.
 
+mod java_api;
+
 use std::fs;
 use std::time::UNIX_EPOCH;
 

@@ -93,6 +93,17 @@ pub(crate) fn late(load: &mut Load<'_>) -> Result<Hooks> {
     })
 }
 
+/// Has handlers for the events that older JDKs lack.
+pub(crate) fn newer_events(load: &mut Load<'_>) -> Result<Hooks> {
+    load.set_delivery(Event::SampledObjectAlloc, chosen_delivery(load));
+    Ok(Hooks {
+        start: Some(|vm| vm.subscribe(Event::VirtualThreadEnd).map(drop)),
+        virtual_start: Some(|| Ok(println!("a virtual thread"))),
+        sampled: Some(|_, _| Ok(())),
+        ..Hooks::default()
+    })
+}
+
 pub(crate) fn sole_owner(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::SUSPEND)?.keep();
     Ok(Hooks::default())

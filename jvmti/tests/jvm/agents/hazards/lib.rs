@@ -16,6 +16,7 @@ mod class_events;
 mod exits;
 mod frames;
 mod guards;
+mod helpers;
 mod identifiers;
 mod monitors;
 mod pauses;
@@ -58,6 +59,7 @@ struct Hooks {
     vm_death: Option<fn(&Live) -> Result>,
     thread_start: Option<fn(&Live, &Thread<'_>) -> Result>,
     thread_end: Option<fn(&Live, &Thread<'_>) -> Result>,
+    virtual_start: Option<fn() -> Result>,
     class_load: Option<fn(&Env, &Class<'_>) -> Result>,
     field_access: Option<fn(&Live, &FieldUse<'_>) -> Result>,
     frame_pop: Option<fn(&Live, &Method<'_>) -> Result>,
@@ -106,7 +108,8 @@ scenarios! {
     exits: exiting_again, exiting_early, exiting_later, allocating, walking_last, collecting, freeing, outliving, sampling, freezing, stuck, leaving_suspended, exiting_unawares;
     frames: unwinding, optimised, rewriting, marking, counting_frames, breaking, breaking_in_hook;
     suspensions: unattached, storing, exempt, waiter, woken, hidden, stopping, walking, virtual_owner;
-    guards: delivery, overlapping, late, sole_owner;
+    guards: delivery, overlapping, late, newer_events, sole_owner;
+    helpers: helping, defining_helpers;
     identifiers: unloading, redefining, fields, calls, frames, boot_classes, locals, names;
     monitors: counting, forgetting, waiting, destroying;
     pauses: dropping, storm, closing, spaces;
@@ -148,6 +151,7 @@ impl Agent for Hooks {
         DELICATE.into_iter().for_each(|event| load.set_delivery(event, delivery));
         let also = [
             (Event::ThreadEnd, hooks.thread_end.is_some()),
+            (Event::VirtualThreadStart, hooks.virtual_start.is_some()),
             (Event::ClassLoad, hooks.class_load.is_some()),
         ];
         for (event, _) in also.into_iter().filter(|&(_, is_handled)| is_handled) {
@@ -247,7 +251,10 @@ impl Agent for Hooks {
     }
 
     fn virtual_thread_start(&self, vm: &Live, _: &Thread<'_>) -> Result {
-        self.delicate.unwrap()(vm, Event::VirtualThreadStart)
+        match self.virtual_start {
+            Some(hook) => hook(),
+            None => self.delicate.unwrap()(vm, Event::VirtualThreadStart),
+        }
     }
 
     fn virtual_thread_end(&self, vm: &Live, _: &Thread<'_>) -> Result {

@@ -27,8 +27,8 @@ class Reach {
 
         static native int answer();
 
-        /** The agent gives this parameter the name of a class that does not exist. */
-        public Early(Absent absent) { }
+        /** The agent gives this field's type the name of a class that does not exist. */
+        public Absent absent;
     }
 
     static class Absent { }

@@ -47,6 +47,23 @@ fn an_attach_names_each_capability_that_it_is_too_late_for() {
 }
 
 #[test]
+fn a_handler_for_an_event_that_the_jdk_lacks_stops_no_load() {
+    for jdk in jdks() {
+        let output = launch(jdk, "newer_events:required", "constructing").run();
+        let heard = output.assert_clean().stdout().contains("a virtual thread");
+        assert_eq!(heard, jdk.version() >= 21);
+        let warning = "hazards: sampled_object_alloc needs JDK 11 or newer, running 8; that \
+                       handler will not be called";
+        assert!(output.stderr().lines().eq((jdk.version() == 8).then_some(warning)));
+
+        let mut jvm = jdk.java(&program()).arg("idle").spawn();
+        jvm.wait_for("ready");
+        jvm.attach(build_example("hazards"), "newer_events:deferred").unwrap();
+        assert!(!jvm.finish().assert_clean().stderr().contains("hazards: "));
+    }
+}
+
+#[test]
 fn a_capability_with_one_owner_blames_the_other_agent() {
     let (agent, folder) = (build_example("hazards"), tempfile::tempdir().unwrap());
     let copy = folder.path().join(format!("rival{}", std::env::consts::DLL_SUFFIX));

@@ -10,6 +10,7 @@ mod collectors;
 mod exits;
 mod frames;
 mod guards;
+mod helpers;
 mod identifiers;
 mod manual;
 mod monitors;
@@ -28,7 +29,7 @@ use jvmti::testing::{Finished, Jdk, Launch, Program, build_example, jdks};
 fn program() -> Program {
     let others = [
         "Victim", "Blocker", "Answers", "Arenas", "Exits", "Frames", "Loading", "Quirks", "Reach",
-        "Stored", "Throwing", "Workers",
+        "Stored", "Throwing", "Helpers", "kit/Api", "Workers",
     ];
     let file = |class| format!("java/hazards/{class}.java");
     others.map(file).iter().fold(Program::file(file("Hazards")), Program::and_file)

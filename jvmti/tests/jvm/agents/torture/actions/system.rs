@@ -13,6 +13,7 @@ actions!(
     describe_jvm,
     configure_jvm,
     call_extension,
+    define_helper,
     subscribe,
     sample_allocations,
     add_shutdown_hook,
@@ -58,6 +59,30 @@ fn call_extension(scene: &Scene<'_>) -> Result {
         .map(drop)
 }
 
+/// One of a few names, which threads and agents race for. Now and then the code is invalid.
+fn define_helper(scene: &Scene<'_>) -> Result {
+    fn add(_: &crate::Torture, vm: &Live, name: String, amount: i64) -> Result<i64> {
+        if amount < 0 {
+            return Err(Error::from_exception(&vm.new_exception("java.io.IOException", &name)?));
+        }
+        Ok(amount + 1)
+    }
+    let mut bytes = include_bytes!("../../../../../examples/java_api/Counters.class").to_vec();
+    let at = bytes.windows(8).position(|text| text == b"Counters").expect("its name");
+    bytes[at] = b'A' + scene.below(26) as u8;
+    if scene.below(4) == 0 {
+        // `lreturn` becomes `areturn`.
+        *bytes.iter_mut().rfind(|byte| **byte == 0xad).expect("the opcode") = 0xb0;
+        assert!(scene.vm()?.define_helpers(&[&bytes]).is_err());
+        return Ok(());
+    }
+    let helper = scene.vm()?.define_helpers(&[&bytes])?.remove(0);
+    helper.bind_native("add", add)?;
+    assert!(helper.call_static::<i64>("add", "(Ljava/lang/String;J)J", &[&"", &-1_i64]).is_err());
+    assert_eq!(helper.call_static::<i64>("increment", "(Ljava/lang/String;)J", &[&""])?, 2);
+    Ok(())
+}
+
 fn subscribe(scene: &Scene<'_>) -> Result {
     let events = [
         Event::ClassLoad,
@@ -66,6 +91,7 @@ fn subscribe(scene: &Scene<'_>) -> Result {
         Event::ThreadEnd,
         Event::FramePop,
         Event::ClassFileLoadHook,
+        Event::VirtualThreadStart,
     ];
     scene.env.subscribe(scene.pick(events)?).map(|guard| scene.props().leave(guard))
 }
