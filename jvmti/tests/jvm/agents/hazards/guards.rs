@@ -98,7 +98,10 @@ pub(crate) fn newer_events(load: &mut Load<'_>) -> Result<Hooks> {
     load.set_delivery(Event::SampledObjectAlloc, chosen_delivery(load));
     Ok(Hooks {
         start: Some(|vm| vm.subscribe(Event::VirtualThreadEnd).map(drop)),
-        virtual_start: Some(|| Ok(println!("a virtual thread"))),
+        virtual_start: Some(|| {
+            println!("a virtual thread");
+            Ok(())
+        }),
         sampled: Some(|_, _| Ok(())),
         ..Hooks::default()
     })

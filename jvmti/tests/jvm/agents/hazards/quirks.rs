@@ -113,7 +113,7 @@ pub(crate) fn failing_attach(load: &mut Load<'_>) -> Result<Hooks> {
             let probe = vm.probe("java.lang.Thread::*".parse()?);
             let subscribe =
                 |vm: &Live| vm.current_thread()?.subscribe(Event::MethodEntry).map(drop);
-            probe.on_enter(move |vm, _| Ok(subscribe(vm).is_ok().into())).install()?.keep();
+            probe.on_enter(move |vm, _| Ok(u64::from(subscribe(vm).is_ok()))).install()?.keep();
             Ok(())
         }),
         ..Hooks::of_call(|vm, step, is_attached| {
