@@ -20,7 +20,7 @@ use crate::{find, histogram};
 #[derive(Options)]
 pub(crate) struct Query {
     /// List the instances of this class: where each lies, and a path from a GC root.
-    /// A final + includes subtypes, as in java.util.Map+.
+    /// A final + includes subtypes, as in java.util.Map+. * stands for any text, and ! leaves out.
     find: Option<ClassPattern>,
     /// Merge the paths of all that `find` finds by shape, the most bytes first.
     group: bool,

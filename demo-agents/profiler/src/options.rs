@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jvmti::java::FramePattern;
 use jvmti::options::{OptionValue, Size};
 use jvmti::prelude::*;
 use jvmti::probe::Methods;
@@ -32,10 +33,10 @@ pub(crate) struct Settings {
     /// methods, even where the JVM then discards all its code or leaves a running loop interpreted. By
     /// default it is done where neither happens, and recompile=false never does it.
     recompile: Option<bool>,
-    /// Report only the stacks that have such a frame, as in com.shop.*
-    include: Vec<String>,
+    /// Report only the stacks that have such a frame, as in com.shop.* or com.shop.Cart::add
+    include: Vec<FramePattern>,
     /// Leave out the stacks that have such a frame.
-    exclude: Vec<String>,
+    exclude: Vec<FramePattern>,
 }
 
 #[derive(OptionValue, Clone, Copy, Default)]
@@ -67,8 +68,8 @@ pub(crate) struct Plan {
     pub(crate) values: Option<Arc<Values>>,
     pub(crate) lines: bool,
     pub(crate) recompile: Option<bool>,
-    pub(crate) include: Vec<String>,
-    pub(crate) exclude: Vec<String>,
+    pub(crate) include: Vec<FramePattern>,
+    pub(crate) exclude: Vec<FramePattern>,
     /// What the run has had to do without.
     pub(crate) gap: PauseMutex<Option<String>>,
     /// Why hot code was last left as it is.
@@ -115,8 +116,8 @@ impl Settings {
             values,
             lines,
             recompile,
-            include,
-            exclude,
+            include: FramePattern::combine(&include).map_err(|error| error.context("include"))?,
+            exclude: FramePattern::combine(&exclude).map_err(|error| error.context("exclude"))?,
             gap: PauseMutex::default(),
             unresolved: PauseMutex::default(),
         })

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use jvmti::control::{Coverage, Destination};
+use jvmti::java::FramePattern;
 use jvmti::options::OptionValue;
 use jvmti::prelude::*;
-use jvmti::profile::{Pprof, Stacks, WeightedStack};
+use jvmti::profile::{FrameKind, NamedFrame, Pprof, Stacks, WeightedStack};
 use serde::{Serialize, Serializer};
-use wildmatch::WildMatchPattern;
 
 use crate::flame;
 use crate::options::{Mode, Plan};
@@ -79,17 +79,20 @@ fn pprof(out: &mut dyn Write, mode: Mode, stacks: &Stacks, covers: &Coverage) ->
 
 /// A pattern of `include` or `exclude`.
 struct Filter<'a> {
-    text: &'a str,
-    /// No pattern has a NUL, so only the star is special.
-    pattern: WildMatchPattern<'*', '\0'>,
+    pattern: &'a FramePattern,
     has_matched: bool,
+}
+
+fn is_method(frame: &NamedFrame) -> bool {
+    use FrameKind::{Compiled, Inlined, Interpreted, Java};
+    matches!(frame.kind(), Java | Interpreted | Compiled | Inlined)
 }
 
 /// Whether any of `filters` matches a frame. Each is tried, so that all learn whether they have.
 fn matches(filters: &mut [Filter<'_>], stack: &WeightedStack) -> bool {
     let mut any = false;
     for filter in filters {
-        let is_match = stack.frames().any(|frame| filter.pattern.matches(frame.name()));
+        let is_match = stack.frames().any(|it| filter.pattern.matches(it.name(), is_method(it)));
         filter.has_matched |= is_match;
         any |= is_match;
     }
@@ -99,8 +102,7 @@ fn matches(filters: &mut [Filter<'_>], stack: &WeightedStack) -> bool {
 /// `None` if there is nothing to filter by.
 fn filter(plan: &Plan, stacks: &Stacks, notes: &mut Vec<String>) -> Option<Stacks> {
     let [mut include, mut exclude] = [&plan.include, &plan.exclude].map(|all| {
-        let all = all.iter().map(|text| (text, WildMatchPattern::new(text)));
-        Vec::from_iter(all.map(|(text, pattern)| Filter { text, pattern, has_matched: false }))
+        Vec::from_iter(all.iter().map(|pattern| Filter { pattern, has_matched: false }))
     });
     if include.is_empty() && exclude.is_empty() {
         return None;
@@ -113,9 +115,9 @@ fn filter(plan: &Plan, stacks: &Stacks, notes: &mut Vec<String>) -> Option<Stack
         keeps
     });
     for (key, filters) in [("include", include), ("exclude", exclude)] {
-        for Filter { text, .. } in filters.iter().filter(|it| seen > 0 && !it.has_matched) {
+        for Filter { pattern, .. } in filters.iter().filter(|it| seen > 0 && !it.has_matched) {
             notes.push(format!(
-                "{key}={text} matches nothing; a pattern must match a whole frame, as `com.shop.*` does"
+                "{key}={pattern} matches nothing; a pattern must match a whole frame, as `com.shop.*` does"
             ));
         }
     }

@@ -24,7 +24,7 @@ pub(crate) struct Settings {
     /// The rows in each summary.
     #[option(default = "10")]
     pub(crate) top: usize,
-    /// End the timeline, and report, once this class has been prepared.
+    /// End the timeline, and report, once this class, or the first that matches, has been prepared.
     pub(crate) until: Option<ClassPattern>,
 }
 
@@ -62,6 +62,9 @@ impl Settings {
         }
         if !classes && self.until.is_some() {
             return refuse("`until` needs the group `classes`, which is off");
+        }
+        if self.until.as_ref().is_some_and(|it| it.to_string().contains('[')) {
+            return refuse("`until` cannot name an array, since the JVM prepares none");
         }
         if !classes && (self.limit, self.top) != (100_000, 10) {
             env.warn("`limit` and `top` have no effect, because the group `classes` is off");

@@ -68,10 +68,10 @@ impl Run {
         Ok(())
     }
 
-    /// Ends the timeline here if `class` is the one that `until` names. The report follows soon.
+    /// Ends the timeline here if `class` is one that `until` names. The report follows soon.
     pub(crate) fn finish_at(&self, env: &Env, class: &Class<'_>) -> Result {
         let Some(until) = &self.settings.until else { return Ok(()) };
-        if !until.select(std::slice::from_ref(class))?.is_empty() {
+        if until.matches(class)? {
             self.recorder.close()?;
             self.state.lock()?.has_met_until = true;
             control::finish(env);

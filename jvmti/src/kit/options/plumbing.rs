@@ -185,7 +185,7 @@ impl Given {
         let mut values = Vec::new();
         for text in given.iter().map(String::as_str).chain(default) {
             if F::IS_LIST {
-                for element in text.split(',').map(str::trim).filter(|e| !e.is_empty()) {
+                for element in syntax::elements(text) {
                     values.push(parse(element)?);
                 }
             } else {

@@ -5,6 +5,8 @@ use crate::Result;
 use crate::error::fail;
 
 const MAX_BYTES: usize = 64 * 1024;
+/// Of parentheses. Without a limit, each of many unclosed ones would be followed to the end.
+const MAX_DEPTH: usize = 8;
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// One `key` or `key=value`, without its spaces and quotes.
@@ -91,10 +93,40 @@ fn split_before<'a>(text: &'a str, stops: &[char]) -> (&'a str, &'a str) {
     text.split_at(text.find(stops).unwrap_or(text.len()))
 }
 
+/// Splits before the first comma, but not inside parentheses, as in `add(int, String)`. Those do not
+/// count if they are never closed, or if another option begins inside them.
+fn split_at_comma(text: &str) -> (&str, &str) {
+    let (mut depth, mut first_inside) = (0, None);
+    for (at, mark) in text.match_indices(['(', ')', ',', '=']) {
+        match mark {
+            "(" if depth == MAX_DEPTH => return split_before(text, &[',']),
+            "(" => depth += 1,
+            ")" if depth > 1 => depth -= 1,
+            ")" => (depth, first_inside) = (0, None),
+            "," if depth == 0 => return text.split_at(at),
+            "," => first_inside = first_inside.or(Some(at)),
+            _ if first_inside.is_some() => break,
+            _ => {}
+        }
+    }
+    text.split_at(first_inside.unwrap_or(text.len()))
+}
+
+/// The elements of a list's value.
+pub(super) fn elements(mut text: &str) -> Vec<&str> {
+    let mut elements = Vec::new();
+    while !text.is_empty() {
+        let (element, rest) = split_at_comma(text);
+        elements.extend(Some(element.trim()).filter(|it| !it.is_empty()));
+        text = rest.strip_prefix(',').unwrap_or(rest);
+    }
+    elements
+}
+
 /// Takes the value at the start of `text`, and gives it with the remainder.
 fn take_value<'a>(key: &str, text: &'a str) -> Result<(Value, &'a str)> {
     let Some((quote, mut rest)) = opening_quote(text) else {
-        let (value, rest) = split_before(text, &[',']);
+        let (value, rest) = split_at_comma(text);
         return Ok(match value.trim_end() {
             "" => (Value::Missing, rest),
             value => (Value::Plain(value.to_owned()), rest),
@@ -121,5 +153,18 @@ fn take_value<'a>(key: &str, text: &'a str) -> Result<(Value, &'a str)> {
             "has {} after its closing quote; put a comma between options, and write a quote inside quotes twice",
             excerpt(stray)
         ))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comma_inside_parentheses_parts_nothing() {
+        let options = "m=a::b(int, @A(x) c),n=(,flag,file=a(1,log=b).txt,last=(x";
+        let values = ["m", "n", "flag", "file", "log", "last"].map(|it| peek(options, it).unwrap());
+        assert_eq!(values, ["a::b(int, @A(x) c)", "(", "", "a(1", "b).txt", "(x"]);
+        assert_eq!(elements("a(b, c), d(e,f),,g(,h"), ["a(b, c)", "d(e,f)", "g(", "h"]);
     }
 }

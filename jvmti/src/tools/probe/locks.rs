@@ -100,7 +100,7 @@ impl Live {
         };
         // JDK 14 has made one method of the next two patterns' six. Its other overload takes free locks.
         let probe = self
-            .probe(Methods::named("acquire").in_classes(QUEUES).with_descriptor("(L*"))
+            .probe(format!("{QUEUES}::acquire(Node, ..)").parse()?)
             .also(Methods::named("acquireQueued").in_classes(QUEUES))
             .also(Methods::named("doAcquire*").in_classes(QUEUES))
             .also(Methods::named("acquireRead").in_classes(STAMPED))

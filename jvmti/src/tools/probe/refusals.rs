@@ -1,10 +1,10 @@
 //! The methods that are never probed, whatever their code.
 
-use super::methods::fits;
 use crate::Env;
 use crate::classfile::weave::{Plan, Reason};
 use crate::ffi::call::has;
 use crate::java::Modifiers;
+use crate::java::pattern::Name;
 use crate::quirks::Quirk;
 
 pub(super) const HIDDEN: Reason = "the JVM cannot change its class; for a lambda or a method \
@@ -75,7 +75,7 @@ const UNMARKED_INTRINSICS: List = &[
 ];
 
 fn is_listed(list: List, class: &str, name: &str) -> bool {
-    let has = |patterns: &str, text| patterns.split(' ').any(|pattern| fits(pattern, text));
+    let has = |patterns: &str, text| patterns.split(' ').any(|it| Name::is_like(it, text));
     list.iter().any(|(classes, names)| has(classes, class) && has(names, name))
 }
 

@@ -4,9 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Annotation, Methods};
 use crate::Result;
+use crate::java::pattern::{Name, Pattern, Term};
 
-/// Each pattern, and whether it has selected a method.
-pub(super) struct Selection(Vec<(Methods, AtomicBool)>);
+pub(super) struct Selection {
+    given: Vec<Methods>,
+    /// Each of those that includes something, with all that is left out of it, and whether it has
+    /// selected a method.
+    combined: Vec<(Pattern, AtomicBool)>,
+}
 
 /// A method, and where it is declared.
 #[derive(Clone, Copy)]
@@ -19,55 +24,76 @@ pub(super) struct Candidate<'c> {
 }
 
 impl Selection {
-    pub(super) fn new(patterns: Vec<Methods>) -> Result<Self> {
-        Ok(Self(patterns.into_iter().map(|pattern| (pattern, false.into())).collect()))
+    pub(super) fn new(given: Vec<Methods>) -> Result<Self> {
+        let combined = Pattern::combine(&Vec::from_iter(given.iter().map(|it| &it.0)))?;
+        Ok(Self { given, combined: combined.into_iter().map(|it| (it, false.into())).collect() })
     }
 
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Methods> {
-        self.0.iter().map(|it| &it.0)
+        self.given.iter()
     }
 
+    /// An exclusion is never among them.
     pub(super) fn unmatched(&self) -> impl Iterator<Item = &Methods> {
-        self.0.iter().filter(|(_, has_matched)| !has_matched.load(Relaxed)).map(|it| &it.0)
+        let including = self.given.iter().filter(|it| it.0.included().is_some());
+        including.zip(&self.combined).filter(|(_, it)| !it.1.load(Relaxed)).map(|it| it.0)
     }
 
     pub(super) fn needs_supertypes(&self) -> bool {
-        self.patterns().any(|pattern| pattern.has_subtypes)
+        self.any(|pattern| pattern.terms.iter().any(|term| term.has_subtypes))
     }
 
     /// Whether only a class file can tell what is selected.
     pub(super) fn needs_annotations(&self) -> bool {
-        false
+        self.any(|pattern| pattern.terms.iter().any(|term| !term.annotations().is_empty()))
     }
 
     /// Whether a class with this method may be treated otherwise once its supertypes are known.
     pub(super) fn may_want(&self, name: &str) -> bool {
-        self.patterns().any(|pattern| pattern.has_subtypes && pattern.takes_name(name))
+        self.any(|pattern| {
+            pattern.included().is_some_and(|term| term.takes_name(name))
+                && pattern.terms.iter().any(|term| term.has_subtypes && term.takes_name(name))
+        })
     }
 
     /// Whether some method of this class may be selected.
     pub(super) fn takes_class(&self, class: &str, supertypes: &[String]) -> bool {
-        self.patterns().any(|pattern| pattern.takes_class(class, supertypes))
+        let takes = |term: &Term| term.takes_class(class, supertypes);
+        self.any(|pattern| {
+            pattern.included().is_some_and(takes)
+                && !pattern.excluded().any(|term| term.takes_every_method() && takes(term))
+        })
     }
 
     /// Whether the method would be selected, given the right annotations.
     pub(super) fn may_take(&self, method: Candidate<'_>) -> bool {
-        self.patterns().any(|pattern| fits(pattern, method))
+        self.any(|pattern| {
+            pattern.included().is_some_and(|term| fits(term, method))
+                && !pattern.excluded().any(|it| it.annotations().is_empty() && fits(it, method))
+        })
     }
 
     /// If the method is selected, whether a pattern that selects it also takes subtypes. Those
     /// patterns are no longer unmatched.
-    pub(super) fn take(&self, method: Candidate<'_>, _: &[Annotation]) -> Option<bool> {
+    pub(super) fn take(&self, method: Candidate<'_>, marks: &[Annotation]) -> Option<bool> {
+        let has = |name: &Name| marks.iter().any(|mark| name.fits(mark.class()));
+        let takes = |term: &Term| fits(term, method) && term.annotations().iter().all(has);
         let mut taken = None;
-        for (pattern, has_matched) in self.0.iter().filter(|it| fits(&it.0, method)) {
+        for (pattern, has_matched) in self.combined.iter().filter(|it| it.0.matches(takes)) {
             has_matched.store(true, Relaxed);
-            taken = taken.max(Some(pattern.has_subtypes));
+            taken = taken.max(pattern.included().map(|term| term.has_subtypes));
         }
         taken
     }
+
+    fn any(&self, holds: impl Fn(&Pattern) -> bool) -> bool {
+        self.combined.iter().any(|it| holds(&it.0))
+    }
 }
 
-fn fits(pattern: &Methods, method: Candidate<'_>) -> bool {
-    pattern.takes_method(method.name, method.descriptor)
-        && pattern.takes_class(method.class, method.supertypes)
+/// Whatever the method's annotations are.
+fn fits(term: &Term, method: Candidate<'_>) -> bool {
+    term.takes_name(method.name)
+        && term.takes_class(method.class, method.supertypes)
+        && term.takes_descriptor(method.descriptor)
 }

@@ -103,6 +103,7 @@ impl Probes {
                 false => Ok(call.site().index() as u64 + 1),
             };
         let (alive, shows_stacks) = ((Alive, ALIVE.fetch_add(1, Relaxed)), has("stacks"));
+        let shows_annotations = has("annotations");
         let enter = move |vm: &Live, call: &Call<'_>| {
             let _captured = &alive;
             assert!(!fail, "on entry");
@@ -110,6 +111,9 @@ impl Probes {
                 let top = vm.frame(call.depth())?.location().method().name()?;
                 assert_eq!(top, call.site().name());
                 drop((vm.current_thread()?.name(), describe(call, arguments)));
+            }
+            for it in call.site().annotations().iter().filter(|_| shows_annotations) {
+                self.note(format!("@{} {:?}", it.class(), it.elements()))?;
             }
             if java {
                 let _ = vm.find_class("java.lang.String")?.call_static::<String>(
@@ -183,6 +187,11 @@ impl Probes {
         let lines = |probe: &Probe| match &*what {
             "skipped" => Vec::from_iter(probe.skipped().iter().map(ToString::to_string)),
             "unmatched" => probe.unmatched().iter().map(ToString::to_string).collect(),
+            "probed" => {
+                let mut sites = Vec::from_iter(probe.sites().iter().map(ToString::to_string));
+                sites.sort();
+                sites
+            }
             "sites" => vec![probe.sites().len().to_string()],
             "late" => vec![probe.late_classes().to_string()],
             _ => probe.counts().iter().map(|(site, n)| format!("{} {n}", site.name())).collect(),

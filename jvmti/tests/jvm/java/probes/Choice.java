@@ -1,4 +1,5 @@
 import java.io.*;
+import java.lang.annotation.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.function.IntUnaryOperator;
@@ -39,6 +40,102 @@ class Choice extends Probes {
         new Twice().sides();
         new Twice().area();
         sayHeard();
+    }
+
+    static class Cart {
+        Cart() { }
+        Cart(int size) { }
+        void add() { }
+        void add(int count, String item) { }
+        void add(long count, String item) { }
+        void add(String... items) { }
+        <K> void add(Map.Entry<K, List<String>> entry, K key) { }
+    }
+
+    static void fill() {
+        new Cart(1).add();
+        Cart cart = new Cart();
+        cart.add(2, "a");
+        cart.add(3L, "b");
+        cart.add("c", "d");
+        cart.add(null, 4);
+    }
+
+    static void overloads() {
+        int probe = install("Choice.Cart#Cart(int) Choice$Cart.add(long,String) Choice$Cart::add(String...) "
+            + "Choice$Cart::add(Map.Entry<K,List<String>>,K) Choice$Cart::add(int)", "enter arguments");
+        fill();
+        sayHeard();
+        say(ask(probe, "unmatched"));
+        String printed = ask(probe, "probed");
+        say(ask(install(printed.replace('\n', ' '), "count"), "probed").equals(printed));
+    }
+
+    @Retention(RetentionPolicy.RUNTIME) @interface Limit { long value(); }
+    @Retention(RetentionPolicy.CLASS) @interface Unseen { }
+    @Retention(RetentionPolicy.RUNTIME) @interface Traced {
+        String value() default "";
+        boolean on() default false;
+        char mark() default ' ';
+        double share() default 0;
+        int[] codes() default {};
+        Class<?> type() default void.class;
+        TimeUnit unit() default TimeUnit.DAYS;
+        Limit limit() default @Limit(0);
+    }
+
+    /** In a loader of its own, it finds neither its annotations nor the class that it names. */
+    public static class Service implements Runnable {
+        @Traced(value = "pay", on = true, mark = 'x', share = 0.5, codes = -7, type = int[].class, unit = TimeUnit.SECONDS, limit = @Limit(1L << 40))
+        void pay() { }
+        @Traced @Limit(3) void poll() { }
+        @Traced void send(Stranger absent) { }
+        @Unseen void plain() { }
+        public void run() { pay(); poll(); send(null); plain(); }
+    }
+
+    static Runnable service() throws Exception {
+        return (Runnable) new Loader("java.").define(read("Choice$Service")).getConstructor().newInstance();
+    }
+
+    static void serve() throws Exception {
+        service().run();
+    }
+
+    static void annotations() throws Exception {
+        Runnable early = service();
+        int probe = install("Choice$S*::@Traced!*::@Limit Choice$S*::@Unseen", "enter");
+        early.run();
+        serve();
+        sayHeard();
+        say(ask(probe, "unmatched"));
+        remove(probe);
+        install("Choice$S*::p*@Choice.Traced", "enter annotations");
+        early.run();
+        sayHeard();
+    }
+
+    interface Round extends Shape { default int radius() { return 1; } }
+    static class Disc implements Round { public int area() { return 7; } }
+    static class Ring extends Disc { public int area() { return 8; } }
+
+    static void exclusions() throws Exception {
+        new Early().area();
+        new Disc().area();
+        int probe = install("Choice$*::area!Choice$Tw*::* Choice$Shape::* -Choice$Round+::*", "count");
+        for (Shape it : new Shape[] {new Early(), new Disc(), new Ring(), new Twice(), new Waiting()}) it.scaled();
+        say(ask(probe, "probed"));
+        say(ask(probe, "unmatched"));
+        for (String empty : new String[] {"!*::area", "Choice$Disc::area !*::a*"}) {
+            try { install(empty, "count"); } catch (RuntimeException e) { say(e.getMessage().split(";")[0]); }
+        }
+
+        // The supertypes of the JDK's own classes are not known as they load.
+        probe = install("java.util.concurrent.*Deque::peekLast!java.util.concurrent.BlockingQueue+::*", "enter");
+        new LinkedBlockingDeque<>().peekLast();
+        new ConcurrentLinkedDeque<>().peekLast();
+        sayHeard();
+        say(ask(probe, "probed"));
     }
 
     static class Finalized { @Override protected void finalize() { } }

@@ -33,6 +33,70 @@ fn a_later_class_gets_what_one_pattern_asks_by_its_name_and_another_by_its_super
     expect("Choice.byNameAndType", &["0 < Choice$Twice.sides() 4", "0 < Choice$Twice.area() 6"]);
 }
 
+#[test]
+fn parameters_choose_an_overload_and_a_site_can_be_pasted() {
+    expect(
+        "Choice.overloads",
+        &[
+            "0 > Choice$Cart.<init>(1)",
+            "0 > Choice$Cart.add(3, \"b\")",
+            "0 > Choice$Cart.add(java.lang.String[])",
+            "0 > Choice$Cart.add(null, java.lang.Integer)",
+            "Choice$Cart::add(int)",
+            "true",
+        ],
+    );
+}
+
+#[test]
+fn an_annotation_chooses_methods_without_loading_a_class_and_a_callback_reads_it() {
+    let (pay, send) = ("0 > Choice$Service.pay()", "0 > Choice$Service.send()");
+    let elements = concat!(
+        r#"@Choice$Traced [("value", String("pay")), ("on", Boolean(true)), ("mark", Char(120)), "#,
+        r#"("share", Real(0.5)), ("codes", Array([Integer(-7)])), ("type", Class("int[]")), "#,
+        r#"("unit", Enum("SECONDS")), ("limit", Annotation(Annotation { class: "Choice$Limit", "#,
+        r#"elements: [("value", Integer(1099511627776))] }))]"#
+    );
+    let chosen = [pay, send, pay, send, "Choice$S*::@Unseen"];
+    let read = [
+        elements,
+        "1 > Choice$Service.pay()",
+        "@Choice$Traced []",
+        r#"@Choice$Limit [("value", Integer(3))]"#,
+        "1 > Choice$Service.poll()",
+    ];
+    expect("Choice.annotations", &[chosen, read].concat());
+}
+
+#[test]
+fn an_option_at_launch_takes_parameters_and_annotations() {
+    for jdk in jdks() {
+        for (scenario, options, calls) in [
+            ("Choice.fill", "at_start=Choice$Cart::add(int, String),links=0", 1),
+            ("Choice.serve", "at_start=Choice$*::@Traced p*", 2),
+        ] {
+            let output = without_agent(jdk, scenario).agent(build_example("probes"), options).run();
+            assert_eq!(output.assert_clean().stderr(), "probes: entered\n".repeat(calls));
+        }
+    }
+}
+
+#[test]
+fn exclusions_hold_for_loaded_classes_later_ones_and_the_jdk() {
+    expect(
+        "Choice.exclusions",
+        &[
+            "Choice$Early::area()I",
+            "Choice$Shape::scaled()I",
+            "Choice$Waiting::area()I",
+            "!*::area only leaves out",
+            "!*::a* leaves out all of Choice$Disc::area",
+            "1 > java.util.concurrent.ConcurrentLinkedDeque.peekLast()",
+            "java.util.concurrent.ConcurrentLinkedDeque::peekLast()Ljava/lang/Object;",
+        ],
+    );
+}
+
 /// Asserts that each line begins with the first text of its pair, and contains the second.
 #[track_caller]
 fn assert_like(found: &[&str], expected: &[(&str, &str)]) {

@@ -11,7 +11,7 @@ const NOT_ABOUT_THE_JVM: [&str; 8] =
 
 /// Functions that read what is already in Rust's memory.
 const PLAIN_DATA: &str = "area array_length as_duration as_i64 as_raw as_raw_jni as_str at bottom \
-    by_exception check class_tag code count description end file filtered frames id \
+    by_exception check class_tag code combine count description end file filtered frames id \
     initialization_duration initialization_time is_attached is_biased is_java_heap is_rounded is_threads \
     is_timed is_truncated kind library longest merge method_type_names parameter_names path percentile \
     quality raw_options referrer region snapshot space sum symbol target text thread_name tlab top total \

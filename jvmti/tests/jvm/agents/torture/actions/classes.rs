@@ -93,11 +93,13 @@ fn list_classes(scene: &Scene<'_>) -> Result {
 }
 
 fn select_classes(scene: &Scene<'_>) -> Result {
-    let names = ["java.lang.Object+", "java.util.Map", "Torture+", "[I", "int", "torture"];
+    let names =
+        ["java.lang.Object+", "java.util.Map", "Torture+", "[I", "java.util.*+!*Map", "torture"];
     let pattern: ClassPattern = jvmti::options::OptionValue::parse(scene.pick(names)?)?;
     let mut classes = scene.vm()?.classes()?;
     classes.extend(scene.class());
-    all![pattern.select(&classes), pattern.advice(&classes)]
+    let one = classes.last().map(|class| pattern.matches(class)).transpose();
+    all![pattern.select(&classes), pattern.advice(&classes), one]
 }
 
 fn find_class(scene: &Scene<'_>) -> Result {
