@@ -22,6 +22,24 @@ fn takes_subtypes_and_the_jvms_spelling_of_arrays() {
     }
 }
 
+/// The second has so many supertypes that each class is asked for its own.
+#[test]
+fn takes_wildcards_and_exclusions() {
+    let Some(jdk) = jdks().last() else { return };
+    for (class, tagged, freed) in
+        [("Track$*!*Square*", 3, 2), ("Track.Shape+!java.util.*+!*$Ci*+", 2, 1)]
+    {
+        let mut jvm = java(jdk, "shapes", class).spawn();
+        jvm.wait_for(&format!("{class}: {tagged} tagged, 0 freed"));
+        jvm.send_line("");
+        let output = jvm.finish();
+        assert!(
+            output.assert_clean().stdout().ends_with(&format!("{tagged} tagged, {freed} freed\n"))
+        );
+        assert_eq!(output.stderr(), "");
+    }
+}
+
 #[test]
 fn an_interface_without_a_plus_gets_one_warning() {
     let Some(jdk) = jdks().last() else { return };

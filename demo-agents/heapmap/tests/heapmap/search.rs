@@ -213,7 +213,7 @@ fn group_tells_like_structures_apart_when_tags_run_out() {
 #[test]
 fn a_plus_includes_subtypes_and_its_absence_gets_a_note() {
     for jdk in jdks() {
-        let (_, [shapes, rounds, arrays, interface, class, many]) = answers(
+        let (_, [shapes, rounds, arrays, interface, class, many, others, wild, none]) = answers(
             large(jdk, &["leak"]),
             [
                 "find=Large$Shape+",
@@ -222,10 +222,15 @@ fn a_plus_includes_subtypes_and_its_absence_gets_a_note() {
                 "find=Large$Shape",
                 "find=Large$Round",
                 "find=java/util/HashMap$Node,limit=12000",
+                "find=Large.Shape+!Large$Round+",
+                "find=Large$Sh*e",
+                "find=no.such.*",
             ],
         );
-        let counts = [shapes, rounds, arrays].map(|report| list(&report["objects"]).len());
-        assert_eq!(counts, [3, 2, 1]);
+        let counts = [shapes, rounds, arrays, others].map(|it| list(&it["objects"]).len());
+        assert_eq!(counts, [3, 2, 1, 1]);
+        assert!(wild["note"].to_string().contains("abstract; write Large$Sh*e+ to"), "{wild}");
+        assert_eq!(none["note"], "no loaded class matches no.such.*");
         let advice =
             |name, kind| format!("{name} is {kind}; write {name}+ to include its subtypes");
         assert_eq!(interface["note"], advice("Large$Shape", "an interface"));
@@ -259,6 +264,7 @@ fn options_that_would_be_ignored_and_bad_ones_are_refused() {
     assert_eq!(run("find=Large,limit=5,budget=2M,effort=2,verbose").assert_clean().stderr(), "");
     for (options, cause) in [
         ("find=+", "expected a class"),
+        ("find=Large::main", "not a method; did you mean Large?"),
         ("find=a,budget=64", "at least 1M"),
         ("limit=5", "`limit` needs `find=CLASS`"),
         ("group", "`group` needs `find=CLASS`"),

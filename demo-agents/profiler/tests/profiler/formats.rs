@@ -55,6 +55,16 @@ fn stacks_get_threads_and_lines_and_are_filtered() {
 }
 
 #[test]
+fn filters_take_the_spellings_of_probes() {
+    let Some(jdk) = jdk() else { return };
+    let options =
+        "include=java/lang/Thread#run,exclude=Branches::*Branch,exclude=-*::*Right*,file=p";
+    let profile = branches(jdk, 2, options).read("p");
+    assert_eq!(weight(&profile, "RightHandBranch;Branches.descend;long[]"), BYTES);
+    assert!(!profile.contains("LeftHandBranch"), "{profile}");
+}
+
+#[test]
 fn go_reads_the_pprof_file() {
     let Some(jdk) = jdk() else { return };
     if !Command::new("go")

@@ -187,3 +187,15 @@ fn the_defaults_leave_class_data_sharing_on() {
         assert!(plain > 300 && share(launch(jdk, "info", "")) > plain * 9 / 10);
     }
 }
+
+#[test]
+fn until_takes_the_first_class_that_its_pattern_leaves() {
+    for jdk in jdks() {
+        let output = launch(jdk, "variety", "until=Boot$*!Boot$Slow+!*Lambda*").run();
+        let report = report(output.assert_clean());
+        let last = list(&report["classes"]).iter().max_by_key(|it| it["prepare_ns"].as_u64());
+        assert_eq!(last.unwrap()["name"], "Boot$Maker");
+    }
+    let output = launch(jdks().next().unwrap(), "variety", "until=[B").run();
+    assert!(output.assert_exit(1).stderr().contains("cannot name an array"));
+}

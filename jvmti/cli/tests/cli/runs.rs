@@ -107,6 +107,15 @@ fn help_and_refusals_reach_the_caller() {
 }
 
 #[test]
+fn a_pattern_keeps_the_commas_of_its_parameters() {
+    let jvm = ready(app(newest()));
+    let output =
+        tool(&jvm, "attach PID tracer -d 1ms").arg("method=App::absent(int, String)").run();
+    assert!(output.assert_clean().stdout().contains("App::absent(int, String)"));
+    assert_undisturbed(jvm);
+}
+
+#[test]
 fn long_options_work_where_the_jvm_takes_them_and_are_else_refused() {
     for jdk in jdks().filter(|jdk| jdk.version() != 24) {
         let (jvm, pattern) = (ready(app(jdk)), "a".repeat(2000));
