@@ -1,10 +1,14 @@
 //! Counts and times chosen methods, and records their slow calls. See `docs/agents/tracer.md`.
 #![forbid(unsafe_code)]
 
+mod findings;
+mod methods;
+mod record;
 mod report;
 mod run;
 mod slow;
 mod times;
+mod values;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -14,7 +18,9 @@ use jvmti::output::Format;
 use jvmti::prelude::*;
 use jvmti::probe::Methods;
 
-use run::{Findings, Run};
+use findings::Findings;
+use run::Run;
+use values::Path;
 
 /// Counts and times the calls of chosen methods, and records what the slow ones were given.
 #[derive(Options)]
@@ -24,8 +30,14 @@ struct Settings {
     method: Vec<Methods>,
     /// Only count the calls, which is cheap enough for a whole application.
     count: bool,
-    /// Record each call that takes this long, with its thread, arguments, outcome and stack.
+    /// Record the slowest calls that take this long, and those that are still running, with thread,
+    /// arguments, outcome and stack.
     slower: Option<Duration>,
+    /// Also record this field, such as this.command.sql or arg0.request.uri.
+    show: Vec<Path>,
+    /// Cut each recorded string to this many characters.
+    #[option(default = "200")]
+    chars: usize,
 }
 
 impl Settings {
@@ -33,7 +45,19 @@ impl Settings {
         if self.method.is_empty() {
             return Err(Error::invalid_input("say what to trace, as in method=com.shop.Cart::add"));
         }
+        for path in &self.show {
+            let cause = match self.slower {
+                None => "adds to the records of slow calls; give a threshold, as in slower=10ms",
+                Some(_) if path.starts_in_a_call() => continue,
+                Some(_) => "must start at this, or at an argument: arg0, arg1 and so on",
+            };
+            return Err(Error::invalid_input(format_args!("show={path} {cause}")));
+        }
         Ok(())
+    }
+
+    fn records_values(&self) -> bool {
+        self.slower.is_some()
     }
 }
 
@@ -61,7 +85,7 @@ impl Controlled for Tracer {
 
     fn begin(&self, vm: &Live, settings: Settings) -> Result {
         settings.check()?;
-        if settings.slower.is_some() && !control::destination::<Self>(vm)?.may_show_values() {
+        if settings.records_values() && !control::destination::<Self>(vm)?.may_show_values() {
             vm.warn(report::VALUES_HIDDEN);
         }
         *self.0.lock()? = State::On(Run::begin(vm, &settings)?);
@@ -71,36 +95,36 @@ impl Controlled for Tracer {
     fn end(&self, vm: &Live) -> Result {
         let state = &mut *self.0.lock()?;
         if let State::On(run) = state {
-            let findings = run.end();
-            for pattern in &findings.unmatched {
-                vm.warn(report::unmatched(pattern));
+            let findings = run.end(vm);
+            for warning in report::warnings(&findings) {
+                vm.warn(warning);
             }
             *state = State::Ended(findings);
         }
         Ok(())
     }
 
-    fn report(&self, _: &Live, to: &Destination<Format>, _: Reason) -> Result {
+    fn report(&self, vm: &Live, to: &Destination<Format>, _: Reason) -> Result {
         let findings = match &*self.0.lock()? {
-            State::On(run) => run.read(),
+            State::On(run) => run.read(vm),
             State::Ended(findings) => findings.clone(),
         };
         report::write(to, &to.settings::<Self>()?, findings)
     }
 
-    fn reset(&self, _: &Live) -> Result {
-        self.take().map(drop)
+    fn reset(&self, vm: &Live) -> Result {
+        self.take(vm).map(drop)
     }
 
-    fn end_period(&self, _: &Live, to: &Destination<Format>) -> Result {
-        report::write(to, &to.settings::<Self>()?, self.take()?)
+    fn end_period(&self, vm: &Live, to: &Destination<Format>) -> Result {
+        report::write(to, &to.settings::<Self>()?, self.take(vm)?)
     }
 }
 
 impl Tracer {
-    fn take(&self) -> Result<Findings> {
+    fn take(&self, vm: &Live) -> Result<Findings> {
         Ok(match &mut *self.0.lock()? {
-            State::On(run) => run.take(),
+            State::On(run) => run.take(vm),
             State::Ended(findings) => std::mem::take(findings),
         })
     }

@@ -63,7 +63,10 @@ fn a_slow_call_is_recorded_without_running_the_applications_code() {
         for mode in ["", ",count"] {
             let options = format!("method=shop.Shop$Cart::pay,slower=200ms,file=r.json{mode}");
             let report = parse(&run(jdk, &options, "pay"), "r.json");
-            let [.., paid, refused] = &report["slow"].as_array().unwrap()[..] else { panic!() };
+            let slow = report["slow"].as_array().unwrap();
+            let [paid, refused] = [210, 220].map(|millis| {
+                slow.iter().find(|it| it["arguments"][4]["value"] == millis).unwrap()
+            });
             let arguments = json!([
                 text("a\n\"b\""),
                 {"type": "double", "value": 2.5},
@@ -149,16 +152,6 @@ fn each_call_is_in_exactly_one_period() {
 }
 
 #[test]
-fn slow_calls_are_recorded_at_a_bounded_rate_and_the_rest_are_counted() {
-    let began = std::time::Instant::now();
-    let output = run(jdks().next().unwrap(), "method=shop.*::add,slower=0,file=r.json", "5000");
-    let report = parse(&output, "r.json");
-    let kept = report["slow"].as_array().unwrap().len();
-    assert!((100..=101 + began.elapsed().as_millis() as usize / 100).contains(&kept), "{kept}");
-    assert_eq!(report["slow_dropped"], 20_000 - kept);
-}
-
-#[test]
 fn an_attach_traces_from_then_on_and_obeys_commands() {
     for (jdk, mode) in jdks().zip([",count", ""].into_iter().cycle()) {
         let mut jvm = shop(jdk).spawn();
@@ -187,6 +180,10 @@ fn bad_options_name_their_cause() {
         ("", "say what to trace, as in method="),
         ("method=shop.Shop.pay", "did you mean shop.Shop::pay?"),
         ("method=a::b,slower=soon", "slower"),
+        ("method=a::b,show=this.sql", "give a threshold, as in slower="),
+        ("method=a::b,slower=1ms,show=sql", "must start at this, or at an argument"),
+        ("method=a::b,slower=1ms,show=arg0.getUri()", "no method is called"),
+        ("method=a::b,slower=1ms,show=this..sql", "expected a path such as"),
     ] {
         let output = shop(jdks().next().unwrap()).agent(build_agent(), options).run();
         assert!(output.assert_exit(1).stderr().contains(cause), "{}", output.stderr());

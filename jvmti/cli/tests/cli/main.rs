@@ -4,6 +4,7 @@
 mod containers;
 mod guards;
 mod runs;
+mod tomcat;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

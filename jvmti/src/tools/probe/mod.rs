@@ -56,6 +56,7 @@ mod lines;
 mod locks;
 mod metaspace;
 mod methods;
+mod nanos;
 mod natives;
 mod parameters;
 mod readers;

@@ -1,0 +1,84 @@
+//! The probe for `method=`, which asks only for what the settings need.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jvmti::prelude::*;
+use jvmti::probe::{Exit, Outcome, Probe};
+
+use crate::Settings;
+use crate::findings::Findings;
+use crate::record::Recorder;
+use crate::slow::Watch;
+use crate::times::Table;
+
+pub(crate) struct MethodProbe {
+    pub(crate) probe: Probe,
+    times: Arc<Table>,
+    watch: Option<Arc<Watch>>,
+    sees_entries: bool,
+}
+
+impl MethodProbe {
+    pub(crate) fn install(
+        vm: &Live,
+        settings: &Settings,
+        recorder: &Arc<Recorder>,
+    ) -> Result<Option<Self>> {
+        let mut patterns = settings.method.iter().cloned();
+        let Some(first) = patterns.next() else { return Ok(None) };
+        let probe = patterns.fold(vm.probe(first), |probe, it| probe.also(it));
+        let times = Arc::new(Table::new());
+        let watch = settings.slower.map(|limit| Arc::new(Watch::new(limit, recorder.clone())));
+
+        let table = times.clone();
+        let add_time = move |call: &Exit<'_>, time| {
+            table.add(call.site().index(), time, matches!(call.outcome(), Outcome::Threw(_)));
+        };
+        let probe = match (settings.count, settings.slower.zip(watch.clone())) {
+            (true, None) => probe.counted(),
+            (false, None) => {
+                probe.timed().on_exit(move |_, call| call.elapsed().map(|it| add_time(call, it)))
+            }
+            // A quick call never leaves Java, so nothing knows of one that is running.
+            (true, Some((limit, watch))) => {
+                let probe = probe.counted().with_arguments().slower_than(limit);
+                probe.on_exit(move |vm, call| {
+                    watch.add_slow(vm, call, call.elapsed()?.as_nanos() as u64)
+                })
+            }
+            (false, Some((_, watch))) => {
+                let same = watch.clone();
+                let probe =
+                    probe.with_arguments().on_enter(move |vm, call| Ok(same.enter(vm, call)));
+                probe.on_exit(move |vm, call| {
+                    let nanos = Probe::nanos().saturating_sub(call.token());
+                    add_time(call, Duration::from_nanos(nanos));
+                    watch.leave(vm, call, nanos)
+                })
+            }
+        };
+        let table = times.clone();
+        let probe = probe.on_unload(move |gone, rest| table.merge(gone.index(), rest.index()));
+        Ok(Some(Self { probe: probe.install()?, times, watch, sees_entries: !settings.count }))
+    }
+
+    /// If it `takes` them, it begins again from zero.
+    pub(crate) fn add_to(&self, vm: &Live, findings: &mut Findings, takes: bool) {
+        findings.unmatched = self.probe.unmatched().into_iter().cloned().collect();
+        if let Some(watch) = &self.watch {
+            // In this order, a call that ends meanwhile is hardly ever in neither.
+            findings.running = self.sees_entries.then(|| watch.running(vm, &self.probe));
+            findings.slow = watch.slowest(takes);
+        }
+        let _still = self.times.hold_still();
+        let counts = if takes { self.probe.take_counts() } else { self.probe.counts() };
+        let uncounted = || self.probe.sites().into_iter().map(|site| (site, 0)).collect();
+        for (site, calls) in if counts.is_empty() { uncounted() } else { counts } {
+            let key = [site.class(), site.name(), site.descriptor()].map(str::to_owned);
+            let totals = findings.methods.entry(key).or_default();
+            totals.calls += calls;
+            self.times.add_to(site.index(), totals, takes);
+        }
+    }
+}
