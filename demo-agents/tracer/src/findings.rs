@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use jvmti::probe::{Methods, Probe};
 
+use crate::lines::Log;
 use crate::record::Record;
 use crate::slow::{Ranking, Running};
 use crate::times::Totals;
@@ -23,6 +24,7 @@ pub(crate) struct Findings {
     pub(crate) slow: Ranking<Record>,
     /// `None` if they are not looked for.
     pub(crate) running: Option<Running>,
+    pub(crate) lines: Vec<Log>,
 }
 
 impl Findings {
@@ -47,6 +49,9 @@ impl Findings {
         let running = self.running.iter_mut().flat_map(|it| &mut it.kept);
         for record in running.chain(&mut self.slow.kept) {
             record.hide_values();
+        }
+        for pass in self.lines.iter_mut().flat_map(|it| &mut it.hits) {
+            pass.hide_values();
         }
     }
 }

@@ -1,7 +1,11 @@
-//! Counts and times chosen methods, and records their slow calls. See `docs/agents/tracer.md`.
+//! Counts and times chosen methods, records their slow and stuck calls, and logs the variables at
+//! chosen lines. See `docs/agents/tracer.md`.
+//!
+//! A run is its probes: `methods.rs` and `lines.rs` install them, and `report/` writes their findings.
 #![forbid(unsafe_code)]
 
 mod findings;
+mod lines;
 mod methods;
 mod record;
 mod report;
@@ -16,13 +20,13 @@ use std::time::Duration;
 use jvmti::control::{self, Controlled, Destination, Reason};
 use jvmti::output::Format;
 use jvmti::prelude::*;
-use jvmti::probe::Methods;
+use jvmti::probe::{Lines, Methods};
 
 use findings::Findings;
 use run::Run;
 use values::Path;
 
-/// Counts and times the calls of chosen methods, and records what the slow ones were given.
+/// Counts and times the calls of chosen methods, records the slow ones, and logs variables.
 #[derive(Options)]
 struct Settings {
     /// The methods to trace, such as com.shop.Cart::add, com.shop.*::get* or, with subtypes,
@@ -33,7 +37,12 @@ struct Settings {
     /// Record the slowest calls that take this long, and those that are still running, with thread,
     /// arguments, outcome and stack.
     slower: Option<Duration>,
-    /// Also record this field, such as this.command.sql or arg0.request.uri.
+    /// Log the variables at this line, such as com.shop.Cart:42.
+    line: Vec<Lines>,
+    /// Log each line at most this many times a second.
+    #[option(default = "10")]
+    rate: u32,
+    /// Also record this field, such as this.command.sql, arg0.request.uri or, at a line, order.id.
     show: Vec<Path>,
     /// Cut each recorded string to this many characters.
     #[option(default = "200")]
@@ -42,22 +51,25 @@ struct Settings {
 
 impl Settings {
     fn check(&self) -> Result {
-        if self.method.is_empty() {
-            return Err(Error::invalid_input("say what to trace, as in method=com.shop.Cart::add"));
-        }
-        for path in &self.show {
-            let cause = match self.slower {
-                None => "adds to the records of slow calls; give a threshold, as in slower=10ms",
-                Some(_) if path.starts_in_a_call() => continue,
-                Some(_) => "must start at this, or at an argument: arg0, arg1 and so on",
-            };
-            return Err(Error::invalid_input(format_args!("show={path} {cause}")));
-        }
-        Ok(())
+        let stray = self.show.iter().find(|path| self.line.is_empty() && !path.starts_in_a_call());
+        let cause = if self.method.is_empty() && self.line.is_empty() {
+            "say what to trace, as in method=com.shop.Cart::add or line=com.shop.Cart:42"
+        } else if self.method.is_empty() && (self.count || self.slower.is_some()) {
+            "count and slower= are about the calls of a method, so give method= too"
+        } else if self.rate == 0 {
+            "rate= must be 1 or more"
+        } else if !self.show.is_empty() && !self.records_values() {
+            "show= adds to records, so give a line=, or a threshold as in slower=10ms"
+        } else if let Some(path) = stray {
+            &format!("show={path} must start at this, or at an argument: arg0, arg1 and so on")
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid_input(cause))
     }
 
     fn records_values(&self) -> bool {
-        self.slower.is_some()
+        self.slower.is_some() || !self.line.is_empty()
     }
 }
 

@@ -7,12 +7,14 @@ use jvmti::probe::Probe;
 
 use crate::Settings;
 use crate::findings::Findings;
+use crate::lines::LineProbe;
 use crate::methods::MethodProbe;
 use crate::record::Recorder;
 
 pub(crate) struct Run {
     recorder: Arc<Recorder>,
     methods: Option<MethodProbe>,
+    lines: Vec<LineProbe>,
     /// How many late classes earlier periods have reported.
     late_before: u64,
 }
@@ -21,7 +23,9 @@ impl Run {
     pub(crate) fn begin(vm: &Live, settings: &Settings) -> Result<Self> {
         let recorder = Arc::new(Recorder::new(settings));
         let methods = MethodProbe::install(vm, settings, &recorder)?;
-        Ok(Self { recorder, methods, late_before: 0 })
+        let install = |line| LineProbe::install(vm, line, settings.rate, recorder.clone());
+        let lines = settings.line.iter().map(install).collect::<Result<_>>()?;
+        Ok(Self { recorder, methods, lines, late_before: 0 })
     }
 
     pub(crate) fn read(&self, vm: &Live) -> Findings {
@@ -43,11 +47,12 @@ impl Run {
     }
 
     fn probes(&self) -> impl Iterator<Item = &Probe> {
-        self.methods.iter().map(|it| &it.probe)
+        self.methods.iter().map(|it| &it.probe).chain(self.lines.iter().map(|it| &it.probe))
     }
 
     fn findings(&self, vm: &Live, takes: bool) -> Findings {
-        let mut findings = Findings::default();
+        let lines = self.lines.iter().map(|it| it.log(takes)).collect();
+        let mut findings = Findings { lines, ..Findings::default() };
         if let Some(methods) = &self.methods {
             methods.add_to(vm, &mut findings, takes);
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::Settings;
 use crate::findings::Findings;
+use crate::lines::Log;
 use crate::record::Record;
 use crate::values::Unfit;
 
@@ -22,6 +23,7 @@ struct Report<'a> {
     slow_dropped_longest_ns: u64,
     running: Option<&'a [Record]>,
     running_threads_dropped: usize,
+    lines: &'a [Log],
     covers: Coverage,
 }
 
@@ -76,6 +78,7 @@ pub(super) fn write(
         slow_dropped_longest_ns: findings.slow.longest_dropped,
         running: findings.running.as_ref().map(|it| &*it.kept),
         running_threads_dropped: findings.running.as_ref().map_or(0, |it| it.more_threads),
+        lines: &findings.lines,
         covers,
     };
     serde_json::to_writer(&mut *out, &report)?;

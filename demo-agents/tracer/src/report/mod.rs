@@ -39,7 +39,9 @@ pub(crate) fn warnings(findings: &Findings) -> Vec<String> {
     let methods = findings.unmatched.iter().map(|it| {
         format!("method={it} has matched nothing: no loaded class itself declares such a method")
     });
+    let lines = (findings.lines.iter().filter(|it| !it.has_code))
+        .map(|it| format!("line={} has matched nothing: no loaded class has code there", it.line));
     let paths = (findings.unfit.iter())
         .map(|it| format!("show={} has never fitted: {}", it.path, it.reasons.join("; or ")));
-    methods.chain(paths).map(|it| one_line(&it).to_string()).collect()
+    methods.chain(lines).chain(paths).map(|it| one_line(&it).to_string()).collect()
 }

@@ -9,6 +9,7 @@ use jvmti::output::one_line;
 
 use crate::Settings;
 use crate::findings::{Findings, Key};
+use crate::lines::Log;
 use crate::record::{Ending, Invocation, Record};
 
 /// A wide pattern selects thousands of abstract methods.
@@ -21,7 +22,11 @@ pub(super) fn write(
 ) -> io::Result<()> {
     let mut called = findings.ranked();
     called.retain(|(_, totals)| totals.calls > 0);
-    writeln!(out, "Methods traced: {}, called: {}", findings.methods.len(), called.len())?;
+    if settings.method.is_empty() {
+        writeln!(out, "Lines traced: {}", findings.lines.len())?;
+    } else {
+        writeln!(out, "Methods traced: {}, called: {}", findings.methods.len(), called.len())?;
+    }
     for warning in super::warnings(findings) {
         writeln!(out, "{warning}")?;
     }
@@ -48,6 +53,7 @@ pub(super) fn write(
         running(out, limit, findings)?;
         slowest(out, limit, findings)?;
     }
+    findings.lines.iter().try_for_each(|log| line(out, log))?;
     skipped(out, findings)
 }
 
@@ -122,6 +128,26 @@ fn invocation(out: &mut dyn Write, call: &Invocation, indent: &str) -> io::Resul
         Some(Ending::Threw(exception)) => writeln!(out, "{indent}threw {exception}"),
         None => Ok(()),
     }
+}
+
+fn line(out: &mut dyn Write, log: &Log) -> io::Result<()> {
+    let Log { passes, dropped, hits, .. } = log;
+    let (line, logged) = (one_line(&log.line), hits.len());
+    writeln!(out, "\nPasses of {line}: {passes}, {logged} logged, {dropped} left out")?;
+    if let Some(why) = log.only_arguments {
+        writeln!(out, "There are only arguments, because {why}")?;
+    }
+    for pass in hits {
+        let (seconds, millis) = (pass.time_ms / 1000, pass.time_ms % 1000);
+        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+        let thread = thread(&pass.thread, pass.thread_id);
+        write!(out, "\n{hour:02}:{minute:02}:{second:02}.{millis:03}Z on {thread}: ")?;
+        writeln!(out, "{}::{}, line {}", one_line(&pass.class), one_line(&pass.name), pass.line)?;
+        for (name, value) in pass.locals.iter().map(|it| (&it.0, &it.1)).chain(&pass.shown) {
+            writeln!(out, "  {} = {value}", one_line(name))?;
+        }
+    }
+    Ok(())
 }
 
 fn skipped(out: &mut dyn Write, findings: &Findings) -> io::Result<()> {

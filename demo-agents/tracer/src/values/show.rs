@@ -42,7 +42,7 @@ impl Show {
     ) -> Result<BTreeMap<String, Shown>> {
         let mut shown = BTreeMap::new();
         for (path, tries) in &self.0 {
-            let start = variables.iter().find(|(name, _)| name == path.start());
+            let start = variables.iter().rfind(|(name, _)| name == path.start());
             let found = start.map(|(_, value)| path.follow(value.clone(), most)).transpose()?;
             let (done, reason) = match found {
                 Some(Found::Value(value)) => {
