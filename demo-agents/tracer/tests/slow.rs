@@ -195,11 +195,22 @@ fn of_a_crowd_of_stuck_virtual_threads_the_oldest_are_named() {
 fn a_call_whose_exit_was_lost_is_not_stuck() {
     for jdk in jdks() {
         // Only an interpreted method has room to run where a native one has none.
-        let (launch, options) = (desk(jdk).jvm_arg("-Xint"), "method=Desk::leaf,slower=1ms");
-        let output = run(launch, &format!("{options},file=r.json"), &["lose", "2"]);
-        let report = parse(&output, "r.json");
-        assert_eq!(report["methods"][0]["calls"], 2, "three exits should have been lost");
+        let launch = desk(jdk).jvm_arg("-Xint");
+        let mut jvm =
+            launch.agent(build_agent(), "method=Desk::leaf,slower=1ms,file=r.json").spawn();
+        order(&mut jvm, &["lose", "2"]);
+        jvm.attach(build_agent(), "dump,file=idle.json").unwrap();
+        // This thread is in a new call of the same method most of the time.
+        order(&mut jvm, &["spin"]);
+        let busy = ["1.json", "2.json", "3.json"];
+        for file in busy {
+            jvm.attach(build_agent(), &format!("dump,file={file}")).unwrap();
+        }
+        let output = finish(jvm);
+        let report = parse(&output, "idle.json");
+        assert_eq!(report["methods"][0]["calls"], 1, "two exits should have been lost");
         assert_eq!(each(&report["running"], "/arguments/0/value"), json!(["stuck"]));
+        assert!(!busy.iter().any(|file| output.read(file).contains("\"deep\"")));
     }
 }
 

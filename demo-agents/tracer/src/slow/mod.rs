@@ -1,4 +1,7 @@
 //! The callbacks under `slower=`. They note each call while it runs, and record it if it ends slow.
+//!
+//! `threads.rs` finds a thread's `open.rs` calls, of which `running.rs` reports the overdue ones.
+//! `ended.rs` records the rest, for `slowest.rs` to rank.
 
 mod ended;
 mod held;
@@ -100,7 +103,6 @@ impl Watch {
         if open.checked.load(Relaxed) > long_ago || !open.change(|all| all.iter().any(is_suspect)) {
             return Ok(());
         }
-        open.checked.store(now, Relaxed);
         // One frame is the new call's.
         let frames = frames_of(site, &vm.current_thread()?.stack(usize::MAX)?)?.len().max(1) - 1;
         open.change(|all| {
@@ -110,6 +112,8 @@ impl Watch {
                 it.site != index || left < frames
             });
         });
+        // A deep recursion has a long stack to read, so it is read more seldom.
+        open.checked.store(now + 100 * Probe::nanos().saturating_sub(now), Relaxed);
         Ok(())
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct OpenCalls {
     top_site: AtomicUsize,
     /// The others, oldest first.
     rest: PauseMutex<Vec<Open>>,
-    /// When the thread last looked for lost exits.
+    /// From when the wait for the next look for lost exits counts.
     pub(crate) checked: AtomicU64,
 }
 

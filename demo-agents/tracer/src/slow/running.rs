@@ -80,6 +80,9 @@ fn records(
     };
     // The thread goes on meanwhile. A call that was open before and after was open in between.
     let before = HashSet::<_>::from_iter(traced.open.read().iter().map(Open::key));
+    if !before.iter().any(|&(began, _)| is_overdue(watch, began, now)) {
+        return Ok(Vec::new());
+    }
     let stack = thread.stack(usize::MAX)?;
     let calls = traced.open.read().into_iter().filter(|it| before.contains(&it.key()));
 

@@ -119,7 +119,16 @@ public class Desk {
                 leaf("links the probe", 0);
                 stick("idle", () -> { bodies = 0; overflow(); pause(-1); });
                 stick("again", () -> { bodies = 0; overflow(); leaf("stuck", -1); });
-                stick("later", () -> { bodies = 0; overflow(); pause(20); leaf("quick", 0); pause(-1); });
+                break;
+            case "spin":
+                stick("busy", () -> {
+                    bodies = 0;
+                    overflow();
+                    pause(20);
+                    leaf("quick", 0);
+                    stuck.release();
+                    for (;;) leaf("quick", 0);
+                });
                 break;
             case "free":
                 freed.release(threads.size());
