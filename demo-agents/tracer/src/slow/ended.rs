@@ -15,7 +15,8 @@ pub(crate) struct Latest {
     rank: Rank,
     /// Its time, with what recording it has taken, which its wrappers wait for too.
     nanos: u64,
-    ended: u64,
+    /// Tells a call around it from the next one, even under `count`, which times by another clock.
+    middle: u64,
 }
 
 pub(crate) struct SlowCalls {
@@ -39,10 +40,10 @@ impl SlowCalls {
         let (site, ended) = (call.site(), Probe::nanos());
         let began = ended.saturating_sub(nanos);
         let wrapped = thread.latest_slow.with(Option::take).filter(|inner| {
-            inner.ended > began
+            inner.middle > began
                 && wraps((site.name(), nanos), (inner.site.name(), inner.nanos), self.threshold)
         });
-        let rank = (nanos, began, thread.id);
+        let (rank, middle) = ((nanos, began, thread.id), began + nanos / 2);
         if let Some(Latest { rank, .. }) = wrapped {
             let has_room = |it: &mut Record| it.wrappers.len() < MOST_WRAPPERS;
             if self.slowest.with(|all| all.get(rank).is_some_and(has_room)) {
@@ -55,7 +56,7 @@ impl SlowCalls {
             self.slowest.with(|all| all.keep(rank, record));
         }
         let mut latest =
-            wrapped.unwrap_or_else(|| Latest { site: site.clone(), rank, nanos, ended });
+            wrapped.unwrap_or_else(|| Latest { site: site.clone(), rank, nanos, middle });
         latest.nanos += Probe::nanos().saturating_sub(ended);
         thread.latest_slow.with(|it| *it = Some(latest));
         Ok(())
