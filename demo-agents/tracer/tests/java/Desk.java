@@ -113,7 +113,11 @@ public class Desk {
                 stick("hot", () -> { for (int i = 0; i <= 20_000; i++) query("hot", i < 20_000 ? 0 : -1); });
                 break;
             case "crowd":
-                for (int i = 0; i < 150; i++) stick("", () -> { query("before", 0); Thread.yield(); query("crowd", -1); });
+                // The first makes the method hot, and the others follow it at once on its carrier.
+                Semaphore start = new Semaphore(0);
+                for (int i = 1; i < 150; i++) stick("", () -> { stuck.release(); start.acquireUninterruptibly(); query("crowd", -1); });
+                stick("", () -> { for (int i = 0; i < 2000; i++) query("hot", 0); start.release(149); query("crowd", -1); });
+                stuck.acquire(149);
                 break;
             case "lose":
                 leaf("links the probe", 0);
