@@ -8,9 +8,7 @@
 
 use std::time::Duration;
 
-use jvmti::output::one_line;
 use jvmti::prelude::*;
-use jvmti::probe::{Exit, Methods, Outcome};
 
 /// Logs slow SQL.
 #[derive(Options)]

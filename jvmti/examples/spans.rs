@@ -11,9 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use jvmti::output::one_line;
 use jvmti::prelude::*;
-use jvmti::probe::Methods;
 use jvmti::sampler::{self, Sampler};
 
 /// Logs each span as it begins, and each sample of it under its number.
@@ -50,14 +48,16 @@ impl Agent for Spans {
         // A label stays with its thread, so the task takes it along in its tag.
         let pool =
             |name| Methods::named(name).in_subtypes_of("java.util.concurrent.ThreadPoolExecutor");
-        let handing = vm.probe(pool("execute")).with_arguments().on_enter(|vm, call| {
-            vm.heap().set_tag(&call.argument(0)?, sampler::label() as i64).map(|()| 0)
-        });
+        let handing = vm
+            .probe(pool("execute"))
+            .with_arguments()
+            .on_enter(|vm, call| vm.heap().set_tag(&call.argument(0)?, sampler::label() as i64));
         handing.install()?.keep();
         let working = vm.probe(pool("beforeExecute")).also(pool("afterExecute")).with_arguments();
-        let working = working.on_enter(|vm, call| match call.site().name() {
-            "beforeExecute" => Ok(labels.set(vm.heap().tag(&call.argument(1)?)? as u64)),
-            _ => Ok(labels.set(0)),
+        let working = working.on_enter(|vm, call| {
+            let is_before = call.site().name() == "beforeExecute";
+            labels.set(if is_before { vm.heap().tag(&call.argument(1)?)? as u64 } else { 0 });
+            Ok(())
         });
         working.install()?.keep();
 

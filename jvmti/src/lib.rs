@@ -125,8 +125,8 @@ pub mod prelude {
         Allocation, ClassFile, CompiledMethod, Exhaustion, ExtensionEvent, FieldUse, MethodExit,
         NativeBinding, Thrown,
     };
-    pub use crate::java::{Class, Field, Global, Location, Method, MethodId, Object, Value};
-    pub use crate::output::Output;
+    pub use crate::java::{Array, Class, Field, Global, Location, Method, MethodId, Object, Value};
+    pub use crate::output::{Output, one_line};
     #[cfg(feature = "probe")]
     pub use crate::probe::{Call, Exit, Hit, Lines, Methods, Outcome, Probe};
     pub use crate::thread::Thread;

@@ -1,5 +1,6 @@
 //! Runs each example of the cookbook, and compares what it says with what the program knows.
 
+mod acting;
 mod java_api;
 
 use std::fs;
