@@ -36,7 +36,7 @@ impl Live {
     /// same order, and are not initialised. They stay for as long as the JVM runs. A later call with
     /// the same bytes, by any agent, gives the same classes, and the last to bind a method has it.
     ///
-    /// ```no_run
+    /// ```standalone_crate
     /// # use jvmti::prelude::*;
     /// # const METRICS: &[u8] = &[];
     /// # struct Metrics;

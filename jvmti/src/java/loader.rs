@@ -1,5 +1,6 @@
 //! Class loaders, and finding classes.
 
+use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -149,20 +150,32 @@ impl Env {
             .new_string(&signature::internal_name(descriptor).replace('/', "."))?;
         // `Class` is reached through an object, because FindClass would ask the caller's loader.
         let class = name.class()?.class()?;
-        let takes = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
         let arguments = [
             jni_sys::jvalue { l: name.as_raw() },
             jni_sys::jvalue { z: initialise },
             jni_sys::jvalue { l: loader.map_or(null_mut(), |loader| loader.as_raw()) },
+            jni_sys::jvalue { l: null_mut() },
         ];
-        // SAFETY: the arguments fit the descriptor, and the result is a new reference to a class.
-        unsafe {
+        // SAFETY: the arguments fit both descriptors, and the result is a new reference to a class.
+        let call = |method: &CStr, takes: &CStr| unsafe {
             let method = self.java(|jni| {
-                jni!(jni, GetStaticMethodID, class.as_raw(), c"forName".as_ptr(), takes.as_ptr())
+                jni!(jni, GetStaticMethodID, class.as_raw(), method.as_ptr(), takes.as_ptr())
             })?;
             self.own(self.java(|jni| {
                 jni!(jni, CallStaticObjectMethodA, class.as_raw(), method, arguments.as_ptr())
             })?)
+        };
+        match call(c"forName", c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;") {
+            // A security manager takes the application's frame for the caller, and denies it the boot
+            // loader. The method behind that check also takes a caller, which may be null.
+            Err(error)
+                if loader.is_none()
+                    && error.is_exception(self, "java.security.AccessControlException") =>
+            {
+                let takes = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;Ljava/lang/Class;)Ljava/lang/Class;";
+                call(c"forName0", takes)
+            }
+            found => found,
         }
     }
 }

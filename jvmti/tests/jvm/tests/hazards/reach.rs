@@ -44,6 +44,19 @@ fn a_native_method_throws_the_exception_that_the_agent_chose() {
 }
 
 #[test]
+fn a_native_method_throws_under_a_security_manager() {
+    for jdk in jdks() {
+        if jdk.version() >= 24 {
+            jdk.skip("it has no security manager");
+            continue;
+        }
+        let java = launch(jdk, "chosen_exceptions", "Throwing.inWebApp");
+        let output = java.jvm_arg("-Djava.security.manager").run();
+        assert!(output.assert_clean().stdout().lines().eq(["its own: true", "done"]));
+    }
+}
+
+#[test]
 fn a_native_method_is_bound_before_its_class_is_initialised() {
     expect("early_binding", "Reach.early", &["bind: ok", "initialised with 42", "done"]);
 }
