@@ -19,8 +19,8 @@ impl Agent for Probing {
         let probe =
             |class| vm.probe(Methods::named("work").in_classes(class)).on_exit(|_, _| Ok(()));
         let probes = [
-            probe("empty").on_enter(|_, _| Ok(0)).install()?,
-            probe("arguments").on_enter(|_, _| Ok(0)).with_arguments().install()?,
+            probe("empty").on_enter(|_, _| Ok(())).install()?,
+            probe("arguments").on_enter(|_, _| Ok(())).with_arguments().install()?,
             probe("threshold").slower_than(Duration::from_secs(1)).install()?,
         ];
         self.0.set(probes).map_err(|_| Error::other("started twice"))

@@ -12,23 +12,32 @@
 //!         if (time >= threshold) exit(…the same…);
 //!     }
 //!
+//!     public static Object[] cell(int length) {
+//!         try { return gates[HEAP] != 0 ? null : new Object[length]; }
+//!         catch (OutOfMemoryError e) { rest(); return null; }
+//!     }
+//!
+//!     public static Object[] open(int gate, int length) {
+//!         the same, but null if gates[gate] != 0 too, and with new long[length] as its first element
+//!     }
+//!
+//!     public static Object get(Object[] array, int index) {
+//!         return array == null ? null : array[index];
+//!     }
+//!
+//!     public static Object[] put(Object[] array, Object or long value, int index) {
+//!         if (array != null) array[index], or array[0][index] = value;
+//!         return array;
+//!     }
+//!
 //!     public static void obey(Object[] cell, long token) {
-//!         if (cell[THROWN] != null) throw (Throwable) cell[THROWN];
+//!         if (get(cell, THROWN) != null) throw (Throwable) get(cell, THROWN);
 //!         if (token == DENIED) throw new SecurityException(…);
 //!     }
 //!
-//!     public static Object[] open(int gate, int count) {
-//!         if (gates[gate % GATES] != 0) return null;
-//!         return an array of count + 2, with new long[count] at BITS;
-//!     }
-//!
-//!     public static Object[] put(Object[] values, Object or long value, int index) {
-//!         if (values != null) values[VALUES + index], or values[BITS][index] = value;
-//!         return values;
-//!     }
-//!
-//!     public static void line(Object[] values, Object names, int site) {
-//!         if (values != null) { values[NAMES] = names; enter(site, values); }
+//!     public static void line(Object[] values, int names, int site) {
+//!         try { if (values != null) enter(site, put(values, names, 0)); }
+//!         catch (VirtualMachineError e) {}
 //!     }
 //!
 //!     public static void count(int site) {
@@ -55,12 +64,12 @@
 //!     }
 //!
 //!     private static native void claim(long id);
+//!     private static native void rest();
 //! }
 //! ```
 //!
-//! `enter` and `exit` each come with and without the arguments. `open` and `line` give up quietly if the
-//! heap or the stack is full. The counters and the gates are native memory, and every index into it is
-//! masked, because any Java code can call these methods. Only `obey` calls what can be probed.
+//! `enter` and `exit` each come with and without the arguments. The counters and the gates are
+//! native memory, and every index into it is masked, because any Java code can call these methods. Only `obey` calls what can be probed.
 //!
 //! The compiler takes `currentThread` and the elements of `KNOWN` for constants, and knows that a
 //! counter is not in `OWNERS`. So methods that are inlined together share most of the work. It cannot
@@ -94,12 +103,9 @@ pub(crate) const SLOTS: i32 = (PAGE * PAGES) as i32;
 /// The owner of a lane that has none.
 pub(crate) const FREE: i64 = -1;
 
-/// How many probes at lines there can be. It is a power of 2.
+/// A power of 2. Each probe at lines has one, and `HEAP` is shut for a while after an allocation has failed.
 pub(crate) const GATES: usize = 1024;
-/// Where a line passes its names, the bits of its primitives, and its first reference.
-pub(crate) const NAMES: usize = 0;
-pub(crate) const BITS: usize = 1;
-pub(crate) const VALUES: usize = 2;
+pub(crate) const HEAP: usize = 0;
 
 /// The token of a call that is refused because its callback has failed. No author will pick it.
 pub(crate) const DENIED: u64 = 0x9c3e_51d7_a486_0bf3;
@@ -109,7 +115,9 @@ pub(super) const OBEY: &str = "([Ljava/lang/Object;J)V";
 pub(super) const OPEN: &str = "(II)[Ljava/lang/Object;";
 pub(super) const PUT_OBJECT: &str = "([Ljava/lang/Object;Ljava/lang/Object;I)[Ljava/lang/Object;";
 pub(super) const PUT_BITS: &str = "([Ljava/lang/Object;JI)[Ljava/lang/Object;";
-pub(super) const LINE: &str = "([Ljava/lang/Object;Ljava/lang/Object;I)V";
+pub(super) const LINE: &str = "([Ljava/lang/Object;II)V";
+pub(super) const CELL: &str = "(I)[Ljava/lang/Object;";
+pub(super) const GET_OBJECT: &str = "([Ljava/lang/Object;I)Ljava/lang/Object;";
 
 /// The addresses of four arrays of 64-bit words.
 #[derive(Clone, Copy)]
@@ -159,7 +167,10 @@ pub(crate) fn generate(name: &str, dialect: Dialect, counters: Counters) -> Vec<
         add(PUBLIC_STATIC | NATIVE, "exit", &exit(wide, false), &|_| {});
         add(PUBLIC_STATIC, "exit", &exit(wide, true), &|out| writer.exit_if_slow(out, wide));
     }
-    add(PUBLIC_STATIC, "obey", OBEY, &obey);
+    add(PUBLIC_STATIC, "obey", OBEY, &|out| writer.obey(out));
+    add(PUBLIC_STATIC, "cell", CELL, &|out| writer.cell(out));
+    add(PUBLIC_STATIC, "get", GET_OBJECT, &get_value);
+    add(PRIVATE_STATIC | NATIVE, "rest", "()V", &|_| {});
     add(PUBLIC_STATIC, "open", OPEN, &|out| writer.open(out));
     add(PUBLIC_STATIC, "put", PUT_OBJECT, &|out| put_value(out, b'L'));
     add(PUBLIC_STATIC, "put", PUT_BITS, &|out| put_value(out, b'J'));
@@ -212,19 +223,28 @@ impl Writer<'_> {
             // C1 adds an inlined method's stack to the frame of its caller.
             let size = match name {
                 "exit" => taken,
-                "obey" | "put" | "line" => 4,
+                "obey" | "get" | "put" | "line" => 4,
+                "cell" => 8,
                 _ => 12,
             };
             put(&mut body, &[size, size]);
-            let on_error: &[u8] = match name {
-                "open" => &[op::POP, op::ACONST_NULL, op::ARETURN],
-                "line" => &[op::POP, op::RETURN],
-                _ => &[],
+            let mut handler = Assembler::new(constants);
+            let caught = match name {
+                "cell" | "open" => {
+                    handler.ops(&[op::POP]).call(self.name, "rest", "()V");
+                    handler.ops(&[op::ACONST_NULL]).give(b'L');
+                    Some("java/lang/OutOfMemoryError")
+                }
+                "line" => {
+                    handler.ops(&[op::POP]).give(b'V');
+                    Some(VM_ERROR)
+                }
+                _ => None,
             };
-            put_block(&mut body, &[code, on_error].concat());
-            match (on_error, code.len() as u16) {
-                ([], _) => put(&mut body, &[0]),
-                (_, end) => put(&mut body, &[1, 0, end, end, constants.class(VM_ERROR)]),
+            put_block(&mut body, &[code, &handler.code].concat());
+            match (caught, code.len() as u16) {
+                (None, _) => put(&mut body, &[0]),
+                (Some(class), end) => put(&mut body, &[1, 0, end, end, constants.class(class)]),
             }
             put(&mut body, &[0]);
             attributes.push(Attribute { name: constants.text("Code"), body: body.into() });
@@ -294,25 +314,51 @@ impl Writer<'_> {
         out.give(b'V');
     }
 
-    fn open(&self, out: &mut Assembler<'_>) {
-        let (gate, count) = (Local(b'I', 0), Local(b'I', 1));
+    /// Returns null if the gate that `index` loads is shut.
+    fn pass(&self, out: &mut Assembler<'_>, index: impl FnOnce(&mut Assembler<'_>)) {
         // A plain read could be lifted out of a loop, which would then never see the gate open.
         self.unsafely(out, ("getLongVolatile", GET.1), |out| {
-            out.ops(&[op::ACONST_NULL]).long(self.counters.gates as i64);
-            add_words(out.load(gate).int(GATES as i32 - 1).ops(&[op::IAND]));
+            index(out.ops(&[op::ACONST_NULL]).long(self.counters.gates as i64));
+            add_words(out);
         });
         out.long(0).ops(&[op::LCMP]).unless(op::IFEQ, |out| {
             out.ops(&[op::ACONST_NULL]).give(b'L');
         });
-        out.load(count).int(VALUES as i32).ops(&[op::IADD]).new_objects().ops(&[op::DUP]);
-        out.int(BITS as i32).load(count).ops(&[op::NEWARRAY, op::OF_LONG, op::AASTORE]).give(b'L');
+    }
+
+    fn cell(&self, out: &mut Assembler<'_>) {
+        self.pass(out, |out| _ = out.int(HEAP as i32));
+        out.load(Local(b'I', 0)).new_objects().give(b'L');
+    }
+
+    fn open(&self, out: &mut Assembler<'_>) {
+        let (gate, length) = (Local(b'I', 0), Local(b'I', 1));
+        self.pass(out, |out| _ = out.load(gate).int(GATES as i32 - 1).ops(&[op::IAND]));
+        self.pass(out, |out| _ = out.int(HEAP as i32));
+        out.load(length).new_objects().ops(&[op::DUP]).int(0);
+        out.load(length).ops(&[op::NEWARRAY, op::OF_LONG, op::AASTORE]).give(b'L');
     }
 
     fn line(&self, out: &mut Assembler<'_>) {
-        let (names, site) = (Local(b'L', 1), Local(b'I', 2));
+        let (names, site) = (Local(b'I', 1), Local(b'I', 2));
         out.load(ARRAY).unless(op::IFNULL, |out| {
-            out.load(ARRAY).int(NAMES as i32).load(names).ops(&[op::AASTORE]);
+            bits(out).int(0).load(names).ops(&[op::I2L, op::LASTORE]);
             out.load(site).load(ARRAY).call(self.name, "enter", &enter(false)).ops(&[op::POP2]);
+        });
+        out.give(b'V');
+    }
+
+    fn obey(&self, out: &mut Assembler<'_>) {
+        const EXCEPTION: &str = "java/lang/SecurityException";
+        cell::element(out, self.name, ARRAY, cell::THROWN).unless(op::IFNULL, |out| {
+            cell::element(out, self.name, ARRAY, cell::THROWN);
+            out.cast("Ljava/lang/Throwable;").ops(&[op::ATHROW]);
+        });
+        out.load(Local(b'J', 1)).long(DENIED as i64).ops(&[op::LCMP]).unless(op::IFNE, |out| {
+            let (class, message) = (out.constants.class(EXCEPTION), out.constants.string(DENIAL));
+            out.with(op::NEW, class).ops(&[op::DUP]).with(op::LDC_W, message);
+            out.member(op::INVOKESPECIAL, EXCEPTION, "<init>", "(Ljava/lang/String;)V");
+            out.ops(&[op::ATHROW]);
         });
         out.give(b'V');
     }
@@ -404,29 +450,23 @@ impl Writer<'_> {
     }
 }
 
-fn obey(out: &mut Assembler<'_>) {
-    const EXCEPTION: &str = "java/lang/SecurityException";
-    cell::element(out, ARRAY, cell::THROWN).unless(op::IFNULL, |out| {
-        cell::element(out, ARRAY, cell::THROWN).cast("Ljava/lang/Throwable;").ops(&[op::ATHROW]);
+/// Loads the array that has a line's primitives.
+fn bits<'o, 'p>(out: &'o mut Assembler<'p>) -> &'o mut Assembler<'p> {
+    out.load(ARRAY).int(0).ops(&[op::AALOAD]).cast("[J")
+}
+
+fn get_value(out: &mut Assembler<'_>) {
+    out.load(ARRAY).unless(op::IFNULL, |out| {
+        out.load(ARRAY).load(Local(b'I', 1)).ops(&[op::AALOAD]).give(b'L');
     });
-    out.load(Local(b'J', 1)).long(DENIED as i64).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-        let (class, message) = (out.constants.class(EXCEPTION), out.constants.string(DENIAL));
-        out.with(op::NEW, class).ops(&[op::DUP]).with(op::LDC_W, message);
-        out.member(op::INVOKESPECIAL, EXCEPTION, "<init>", "(Ljava/lang/String;)V");
-        out.ops(&[op::ATHROW]);
-    });
-    out.give(b'V');
+    out.ops(&[op::ACONST_NULL]).give(b'L');
 }
 
 fn put_value(out: &mut Assembler<'_>, letter: u8) {
     let (value, index) = (Local(letter, 1), Local(b'I', 1 + width(letter) as u16));
-    out.load(ARRAY).unless(op::IFNULL, |out| {
-        if letter == b'L' {
-            out.load(ARRAY).load(index).int(VALUES as i32).ops(&[op::IADD]);
-            out.load(value).ops(&[op::AASTORE]);
-        } else {
-            cell::element(out, ARRAY, BITS).cast("[J").load(index).load(value).ops(&[op::LASTORE]);
-        }
+    out.load(ARRAY).unless(op::IFNULL, |out| match letter {
+        b'L' => _ = out.load(ARRAY).load(index).load(value).ops(&[op::AASTORE]),
+        _ => _ = bits(out).load(index).load(value).ops(&[op::LASTORE]),
     });
     out.load(ARRAY).give(b'L');
 }

@@ -79,7 +79,7 @@ impl Plan {
 }
 
 pub(super) struct Calls<'b> {
-    bridge: &'b str,
+    pub(super) bridge: &'b str,
     site: i32,
     plan: Plan,
     /// The types of the variables that have been set so far. They follow the method's own.
@@ -123,7 +123,7 @@ impl<'b> Calls<'b> {
         self.count(out);
         if self.plan.has_cell() {
             let len = if self.plan.acts { cell::ARGUMENTS + parameters.len() } else { 1 };
-            self.this = self.keep(out.int(len as i32).new_objects(), cell::TYPE)?;
+            self.this = self.keep(out.int(len as i32).call(self.bridge, "cell", bridge::CELL), cell::TYPE)?;
         }
         if !self.plan.passes_arguments || !self.plan.calls_back() {
             return Ok(());
@@ -154,7 +154,10 @@ impl<'b> Calls<'b> {
 
     fn keep_this(&mut self, out: &mut Assembler<'_>) -> Result {
         match self.this {
-            Some(cell) => _ = out.load(cell).int(cell::THIS as i32).load(THIS).ops(&[op::AASTORE]),
+            Some(cell) => {
+                out.load(cell).load(THIS).int(cell::THIS as i32);
+                out.call(self.bridge, "put", bridge::PUT_OBJECT).ops(&[op::POP]);
+            }
             None => self.this = self.keep(out.load(THIS), OBJECT)?,
         }
         Ok(())
@@ -187,7 +190,7 @@ impl<'b> Calls<'b> {
         push(out, &[self.this], &[self.token]);
         out.call(self.bridge, "obey", bridge::OBEY).aside(|out| {
             for (index, &(local, declared)) in (cell::ARGUMENTS..).zip(parameters) {
-                cell::element(out, cell, index).unless(op::IFNULL, |out| {
+                cell::element(out, self.bridge, cell, index).unless(op::IFNULL, |out| {
                     cell::replacement(out, cell, index, declared).store(local);
                 });
                 joins.push(out.here());
@@ -243,9 +246,9 @@ impl<'b> Calls<'b> {
     pub(super) fn line(&self, out: &mut Assembler<'_>, Place { names, variables }: &Place) {
         out.aside(|out| {
             self.count(out);
-            out.int(self.plan.gate.unwrap_or(0).into()).int(variables.len() as i32);
+            out.int(self.plan.gate.unwrap_or(0).into()).int(variables.len() as i32 + 1);
             out.call(self.bridge, "open", bridge::OPEN);
-            for (index, &local) in (0..).zip(variables) {
+            for (index, &local) in (1..).zip(variables) {
                 match local.0 {
                     b'L' => out.load(local).int(index).call(self.bridge, "put", bridge::PUT_OBJECT),
                     _ => {
@@ -253,8 +256,7 @@ impl<'b> Calls<'b> {
                     }
                 };
             }
-            let names = out.constants.string(names);
-            out.with(op::LDC_W, names).int(self.site).call(self.bridge, "line", bridge::LINE);
+            out.int(*names).int(self.site).call(self.bridge, "line", bridge::LINE);
         });
     }
 

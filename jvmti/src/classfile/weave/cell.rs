@@ -3,8 +3,11 @@
 //! It is passed in the place of `this`, so those probes need no native methods of their own. A callback
 //! leaves its changes there, each in an array of one element, and the method takes them out. Only a
 //! value that was replaced is cast, since a cast can load a class, or fail.
+//!
+//! A call has no cell while the heap is full. It then runs unheard, and the bridge takes the null.
 
 use super::assembler::{Assembler, Local, op};
+use super::bridge;
 use super::calls::OBJECT;
 use crate::java::signature;
 
@@ -16,12 +19,14 @@ pub(crate) const ARGUMENTS: usize = 3;
 
 pub(super) const TYPE: &str = "[Ljava/lang/Object;";
 
+/// Loads what a callback has left at `index`, or null.
 pub(super) fn element<'o, 'p>(
     out: &'o mut Assembler<'p>,
+    bridge: &str,
     cell: Local,
     index: usize,
 ) -> &'o mut Assembler<'p> {
-    out.load(cell).int(index as i32).ops(&[op::AALOAD])
+    out.load(cell).int(index as i32).call(bridge, "get", bridge::GET_OBJECT)
 }
 
 /// Loads the replacement at `index`, as the type `declared`.
@@ -39,6 +44,6 @@ pub(super) fn replacement<'o, 'p>(
         b'D' => ("[D", op::DALOAD),
         _ => ("[I", op::IALOAD),
     };
-    element(out, cell, index).cast(array).int(0).ops(&[load]);
+    out.load(cell).int(index as i32).ops(&[op::AALOAD]).cast(array).int(0).ops(&[load]);
     if letter == b'L' && declared != OBJECT { out.cast(declared) } else { out }
 }

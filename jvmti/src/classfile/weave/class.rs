@@ -6,6 +6,7 @@ use super::annotations::{self, Annotation};
 use super::assembler::Local;
 use super::code::Code;
 use super::constants::Constants;
+use super::lines::Wanted;
 use super::reader::{Attribute, Reader, narrow, put, put_attributes};
 use super::splice::{self, Subject};
 use super::{MALFORMED, Plan, Result};
@@ -167,7 +168,7 @@ impl<'c> ClassFile<'c> {
         bridge: &str,
         site: i32,
         plan: Plan,
-        lines: &[u16],
+        lines: Option<Wanted<'_>>,
     ) -> Result {
         let method = &self.methods[index];
         let at = method.attribute(&self.pool, "Code").ok_or(MALFORMED)?;

@@ -1,5 +1,6 @@
 //! What must hold of the weaver for any bytes at all. The seeded tests and the fuzzer share it.
 
+use super::lines::Wanted;
 use super::{ClassFile, MALFORMED, Plan, Result, Timing};
 use crate::classfile::bytecode::instruction_starts;
 
@@ -23,11 +24,9 @@ pub(super) fn probe(
     number: usize,
 ) -> Result {
     let plan = plan(number);
-    let lines = class.lines(index).into_iter().filter(|_| plan.gate.is_some());
-    match Vec::from_iter(lines.map(|it| it.1)) {
-        lines if lines.is_empty() && plan.gate.is_some() => Err("it has no lines"),
-        lines => class.probe(index, bridge, site, plan, &lines),
-    }
+    let lines = Vec::from_iter(class.lines(index).into_iter().map(|it| it.1));
+    let wanted = Wanted { lines: &lines, number: &|names| names.line.into() };
+    class.probe(index, bridge, site, plan, plan.gate.map(|_| wanted))
 }
 
 fn opcodes(class: &ClassFile<'_>, index: usize) -> Vec<u8> {

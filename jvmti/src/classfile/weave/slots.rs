@@ -4,18 +4,21 @@
 //! the wrong type. So this follows the code as a verifier does, but takes all references for one type.
 //! Where a stack map frame knows less, the frame holds.
 
+use std::collections::BTreeSet;
+
 use super::assembler::{Local, op};
 use super::code::Code;
 use super::constants::Constants;
 use super::frames::{self, Kind};
 use super::splice::Subject;
-use super::{MALFORMED, Result, TOO_LARGE};
+use super::{MALFORMED, Reason, Result};
 use crate::classfile::bytecode::flow::{access, successors, u16_at, width};
 use crate::classfile::bytecode::instruction_starts;
 use crate::classfile::bytecode::stack::{opcode, operands, shuffle};
 
 /// How many slots may be visited for one method, which bounds the memory too.
 const MOST_WORK: usize = 1 << 24;
+const TOO_INTRICATE: Reason = "it has too many instructions, variables and handlers to follow";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Slot {
@@ -34,11 +37,13 @@ const HALF: Slot = Slot::Holds(b'J');
 pub(super) struct State {
     locals: Vec<Slot>,
     stack: Vec<Slot>,
+    /// How many monitors the method has entered.
+    pub(super) monitors: u8,
 }
 
 impl State {
-    fn of_frame(locals: &[Kind], stack: &[Kind], max_locals: u16) -> Self {
-        let mut state = Self { locals: Vec::new(), stack: Vec::new() };
+    fn of_frame(locals: &[Kind], stack: &[Kind], max_locals: u16, monitors: u8) -> Self {
+        let mut state = Self { locals: Vec::new(), stack: Vec::new(), monitors };
         for slot in locals.iter().map(|kind| kind.slot()) {
             state.locals.push(slot);
             state.locals.extend(is_wide(slot).then_some(Slot::Unusable));
@@ -103,6 +108,9 @@ impl State {
                 self.store(it.slot.into(), if is_plain { Slot::Holds(it.code) } else { value })?;
             }
             (Some(it), ..) if it.code == b'L' => self.push(*self.locals.get(usize::from(it.slot))?),
+            (_, op::MONITORENTER, _) => self.monitors = self.monitors.saturating_add(1),
+            // One that is not known yet must stay so, or each turn of a loop would lower it.
+            (_, op::MONITOREXIT, _) => self.monitors -= u8::from((1..u8::MAX).contains(&self.monitors)),
             (_, op::NEW, _) => self.push(Slot::Unfinished(Some(at.try_into().ok()?))),
             (_, op::JSR | op::JSR_W, _) => self.push(Slot::Unusable),
             (_, op::INVOKESPECIAL, Some(made @ Slot::Unfinished(_)))
@@ -137,6 +145,8 @@ fn is_wide(slot: Slot) -> bool {
 #[derive(Default)]
 pub(super) struct States {
     all: Vec<Option<State>>,
+    /// What can follow each instruction, by a throw too.
+    next: Vec<Vec<usize>>,
     pending: Vec<usize>,
     work: usize,
 }
@@ -148,12 +158,14 @@ impl States {
         constants: &mut Constants,
     ) -> Result<Self> {
         let Code { code, max_locals, .. } = *method;
-        let mut states = Self { all: vec![None; code.len()], ..Self::default() };
+        let (all, next) = (vec![None; code.len()], vec![Vec::new(); code.len()]);
+        let mut states = Self { all, next, ..Self::default() };
         let first = subject.first_frame(constants)?;
-        states.reach(0, State::of_frame(&first, &[], max_locals))?;
+        states.reach(0, State::of_frame(&first, &[], max_locals, 0))?;
         for table in method.tables(subject.pool, "StackMapTable").filter(|_| subject.has_frames) {
             let add = |at, locals: &[Kind], stack: &[Kind]| {
-                states.reach(at, State::of_frame(locals, stack, max_locals))
+                // A frame does not tell of monitors, so the ways to it decide.
+                states.reach(at, State::of_frame(locals, stack, max_locals, u8::MAX))
             };
             frames::expand(table, first.clone(), |at| Ok(at as u16), add)?;
         }
@@ -161,23 +173,25 @@ impl States {
             let before = states.at(at).cloned().ok_or(MALFORMED)?;
             let mut after = before.clone();
             after.step(subject, code, at).ok_or(MALFORMED)?;
-            states.work += method.handlers.len();
-            for handler in method.handlers.iter().filter(|it| (it.start..it.end).contains(&at)) {
-                // Some verifiers take the variables after the instruction, and some those before.
-                for State { locals, .. } in [&before, &after] {
-                    let caught = State { locals: locals.clone(), stack: vec![WHOLE] };
-                    states.reach(handler.target, caught)?;
-                }
-            }
-            for (nth, next) in successors(code, at).into_iter().enumerate() {
+            states.charge(method.handlers.len())?;
+            states.next[at] = successors(code, at);
+            for nth in 0..states.next[at].len() {
                 let state = match (code[at], nth) {
                     (op::JSR | op::JSR_W, 1) => {
-                        states.work += code.len();
+                        states.charge(code.len())?;
                         after.clone().after_subroutine(code).ok_or(MALFORMED)?
                     }
                     _ => after.clone(),
                 };
-                states.reach(next, state)?;
+                states.reach(states.next[at][nth], state)?;
+            }
+            for handler in method.handlers.iter().filter(|it| (it.start..it.end).contains(&at)) {
+                // Some verifiers take the variables after the instruction, and some those before.
+                for State { locals, .. } in [&before, &after] {
+                    let caught = State { locals: locals.clone(), stack: vec![WHOLE], ..before };
+                    states.reach(handler.target, caught)?;
+                }
+                states.next[at].push(handler.target);
             }
         }
         Ok(states)
@@ -187,17 +201,34 @@ impl States {
         self.all.get(at)?.as_ref()
     }
 
+    /// Those of `starts` that control can reach without passing another of them.
+    pub(super) fn first_reached(&mut self, starts: &BTreeSet<usize>) -> Result<Vec<usize>> {
+        let (mut is_seen, mut pending, mut found) = (vec![false; self.all.len()], vec![0], vec![]);
+        while let Some(at) = pending.pop() {
+            self.charge(1)?;
+            match std::mem::replace(&mut is_seen[at], true) {
+                true => {}
+                false if starts.contains(&at) => found.push(at),
+                false => pending.extend(&self.next[at]),
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) fn charge(&mut self, work: usize) -> Result {
+        self.work += work;
+        if self.work > MOST_WORK { Err(TOO_INTRICATE) } else { Ok(()) }
+    }
+
     /// Keeps at `at` only what is true of this way there too.
     fn reach(&mut self, at: usize, mut state: State) -> Result {
-        self.work += 1 + state.locals.len() + state.stack.len();
-        if self.work > MOST_WORK {
-            return Err(TOO_LARGE);
-        }
+        self.charge(1 + state.locals.len() + state.stack.len())?;
         let known = self.all.get_mut(at).ok_or(MALFORMED)?;
         if let Some(known) = known {
             if known.stack.len() != state.stack.len() {
                 return Err(MALFORMED);
             }
+            state.monitors = state.monitors.min(known.monitors);
             let slots = state.locals.iter_mut().chain(&mut state.stack);
             for (slot, other) in slots.zip(known.locals.iter().chain(&known.stack)) {
                 if slot != other {

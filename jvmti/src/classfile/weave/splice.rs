@@ -8,7 +8,7 @@ use super::calls::{self, Calls};
 use super::code::{Code, Handler};
 use super::constants::Constants;
 use super::frames::{self, Kind, Table};
-use super::lines::{self, Place};
+use super::lines::{self, Place, Wanted};
 use super::reader::{Attribute, Reader, narrow, put, put_attributes, put_block};
 use super::slots::States;
 use super::{MALFORMED, Plan, Reason, Result, TOO_LARGE, bridge, cell, constructor};
@@ -36,8 +36,8 @@ pub(super) struct Subject<'s> {
     pub(super) code: &'s [u8],
     /// The body of the attribute `MethodParameters`, or nothing.
     pub(super) parameter_names: &'s [u8],
-    /// The lines to probe. With any, the method's entry and exit are left alone.
-    pub(super) lines: &'s [u16],
+    /// With these, the method's entry and exit are left alone.
+    pub(super) lines: Option<Wanted<'s>>,
 }
 
 impl Subject<'_> {
@@ -112,13 +112,13 @@ pub(super) fn rewrite(
         true => constructor::entry(subject, code, handlers)?,
         false => 0,
     };
-    let states = match !subject.lines.is_empty() || (plan.acts && plan.exits && returns != "V") {
+    let mut states = match subject.lines.is_some() || (plan.acts && plan.exits && returns != "V") {
         true => States::of(subject, &method, constants)?,
         false => States::default(),
     };
     let places = match subject.lines {
-        [] => BTreeMap::new(),
-        _ => lines::places(subject, &method, &states)?,
+        None => BTreeMap::new(),
+        Some(wanted) => lines::places(subject, &method, &mut states, wanted)?,
     };
 
     let mut splice = Splice {
@@ -133,7 +133,7 @@ pub(super) fn rewrite(
         exits: Vec::new(),
     };
     let parameters = subject.parameters(max_locals)?;
-    if subject.lines.is_empty() {
+    if subject.lines.is_none() {
         splice.calls.begin(&mut splice.out, &parameters)?;
     }
     let has_this_early = plan.acts && plan.enters && !subject.is_static && !is_constructor;
@@ -349,11 +349,12 @@ impl Splice<'_> {
         let pops = self.states.at(at).map_or(Vec::new(), |state| state.pops(width(letter)));
         let start = self.out.store(outcome).ops(&pops).here();
         self.calls.exit(&mut self.out, outcome, false);
-        let end = self.out.here();
+        let mut end = 0;
         self.out.aside(|out| {
-            self.replacing.push(cell::element(out, cell, cell::RESULT).here());
+            end = cell::element(out, self.calls.bridge, cell, cell::RESULT).here();
             out.with(op::IFNONNULL, 0);
         });
+        self.replacing.push(end);
         self.out.load(outcome);
         Ok((start, end))
     }

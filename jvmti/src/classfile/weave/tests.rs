@@ -58,7 +58,7 @@ fn probe_one(name: &str, code: &[u8], constants: u16) -> Result {
     put(&mut class, &[0, this, 2, 0, 0, 1, 0, name, descriptor, 1, attribute]);
     put_block(&mut class, &body);
     put(&mut class, &[0]);
-    ClassFile::parse(&class)?.probe(0, "B", 0, plan(31), &[])
+    ClassFile::parse(&class)?.probe(0, "B", 0, plan(31), None)
 }
 
 #[test]

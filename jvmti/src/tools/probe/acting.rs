@@ -2,7 +2,7 @@
 
 use once_cell::race::OnceBox;
 
-use super::{Call, Exit, Outcome};
+use super::{Call, Exit, Outcome, throwing};
 use crate::Result;
 use crate::classfile::weave::cell::{ARGUMENTS, RESULT, THROWN};
 use crate::error::fail;
@@ -17,6 +17,9 @@ impl<'a> Call<'a> {
     /// [`TypeMismatch`](crate::ErrorKind::TypeMismatch) unless it is a `Throwable`. As in the JVM, a
     /// checked exception need not be declared.
     ///
+    /// In a class of the JDK's it fails with [`Refused`](crate::ErrorKind::Refused) if this call is part
+    /// of the JVM's own work, such as initialising another such class or processing references.
+    ///
     /// ```
     /// # use jvmti::prelude::*;
     /// # fn example(vm: &Live) -> Result {
@@ -29,6 +32,7 @@ impl<'a> Call<'a> {
     pub fn throw(&self, exception: &Object<'_>) -> Result {
         let cell = self.cell_to_change("throw", false)?;
         THROWABLE.require(exception)?;
+        throwing::check(self.vm)?;
         cell.set(THROWN, exception)
     }
 

@@ -114,7 +114,7 @@ impl Builder<'_> {
     }
 
     /// Makes it an [acting](Self::acting) probe that guards its methods: if the entry callback fails or
-    /// panics, the call throws `SecurityException`. [`install`](Self::install) then fails if a loaded
+    /// panics, the call throws `SecurityException`, wherever it [can](Call::throw). [`install`](Self::install) then fails if a loaded
     /// method would go unguarded because it is [skipped](Probe::skipped).
     pub fn fail_closed(mut self) -> Self {
         self.fails_closed = true;
@@ -238,9 +238,8 @@ impl Builder<'_> {
         let wishes = Wishes { selection, lines: None, plan, callbacks, fails_closed };
         let probe = Probe::install(vm, wishes)?;
         if fails_closed {
-            // Their calls are heard in other methods.
-            let is_gap =
-                |it: &Skipped| ![refusals::ABSTRACT, refusals::BRIDGE].contains(&it.reason());
+            // Its calls are heard in the methods that implement it.
+            let is_gap = |it: &Skipped| it.reason() != refusals::ABSTRACT;
             if let Some(gap) = probe.skipped().into_iter().find(is_gap) {
                 fail!(Refused, "{gap}; so the probe could not fail closed");
             }

@@ -1,15 +1,14 @@
-//! Limits how often a line calls back.
+//! Keeps probed code from allocating for a callback: over a line's limit, and while the heap is full.
 //!
-//! Java reads one word before it gathers any variable, and goes on unless that is 0. So a line that is
-//! over its limit reads no clock and makes no native call. The callback that uses up the limit shuts
-//! the gate, and a thread that lasts for the rest of that second opens it.
+//! Java reads one word first, and goes on unless that is 0. So a line that is over its limit reads no
+//! clock and makes no native call. Whoever shuts a gate starts a thread that opens it in time.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use crate::Result;
-use crate::classfile::weave::bridge::GATES;
+use crate::classfile::weave::bridge::{GATES, HEAP};
 use crate::error::fail;
 use crate::runtime::lock;
 
@@ -20,10 +19,33 @@ const FREE: u64 = 1;
 const PAUSED: u64 = 2;
 const USED_UP: u64 = 4;
 
-static WORDS: [AtomicU64; GATES] = [const { AtomicU64::new(FREE) }; GATES];
+static WORDS: [AtomicU64; GATES] = {
+    let mut words = [const { AtomicU64::new(FREE) }; GATES];
+    words[HEAP] = AtomicU64::new(0);
+    words
+};
 
 pub(super) fn address() -> usize {
     WORDS.as_ptr().expose_provenance()
+}
+
+/// Follows an allocation that has failed. Each further one would cost a full collection.
+pub(super) fn spare_heap() {
+    shut_until(&WORDS[HEAP], Instant::now() + WINDOW);
+}
+
+fn shut_until(word: &'static AtomicU64, end: Instant) {
+    if word.fetch_or(USED_UP, SeqCst) & USED_UP != 0 {
+        return;
+    }
+    let open = move || _ = word.fetch_and(!USED_UP, SeqCst);
+    let timer = std::thread::Builder::new().name("jvmti-gate".to_owned()).spawn(move || {
+        std::thread::sleep(end.saturating_duration_since(Instant::now()));
+        open();
+    });
+    if timer.is_err() {
+        open();
+    }
 }
 
 pub(super) struct Gate {
@@ -41,7 +63,7 @@ impl Gate {
         let Some(index) = WORDS.iter().position(take) else {
             fail!(
                 Refused,
-                "an agent can have 1,024 probes at lines; give one of them several lines"
+                "an agent can have 1,023 probes at lines; give one of them several lines"
             );
         };
         Ok(Self { index: index as u16, per_second, window: Mutex::new((Instant::now(), 0)) })
@@ -69,17 +91,8 @@ impl Gate {
         let (end, passed) = *window;
         window.1 = passed.saturating_add(1);
         drop(window);
-        let word = self.word();
-        if passed >= limit - 1 && word.fetch_or(USED_UP, SeqCst) & USED_UP == 0 {
-            let open = move || _ = word.fetch_and(!USED_UP, SeqCst);
-            let timer =
-                std::thread::Builder::new().name("jvmti-gate".to_owned()).spawn(move || {
-                    std::thread::sleep(end.saturating_duration_since(Instant::now()));
-                    open();
-                });
-            if timer.is_err() {
-                open();
-            }
+        if passed >= limit - 1 {
+            shut_until(self.word(), end);
         }
         passed < limit
     }

@@ -60,8 +60,9 @@ impl Probe {
         if plan.counts {
             counts::claim_early(vm, engine);
         }
-        plan.compiles_huge =
-            flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
+        // A guard is worth more than a method's speed.
+        plan.compiles_huge = wishes.fails_closed
+            || flags::find(c"DontCompileHugeMethods").is_some_and(|flag| !flag.is_on());
         let shared = Shared::new(vm, engine, wishes);
         shared.shut_gate(false);
         let weak = Arc::downgrade(&shared);

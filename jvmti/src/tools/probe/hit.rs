@@ -8,11 +8,10 @@ use super::lines::AtLines;
 use super::shared::{Callbacks, Wishes};
 use super::{Call, Lines, Probe, Site, natives};
 use crate::classfile::weave::Plan;
-use crate::classfile::weave::bridge::{BITS, NAMES, VALUES};
 use crate::classfile::weave::lines::Names;
 use crate::error::fail;
 use crate::java::{Array, FromJava, Object, Value};
-use crate::{Error, Live, Result};
+use crate::{Live, Result};
 
 const NO_TABLE: &str = "its class was compiled without the names of its variables; use javac -g";
 
@@ -69,21 +68,24 @@ impl LineBuilder<'_> {
         self
     }
 
-    /// Runs `callback` before each run of the line, in the way of [`on_enter`](super::Builder::on_enter).
+    /// Runs `callback` each time that the line begins, in the way of
+    /// [`on_enter`](super::Builder::on_enter). Coming back to it is no beginning, so a statement of
+    /// several lines is heard once, and so is the header of a `for` loop. Nor is a jump into its middle.
     pub fn on_hit(
         mut self,
         callback: impl Fn(&Live, &Hit<'_>) -> Result + Send + Sync + 'static,
     ) -> Self {
         self.callbacks.on_enter = Some(natives::on_enter::<_, true>(move |vm, call: &Call<'_>| {
-            if call.entry.probe.lines.as_ref().is_some_and(|it| it.gate.admits()) {
-                let values = call.cell()?;
-                let text: String = values.get(NAMES)?;
-                let names =
-                    Names::parse(&text).ok_or_else(|| Error::other("no line has called"))?;
-                let bits = values.get::<Array<'_>>(BITS)?.read(0, names.variables.len())?;
-                callback(vm, &Hit { site: call.site(), names, values, bits })?;
-            }
-            Ok(0)
+            let Some(lines) = call.entry.probe.lines.as_ref().filter(|it| it.gate.admits()) else {
+                return Ok(0);
+            };
+            let values = call.cell()?;
+            let bits = values.get::<Array<'_>>(0)?.to_vec()?;
+            let names = bits.first().and_then(|&number| lines.names(number));
+            let Some(names) = names.filter(|it| it.variables.len() + 1 == bits.len()) else {
+                fail!(Other, "it was not called from a line");
+            };
+            callback(vm, &Hit { site: call.site(), names: &names, values, bits }).map(|()| 0)
         }));
         self
     }
@@ -115,7 +117,8 @@ impl fmt::Debug for LineBuilder<'_> {
 /// A probed line that the current thread is about to run, with the variables that are set there.
 pub struct Hit<'a> {
     site: &'a Site,
-    names: Names<'a>,
+    names: &'a Names,
+    /// Both have the variables from index 1 on.
     values: Array<'a>,
     bits: Vec<i64>,
 }
@@ -138,11 +141,11 @@ impl<'a> Hit<'a> {
 
     /// The present value of a variable or a parameter. Of several with the name, it is the innermost.
     ///
-    /// Fails with [`NotFound`](crate::ErrorKind::NotFound) unless it is in scope and has been set, and
+    /// Fails with [`NotFound`](crate::ErrorKind::NotFound) unless it is in scope and known to be set, and
     /// with [`TypeMismatch`](crate::ErrorKind::TypeMismatch) if it is not a `T`.
     pub fn local<T: FromJava<'a>>(&self, name: &str) -> Result<T> {
         let Some(index) = self.names.variables.iter().rposition(|it| it.1 == name) else {
-            let names = Vec::from_iter(self.names.variables.iter().map(|it| it.1)).join(", ");
+            let names = Vec::from_iter(self.names.variables.iter().map(|it| &*it.1)).join(", ");
             let why = self.why_only_arguments().map_or(String::new(), |why| format!(": {why}"));
             fail!(NotFound, "line {} has no variable {name}, only [{names}]{why}", self.line());
         };
@@ -152,7 +155,7 @@ impl<'a> Hit<'a> {
     /// Each of them but `this`, with its name, in the order in which they came into scope.
     pub fn locals(&self) -> Result<Vec<(&'a str, Value<'a>)>> {
         let others = self.names.variables.iter().enumerate().filter(|(_, it)| it.1 != "this");
-        others.map(|(index, it)| Ok((it.1, self.value(index)?))).collect()
+        others.map(|(index, it)| Ok((&*it.1, self.value(index)?))).collect()
     }
 
     /// Words for the user, if the class has no table of variables. There are then only the parameters,
@@ -163,8 +166,8 @@ impl<'a> Hit<'a> {
 
     fn value(&self, index: usize) -> Result<Value<'a>> {
         match self.names.variables[index].0 {
-            b'L' => self.values.get(VALUES + index),
-            letter => Ok(primitive(letter, self.bits[index])),
+            b'L' => self.values.get(index + 1),
+            letter => Ok(primitive(letter, self.bits[index + 1])),
         }
     }
 }

@@ -1,13 +1,17 @@
 //! Lines as a user names them, and those that one probe is at.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::{Arc, Mutex};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Methods;
 use super::gate::Gate;
 use super::selection::Selection;
+use crate::classfile::weave::lines::Names;
 use crate::error::fail;
+use crate::runtime::lock;
 use crate::options::OptionValue;
 use crate::{Error, Result};
 
@@ -73,12 +77,32 @@ pub(super) struct AtLines {
     /// With their classes, and whether they have been found.
     wanted: Vec<(Lines, Selection, AtomicBool)>,
     pub(super) gate: Gate,
+    names: Mutex<Numbered>,
+}
+
+#[derive(Default)]
+struct Numbered {
+    all: Vec<Arc<Names>>,
+    numbers: HashMap<Arc<Names>, i32>,
 }
 
 impl AtLines {
     pub(super) fn new(all: Vec<Lines>, gate: Gate) -> Result<Self> {
         let want = |it: Lines| Ok((it.clone(), Selection::new(it.methods.into())?, false.into()));
-        Ok(Self { wanted: all.into_iter().map(want).collect::<Result<_>>()?, gate })
+        Ok(Self { wanted: all.into_iter().map(want).collect::<Result<_>>()?, gate, names: Mutex::default() })
+    }
+
+    /// The number that a place passes for these names.
+    pub(super) fn number(&self, names: Names) -> i32 {
+        let Numbered { all, numbers } = &mut *lock(&self.names);
+        *numbers.entry(Arc::new(names)).or_insert_with_key(|names| {
+            all.push(names.clone());
+            all.len() as i32 - 1
+        })
+    }
+
+    pub(super) fn names(&self, number: i64) -> Option<Arc<Names>> {
+        lock(&self.names).all.get(usize::try_from(number).ok()?).cloned()
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Lines> {

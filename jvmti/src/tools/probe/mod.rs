@@ -71,6 +71,7 @@ mod site;
 mod states;
 mod supertypes;
 mod table;
+mod throwing;
 mod unloading;
 
 pub use crate::classfile::weave::{Annotation, Element};

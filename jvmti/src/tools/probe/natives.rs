@@ -12,12 +12,13 @@ use super::call::{Arguments, Call, End, Exit};
 use super::readers::Reading;
 use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS};
 use super::table::{Entry, Slot};
-use super::{clock, counts};
+use super::{clock, counts, gate, throwing};
 use crate::classfile::weave::{Timing, bridge};
 use crate::context::{Caller, ContextKind};
+use crate::error::fail;
 use crate::java::Class;
 use crate::runtime::contain::Culprit;
-use crate::{Live, Result};
+use crate::{Error, ErrorKind, Live, Result};
 
 /// The token of a call whose entry was not delivered, or failed. Its exit is not delivered either.
 /// The frame has no room for a flag beside the token, so this is a number that no author will pick.
@@ -29,6 +30,7 @@ pub(super) unsafe fn register(class: &Class<'_>) -> Result {
     let natives = [
         ("now", "()J".to_owned(), now as *mut c_void),
         ("claim", "(J)V".to_owned(), claim as *mut c_void),
+        ("rest", "()V".to_owned(), rest as *mut c_void),
         ("enter", bridge::enter(false), enter_narrow as *mut c_void),
         ("enter", bridge::enter(true), enter_wide as *mut c_void),
         ("exit", bridge::exit(false, false), exit_narrow as *mut c_void),
@@ -44,6 +46,10 @@ extern "system" fn now(_: *mut JNIEnv, _: jobject) -> i64 {
 
 extern "system" fn claim(_: *mut JNIEnv, _: jobject, id: i64) {
     counts::claim(id);
+}
+
+extern "system" fn rest(_: *mut JNIEnv, _: jobject) {
+    gate::spare_heap();
 }
 
 /// The author's closure, and the function that builds its context. The two are compiled together, so
@@ -114,6 +120,7 @@ unsafe fn enter<
         };
         let name = if AT_LINE { "on_hit" } else { "on_enter" };
         deliver(name, jni, entry, |vm| {
+            require_cell(entry, this)?;
             closure(vm, &Call::new(vm, entry, this, arguments)).map(|given| token = given)
         });
         if token == UNSEEN { after_failure(jni, entry, this) } else { token }
@@ -143,6 +150,7 @@ unsafe fn leave<F: Fn(&Live, &Exit<'_>) -> Result + 'static, const AS_OWNER: boo
         let nanos = if is_reading { clock::since(end.time) } else { end.time as u64 };
         let mut has_worked = false;
         deliver("on_exit", jni, entry, |vm| {
+            require_cell(entry, this)?;
             let exit = Call::new(vm, entry, this, arguments).ending(end, nanos);
             closure(vm, &exit).map(|()| has_worked = true)
         });
@@ -152,6 +160,14 @@ unsafe fn leave<F: Fn(&Live, &Exit<'_>) -> Result + 'static, const AS_OWNER: boo
     }
 }
 
+#[inline(always)]
+fn require_cell(entry: &Entry, this: jobject) -> Result {
+    if this.is_null() && entry.probe.plan.has_cell() {
+        fail!(Other, "it was not run, because the heap has just been full");
+    }
+    Ok(())
+}
+
 /// Leaves the call as it was before a callback that has failed, and gives the token for it.
 ///
 /// # Safety
@@ -159,15 +175,20 @@ unsafe fn leave<F: Fn(&Live, &Exit<'_>) -> Result + 'static, const AS_OWNER: boo
 #[cold]
 #[inline(never)]
 unsafe fn after_failure(jni: NonNull<JNIEnv>, entry: &Entry, this: jobject) -> u64 {
+    let mut token = if entry.probe.fails_closed { bridge::DENIED } else { UNSEEN };
     if entry.probe.plan.acts {
         // SAFETY: upheld by the caller.
         unsafe {
-            deliver("the changes", jni, entry, |vm| {
-                Call::new(vm, entry, this, None).undo_changes()
+            deliver("the failure", jni, entry, |vm| {
+                let is_refusal = |error: Error| error.kind() == ErrorKind::Refused;
+                if token != UNSEEN && throwing::check(vm).is_err_and(is_refusal) {
+                    token = UNSEEN;
+                }
+                if this.is_null() { Ok(()) } else { Call::new(vm, entry, this, None).undo_changes() }
             });
         }
     }
-    if entry.probe.fails_closed { bridge::DENIED } else { UNSEEN }
+    token
 }
 
 /// # Safety

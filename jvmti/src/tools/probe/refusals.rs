@@ -27,7 +27,7 @@ pub(super) const INTRINSIC_MARKS: [&str; 2] =
     ["jdk.internal.vm.annotation.IntrinsicCandidate", "jdk.internal.HotSpotIntrinsicCandidate"];
 
 /// Rows of class patterns and name patterns.
-type List = &'static [(&'static str, &'static str)];
+pub(super) type List = &'static [(&'static str, &'static str)];
 
 const VITAL_METHODS: List = &[
     // The compiler of JDK 8 crashes on a probed `Object.<init>`.
@@ -74,7 +74,7 @@ const UNMARKED_INTRINSICS: List = &[
     ("sun.security.provider.SHA* sun.security.provider.DigestBase", "implCompress*"),
 ];
 
-fn is_listed(list: List, class: &str, name: &str) -> bool {
+pub(super) fn is_listed(list: List, class: &str, name: &str) -> bool {
     let has = |patterns: &str, text| patterns.split(' ').any(|it| Name::is_like(it, text));
     list.iter().any(|(classes, names)| has(classes, class) && has(names, name))
 }

@@ -9,7 +9,7 @@ use super::refusals::{HIDDEN, INTRINSIC, INTRINSIC_MARKS, NO_LINES, UNSEEING};
 use super::roster::State;
 use super::shared::{Declared, Shared, names};
 use super::{Engine, bridge, fixes, parameters, supertypes};
-use crate::classfile::weave;
+use crate::classfile::weave::{self, lines::Wanted};
 use crate::event::ClassFile;
 use crate::java::{Class, Modifiers};
 use crate::quirks::Quirk;
@@ -166,9 +166,11 @@ impl<'s> Subject<'s> {
     ) -> Option<Vec<u8>> {
         let bridge = &self.engine.bridge.get()?.name;
         IS_JDK_WOVEN.fetch_or(self.file.loader().is_none(), SeqCst);
-        // A line belongs to the method's own code, so it comes after any entry's changes.
-        let (lines, others): (Vec<_>, Vec<_>) = choices.iter().partition(|it| it.0.lines.is_some());
-        lines.into_iter().chain(others).fold(plain, |bytes, choice| {
+        // A guard must check what is really run, and no other probe may take the room that it needs. A
+        // line belongs to the method's own code, so it comes after any other entry's changes.
+        let mut ordered = Vec::from_iter(choices);
+        ordered.sort_by_key(|(probe, _)| (!probe.fails_closed, probe.lines.is_none()));
+        ordered.into_iter().fold(plain, |bytes, choice| {
             let so_far = bytes.as_deref().unwrap_or(self.bytes);
             apply(so_far, bridge, interest, choice, methods, state).or(bytes)
         })
@@ -215,7 +217,9 @@ fn apply(
             }
             let number = lock(&probe.roster).number(probe, &names, marks)?;
             probe.engine.note_growth();
-            class.probe(index, bridge, number, probe.plan, &lines.unwrap_or_default())
+            let number_names = |names| probe.lines.as_ref().map_or(0, |it| it.number(names));
+            let wanted = lines.as_deref().map(|lines| Wanted { lines, number: &number_names });
+            class.probe(index, bridge, number, probe.plan, wanted)
         };
         match weave() {
             Ok(()) => lock(&probe.roster).advance(&names, state),

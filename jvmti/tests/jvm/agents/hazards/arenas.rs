@@ -45,7 +45,7 @@ fn arm(vm: &Live) -> Result {
     let (bits, probed) = (vm.find_class("java.nio.Bits")?, "java.nio.Bits::pageCount".parse()?);
     match &*word_of(vm)? {
         "enter" | "shallow" => {
-            vm.probe(probed).on_enter(|vm, _| meddle(vm, INSIDE).map(|()| 0)).install()?.keep();
+            vm.probe(probed).on_enter(|vm, _| meddle(vm, INSIDE)).install()?.keep();
         }
         "exit" => _ = vm.probe(probed).on_exit(|vm, _| meddle(vm, INSIDE)).install()?.keep(),
         "field_access" => bits.field("PAGE_SIZE")?.watch_access()?.keep(),

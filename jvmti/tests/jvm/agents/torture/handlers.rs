@@ -6,7 +6,6 @@ use std::time::Duration;
 use jvmti::control::{Controlled, Destination, Reason};
 use jvmti::output::Format;
 use jvmti::prelude::*;
-use jvmti::probe::Call;
 
 use crate::Torture;
 use crate::scene::About;
@@ -133,13 +132,26 @@ impl Torture {
             };
             let install = || {
                 let probe = vm.probe("Torture::*".parse()?).also("java.lang.Thread::*".parse()?);
-                let probe = probe.on_enter(move |vm, call| act(vm, call).map(|()| 0));
+                let probe = probe.on_enter(move |vm, call| act(vm, call));
                 probe.on_exit(move |vm, call| act(vm, call)).install()
+            };
+            let at_lines = || {
+                let probe = vm.probe_line("Torture:*".parse()?).at_most_per_second(300);
+                let act = move |vm: &Live, hit: &Hit<'_>| {
+                    let this = hit.this();
+                    self.act("probe", vm, About { object: this.as_ref(), ..About::default() })
+                };
+                probe.on_hit(act).install()
             };
             // A guard refuses while another agent's actions keep a thread from going on.
             let is_refused = |error: &Error| error.kind() == ErrorKind::Refused;
-            let mut tries = std::iter::repeat_with(install).take(10);
-            tries.find(|it| !it.as_ref().is_err_and(is_refused)).unwrap_or_else(install)?.keep();
+            for install in [&install as &dyn Fn() -> Result<Probe>, &at_lines] {
+                let mut tries = std::iter::repeat_with(install).take(10);
+                tries
+                    .find(|it| !it.as_ref().is_err_and(is_refused))
+                    .unwrap_or_else(install)?
+                    .keep();
+            }
         }
         Ok(())
     }

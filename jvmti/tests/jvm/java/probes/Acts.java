@@ -1,4 +1,5 @@
 import java.io.*;
+import java.lang.ref.*;
 import java.lang.reflect.*;
 import java.nio.file.*;
 import java.util.*;
@@ -81,6 +82,53 @@ class Acts extends Powers {
         // The file would be made by the time that this(…) returns.
         once("java.io.FileOutputStream::<init>", "", () -> new FileOutputStream("made"), new SecurityException("no"), null);
         say(new File("made").exists());
+    }
+
+    /** An exception in any of these would leave the JVM broken for good. */
+    static void ownWork() throws Exception {
+        for (String wishes : new String[] {"", "closed fail"}) {
+            ReferenceQueue<Object> queue = new ReferenceQueue<>();
+            Reference<Object> reference = new WeakReference<>(new Object(), queue);
+            int probe = act("java.lang.ref.ReferenceQueue::enqueue", wishes, new Error(), null);
+            System.gc();
+            say(queue.remove(20_000) == reference);
+            remove(probe);
+        }
+        heard();
+        once("java.time.Month::<clinit>", "", () -> java.time.Month.MAY, new Error(), null);
+        once("java.lang.Thread::exit", "", () -> {
+            Thread thread = new Thread();
+            thread.start();
+            thread.join();
+            return "";
+        }, new Error(), null);
+        // A thread that runs only the JDK's code can still be working for the application.
+        once("java.util.concurrent.FutureTask::run", "", () -> {
+            Thread thread = new Thread(new FutureTask<>(() -> 1));
+            thread.setUncaughtExceptionHandler((dead, error) -> say(error));
+            thread.start();
+            thread.join();
+            return "";
+        }, new Error("thrown"), null);
+    }
+
+    static class Hidden { public int run(String text) { return 1; } }
+    /** It has a bridge to the run of its superclass. */
+    public static class Shown extends Hidden { public int run(int number) { return 2; } }
+
+    static void guards() throws Exception {
+        once("Acts$Shown::run", "closed", () -> new Shown().run("text"), new Error("guarded"), null);
+        // With the guard and the line it is too long to be compiled.
+        int[] padding = new int[7900];
+        padding[0] = -1;
+        Method big = craft("Big", 52, new int[] {0, 0}, new int[0], padding, new int[] {0x1a, 0xac}).getMethod("run", int.class);
+        act("Big::run", "closed", new Error("guarded"), null);
+        watch("Big:1", 1);
+        try { big.invoke(null, 1); } catch (InvocationTargetException e) { say(e.getCause()); }
+        heard();
+        // It sees the argument that is really used, though it came later.
+        act("Acts$Shop::twice", "", null, null, new int[] {4});
+        once("Acts$Shop::twice", "closed tell", () -> Shop.twice(1), null, null);
     }
 
     static void types() throws Exception {

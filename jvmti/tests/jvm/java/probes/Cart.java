@@ -25,10 +25,10 @@ class Cart extends Exception {
     }
 
     static String spread(boolean flag) {
+        Object text = new StringBuilder(flag ? "yes" : "no");
         return String.valueOf(
-            new StringBuilder(flag ? "yes" : "no"));
+            text.toString());
     }
-
     static int lastly(int divisor) {
         try { return 10 / divisor; }
         finally { divisor++; }
@@ -43,5 +43,27 @@ class Cart extends Exception {
         int done = 0; for (int i = 0; i < times; i++)
             done++;
         return done;
+    }
+
+    static int closing() throws Exception {
+        try (AutoCloseable resource = () -> {}) {
+            throw new IllegalStateException();
+        }
+    }
+
+    static Object[] kept;
+
+    static String recover() {
+        String result = "recovered";
+        try {
+            for (int length = 1 << 16; ; ) {
+                try { Object[] more = new Object[length]; more[0] = kept; kept = more; }
+                catch (OutOfMemoryError e) { if ((length /= 2) == 0) throw e; }
+            }
+        } catch (OutOfMemoryError e) {
+            for (int i = 0; i < 10_000; i++) lastly(1);
+            kept = null;
+        }
+        return result;
     }
 }

@@ -20,6 +20,23 @@ class Lined extends Powers {
         once("Cart:34", () -> Cart.lastly(1));
         once("Cart:34", () -> Cart.lastly(0));
         once("Cart:38 Cart:39", () -> Cart.locked(0));
+        once("Cart:49", Cart::closing);
+    }
+
+    static void fullHeap() {
+        Cart.lastly(1);
+        watch("Cart:34 Cart:65", -1);
+        hold("Cart::lastly", "act");
+        say(Cart.recover());
+    }
+
+    /** Scala and Kotlin leave a monitor outside any handler. The test reads what the compiler says. */
+    static void bareMonitor() throws Exception {
+        int[][] code = {
+            {-1, 0x12, 17, 0x59, 0x4c, 0xc2},   // enters the monitor of Object.class, which is kept in a
+            {-2, 0x2b, 0xc3},
+            {-3, 0x1a, 0xac}};
+        once("Bare:2", () -> craft("Bare", 52, new int[] {0, 0}, new int[0], code).getMethod("run", int.class).invoke(null, 7));
     }
 
     /** The test has compiled a Cart of its own. */
@@ -51,6 +68,14 @@ class Lined extends Powers {
             {-4, 0xa9, 2}};
         int[] all = {0, 12, 11, 13, 1, 0, 12, 12, 15, 2};
         once("Old:*", () -> craft("Old", 49, new int[] {0, 0}, all, subroutine).getMethod("run", int.class).invoke(null, 7));
+        // The subroutine finds an array in b, or a class. After it, the first caller needs its array.
+        int[][] shared = {
+            {0x1a, 0x99, 0, 15},                            // if (argument != 0) {
+            {0x04, 0xbc, 10, 0x4d, 0xa8, 0, 16},            //     b = new int[1]; jsr
+            {0x2c, 0xbe, 0xac, 0x00, 0x00},                 //     return b.length }
+            {0x12, 17, 0x4d, 0xa8, 0, 5, 0x1a, 0xac},       // b = Object.class; jsr; return the argument
+            {-1, 0x4c, 0xa9, 1}};
+        once("Shared:1", () -> craft("Shared", 49, new int[] {0, 0}, new int[] {0, 27, 12, 15, 2}, shared).getMethod("run", int.class).invoke(null, 7));
     }
 
     static void rate() throws Exception {

@@ -53,9 +53,9 @@ const LOCALS: &[&str] = &[
     "7",
     "Cart:1000",
     "Absent:3",
-    // The second begins with a `new` that a frame names, and the first is come back to.
+    // The first begins with a `new` that a frame names, and the second is come back to.
     "spread:28 flag=true",
-    "spread:29 flag=true",
+    "spread:29 flag=true text=java.lang.StringBuilder",
     "yes",
     // Both copies of a `finally`.
     "lastly:34 divisor=1",
@@ -65,6 +65,9 @@ const LOCALS: &[&str] = &[
     "locked:38 divisor=0",
     "locked:39 divisor=0",
     "java.lang.ArithmeticException: / by zero",
+    // The handler that closes the resource has this line too.
+    "closing:49",
+    "java.lang.IllegalStateException",
 ];
 
 #[test]
@@ -80,6 +83,18 @@ fn a_result_of_each_type_is_replaced_whatever_lies_below_it() {
 #[test]
 fn a_call_that_is_made_to_throw_runs_nothing_not_even_another_constructor() {
     expect("Acts.throwing", THROWING);
+}
+
+#[test]
+fn nothing_is_thrown_into_the_own_work_of_the_jvm() {
+    let refusal =
+        |what| format!("Refused: cannot throw under {what}, which is doing the JVM's own work");
+    let (class, exit) = (refusal("java.time.Month::<clinit>"), refusal("java.lang.Thread::exit"));
+    for jdk in jdks() {
+        let output = launch(jdk, &program(), "Acts.ownWork").run();
+        let said = Vec::from_iter(output.assert_clean().stdout().lines());
+        assert_eq!(said, ["true", "true", &class, "MAY", &exit, "java.lang.Error: thrown"]);
+    }
 }
 
 #[test]
@@ -213,7 +228,7 @@ fn a_class_without_its_tables_gives_what_it_can_and_says_why() {
 fn a_variable_table_that_is_wrong_gives_no_wrong_value_and_no_verify_error() {
     let set = "a=7 b=java.lang.Object";
     let start = ["run:1", "run:2", "run:3", "run:4 b=java.lang.Object", &format!("run:5 {set}")];
-    let subroutine = ["run:1", "run:3 a=7", "run:4", "run:2", "7"];
+    let subroutine = ["run:1", "run:3 a=7", "run:4", "run:2", "7", "run:1", "1"];
     let without_frames = [&format!("run:6 {set}"), "7"];
     expect(
         "Lined.oddCode",
@@ -236,4 +251,32 @@ fn a_line_keeps_to_its_rate_and_counts_every_pass() {
 #[test]
 fn a_line_in_a_handler_that_covers_itself_survives_a_full_stack() {
     expect("Lined.overflow", &["true"]);
+}
+
+#[test]
+fn no_bridge_and_no_other_probe_gets_round_a_guard() {
+    let guarded = "java.lang.Error: guarded";
+    expect("Acts.guards", &[guarded, guarded, "> null 4", "< null 4", "8"]);
+}
+
+/// A collection for each of its 20,000 calls and lines would take far longer than the time limit.
+#[test]
+fn a_program_recovers_from_a_full_heap_under_probes_that_allocate() {
+    for jdk in jdks() {
+        let java = launch(jdk, &program(), "Lined.fullHeap");
+        let output = java.jvm_args(["-Xmx16m", "-XX:+UseSerialGC"]).run();
+        assert_eq!(output.assert_clean().stdout(), "recovered\n");
+        assert!(output.stderr().contains("it was not run, because the heap has just been full"));
+    }
+}
+
+#[test]
+fn a_method_that_leaves_a_monitor_outside_any_handler_is_still_compiled() {
+    for jdk in jdks() {
+        let flags = ["-Xcomp", "-XX:+PrintCompilation", "-XX:CompileCommand=compileonly,Bare::run"];
+        let output = launch(jdk, &program(), "Lined.bareMonitor").jvm_args(flags).run();
+        let said = output.assert_clean().stdout();
+        assert!(said.contains("run:2 arg0=7") && said.contains(" Bare::run ("));
+        assert!(!said.contains("SKIPPED"));
+    }
 }

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use jvmti::prelude::*;
-use jvmti::probe::{Call, Exit, Methods};
 
 use crate::scene::Scene;
 
-actions!(probe_methods, cycle_probes, hear_lock_waits);
+actions!(probe_methods, act_on_calls, probe_lines, cycle_probes, hear_lock_waits);
 
 /// An error is an answer too, and a callback would have it reported.
 fn look(call: &Call<'_>) -> u64 {
     let site = call.site();
     let _ = (site.class(), site.name(), site.descriptor(), site.index());
+    drop((site.annotations().to_vec(), site.annotation("java.lang.Deprecated").cloned()));
     drop((call.this(), call.argument::<String>(0)));
     call.arguments().into_iter().flatten().for_each(|it| drop(it.to_string()));
     call.depth() as u64
@@ -51,6 +51,51 @@ fn probe_methods(scene: &Scene<'_>) -> Result {
     if scene.below(4) != 0 {
         scene.props().leave(probe);
     }
+    Ok(())
+}
+
+/// The program checks its results, so each value is replaced by itself or by one that cannot fit.
+fn act_on_calls(scene: &Scene<'_>) -> Result {
+    let (vm, props) = (scene.vm()?, scene.props());
+    let any = Methods::named(&scene.method()?.name()?).in_classes(&scene.class()?.name()?);
+    let probe = vm.probe(any).also("Torture*::*".parse()?).with_arguments();
+    let enter = |vm: &Live, call: &Call<'_>| {
+        for (index, value) in call.arguments().into_iter().flatten().enumerate() {
+            let _ = (call.set_argument(index, &()), call.set_argument(index, &value));
+        }
+        if call.site().name() == "thrower" {
+            let _ =
+                vm.new_exception("java.lang.IllegalStateException", "").map(|it| call.throw(&it));
+        }
+        Ok(Box::new(call.site().index()))
+    };
+    let exit = |_: &Live, exit: &Exit<'_>, index: Box<usize>| {
+        assert_eq!(*index, exit.site().index());
+        if let Outcome::Returned(value) = exit.outcome() {
+            let _ = (exit.set_result(&value), exit.set_result(&()));
+        }
+        Ok(())
+    };
+    props.leave(probe.acting().around(enter, exit).install()?);
+    let guard = vm.probe("Torture::twice".parse()?).fail_closed().on_enter(|_, _| Ok(()));
+    props.leave(guard.install()?);
+    Ok(())
+}
+
+fn probe_lines(scene: &Scene<'_>) -> Result {
+    let any = format!("{}:{}", scene.class()?.name()?, 1 + scene.below(300));
+    let probe = scene.vm()?.probe_line("Torture:*".parse()?).also(any.parse()?).counted();
+    let probe = probe.at_most_per_second(scene.pick([1, 100, 3000])?).on_hit(|_, hit| {
+        let _ = (hit.site(), hit.line(), hit.why_only_arguments());
+        drop((hit.this(), hit.local::<String>("text")));
+        hit.locals().into_iter().flatten().for_each(|(_, value)| drop(value.to_string()));
+        Ok(())
+    });
+    let probe = probe.install()?;
+    probe.set_paused(scene.below(4) == 0);
+    drop(probe.unmatched_lines());
+    probe.skipped().iter().for_each(|it| assert!(!it.reason().contains("malformed"), "{it}"));
+    scene.props().leave(probe);
     Ok(())
 }
 
