@@ -24,7 +24,22 @@ struct Game {
 }
 
 const CALLS: Game = Game {
-    sides: &["plain", "c", "control", "empty", "arguments", "threshold", "timed", "count", "jfr"],
+    sides: &[
+        "plain",
+        "c",
+        "control",
+        "empty",
+        "arguments",
+        "threshold",
+        "acting",
+        "state",
+        "hit",
+        "limited",
+        "timed",
+        "slower",
+        "count",
+        "jfr",
+    ],
     warm_up: 10,
     rounds: 100,
     operations: 100_000,
@@ -33,13 +48,18 @@ const H2: Game =
     Game { sides: &["alone", "again", "counted"], warm_up: 12, rounds: 12, operations: 1 };
 
 /// A side's name, what it is, and the peer that it is held against.
-const CALL_ROWS: [(&str, &str, Option<&str>); 8] = [
+const CALL_ROWS: [(&str, &str, Option<&str>); 13] = [
     ("c", "Two empty natives in C", None),
     ("control", "The same (control)", Some("c")),
     ("empty", "Empty `on_enter` and `on_exit`", Some("c")),
     ("arguments", "The same, `with_arguments`", Some("c")),
+    ("acting", "The same, `acting`, changing nothing", Some("c")),
+    ("state", "Empty `around`", Some("c")),
+    ("hit", "Empty `on_hit`, with three variables", None),
+    ("limited", "The same, over its limit", None),
     ("jfr", "JFR's `jdk.MethodTiming`", None),
     ("timed", "tracer", Some("jfr")),
+    ("slower", "tracer, `slower`, not reached", Some("jfr")),
     ("count", "tracer, `count`", Some("jfr")),
     ("threshold", "`slower_than`, not reached", Some("jfr")),
 ];
@@ -100,21 +120,25 @@ fn calls(tools: &Tools, tracer: &Path) -> Result<String> {
         );
     }
     let (natives, probing) = (tools.compile_c("probe", "natives")?, tools.build_side("probing")?);
-    // A library is loaded once, so the second tracer is a copy.
-    let counter = tools.folder().join(tracer.file_name().context("the tracer has no name")?);
+    // A library is loaded once, so the other tracers are copies.
+    let name = tracer.file_name().context("the tracer has no name")?.to_string_lossy();
+    let [counter, slower] =
+        ["count", "slower"].map(|it| tools.folder().join(format!("{it}-{name}")));
     fs::copy(tracer, &counter)?;
+    fs::copy(tracer, &slower)?;
     let java = || {
         let mut java = java(tools);
         java.args(["-Xbatch", "--enable-native-access=ALL-UNNAMED"]);
         java.arg(format!("-Dnatives={}", natives.display())).arg(agent_path(&probing, ""));
         java.arg(agent_path(tracer, "method=timed::work,file=timed.json"));
         java.arg(agent_path(&counter, "method=count::work,count,file=count.json"));
+        java.arg(agent_path(&slower, "method=slower::work,slower=1s,file=slower.json"));
         java.arg("-XX:StartFlightRecording:method-timing=jfr::work,filename=timing.jfr");
         java
     };
     let audit = |output: &str, calls: u64| {
-        ensure!(output.contains("probing: 3 sites"), "a probe is missing:\n{output}");
-        for file in ["timed.json", "count.json"] {
+        ensure!(output.contains("probing: 7 sites"), "a probe is missing:\n{output}");
+        for file in ["timed.json", "slower.json", "count.json"] {
             ensure!(traced(tools, file)? == [calls], "{file} does not have {calls} calls");
         }
         let print = ["print", "--events", "jdk.MethodTiming", "timing.jfr"];

@@ -68,7 +68,7 @@
 //! | `jni`, `jni_0_22` | The module `jni_0_22`: a bridge to version 0.22 of the `jni` crate. The two names mean the same. |
 //! | `native` | The names of native functions in samples. It turns on `sampler`. |
 //! | `pprof` | `Stacks::write_pprof`: [profiles](profile) in pprof's format. |
-//! | `probe` | The module `probe` and `Live::probe`: callbacks on entry to and exit from chosen methods. |
+//! | `probe` | The module `probe` and `Live::probe`: callbacks in chosen methods and at lines, which can also change a call. |
 //! | `sampler` | The module `sampler`: CPU and wall-clock samples without safepoint bias, on Linux, and labels. It turns on `hotspot`. |
 //! | `serde` | `Serialize` for [`Coverage`](control::Coverage). |
 //! | `testing` | The module `testing`: runs agents on real JVMs from `cargo test`. |

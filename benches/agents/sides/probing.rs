@@ -5,9 +5,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use jvmti::prelude::*;
-use jvmti::probe::{Methods, Probe};
 
-struct Probing(OnceLock<[Probe; 3]>);
+struct Probing(OnceLock<[Probe; 7]>);
 
 #[jvmti_agent]
 impl Agent for Probing {
@@ -18,10 +17,19 @@ impl Agent for Probing {
     fn start(&'static self, vm: &Live) -> Result {
         let probe =
             |class| vm.probe(Methods::named("work").in_classes(class)).on_exit(|_, _| Ok(()));
+        let mut source = include_str!("../../java/ProbeTurns.java").lines();
+        let number = source.position(|it| it.contains("long work(")).unwrap_or(0) + 1;
+        let line = |class| -> Result<_> {
+            Ok(vm.probe_line(format!("{class}:{number}").parse()?).on_hit(|_, _| Ok(())))
+        };
         let probes = [
             probe("empty").on_enter(|_, _| Ok(())).install()?,
             probe("arguments").on_enter(|_, _| Ok(())).with_arguments().install()?,
             probe("threshold").slower_than(Duration::from_secs(1)).install()?,
+            probe("acting").on_enter(|_, _| Ok(())).acting().install()?,
+            probe("state").around(|_, _| Ok([0_u64; 4]), |_, _, _| Ok(())).install()?,
+            line("hit")?.install()?,
+            line("limited")?.at_most_per_second(10).install()?,
         ];
         self.0.set(probes).map_err(|_| Error::other("started twice"))
     }

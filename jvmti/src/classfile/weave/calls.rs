@@ -123,7 +123,8 @@ impl<'b> Calls<'b> {
         self.count(out);
         if self.plan.has_cell() {
             let len = if self.plan.acts { cell::ARGUMENTS + parameters.len() } else { 1 };
-            self.this = self.keep(out.int(len as i32).call(self.bridge, "cell", bridge::CELL), cell::TYPE)?;
+            self.this =
+                self.keep(out.int(len as i32).call(self.bridge, "cell", bridge::CELL), cell::TYPE)?;
         }
         if !self.plan.passes_arguments || !self.plan.calls_back() {
             return Ok(());

@@ -108,7 +108,7 @@ fn where_calls_are_safe(method: &Code<'_>, states: &mut States, mut at: usize) -
         let covers_itself = covering.clone().any(|it| (it.start..=at).contains(&it.target));
         let leaks_monitor = state.monitors > 0 && !covering.any(|it| it.class == 0);
         let is_plain = access(method.code, at).is_some()
-            || matches!(method.code[at], ..=op::SIPUSH | op::POP..=op::SWAP | op::MONITOREXIT);
+            || matches!(method.code[at], 0..=op::SIPUSH | op::POP..=op::SWAP | op::MONITOREXIT);
         if !(is_plain && (covers_itself || leaks_monitor)) {
             return Ok(at);
         }

@@ -110,7 +110,9 @@ impl State {
             (Some(it), ..) if it.code == b'L' => self.push(*self.locals.get(usize::from(it.slot))?),
             (_, op::MONITORENTER, _) => self.monitors = self.monitors.saturating_add(1),
             // One that is not known yet must stay so, or each turn of a loop would lower it.
-            (_, op::MONITOREXIT, _) => self.monitors -= u8::from((1..u8::MAX).contains(&self.monitors)),
+            (_, op::MONITOREXIT, _) => {
+                self.monitors -= u8::from((1..u8::MAX).contains(&self.monitors))
+            }
             (_, op::NEW, _) => self.push(Slot::Unfinished(Some(at.try_into().ok()?))),
             (_, op::JSR | op::JSR_W, _) => self.push(Slot::Unusable),
             (_, op::INVOKESPECIAL, Some(made @ Slot::Unfinished(_)))

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex};
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use super::Methods;
 use super::gate::Gate;
 use super::selection::Selection;
 use crate::classfile::weave::lines::Names;
 use crate::error::fail;
-use crate::runtime::lock;
 use crate::options::OptionValue;
+use crate::runtime::lock;
 use crate::{Error, Result};
 
 /// Selects a line of a class's source, for [`Live::probe_line`](crate::Live::probe_line). It is also an
@@ -89,7 +89,11 @@ struct Numbered {
 impl AtLines {
     pub(super) fn new(all: Vec<Lines>, gate: Gate) -> Result<Self> {
         let want = |it: Lines| Ok((it.clone(), Selection::new(it.methods.into())?, false.into()));
-        Ok(Self { wanted: all.into_iter().map(want).collect::<Result<_>>()?, gate, names: Mutex::default() })
+        Ok(Self {
+            wanted: all.into_iter().map(want).collect::<Result<_>>()?,
+            gate,
+            names: Mutex::default(),
+        })
     }
 
     /// The number that a place passes for these names.

@@ -184,7 +184,11 @@ unsafe fn after_failure(jni: NonNull<JNIEnv>, entry: &Entry, this: jobject) -> u
                 if token != UNSEEN && throwing::check(vm).is_err_and(is_refusal) {
                     token = UNSEEN;
                 }
-                if this.is_null() { Ok(()) } else { Call::new(vm, entry, this, None).undo_changes() }
+                if this.is_null() {
+                    Ok(())
+                } else {
+                    Call::new(vm, entry, this, None).undo_changes()
+                }
             });
         }
     }

@@ -146,7 +146,9 @@ impl Shared {
         let method @ (name, _, modifiers) = &class.methods[index];
         let is_target = |it: &Declared| it.0 == *name && !it.2.contains(Modifiers::BRIDGE);
         // A bridge can also lead to a superclass's method, which a guard must not miss.
-        let is_bridge = modifiers.contains(Modifiers::BRIDGE) && !self.fails_closed && class.methods.iter().any(is_target);
+        let is_bridge = modifiers.contains(Modifiers::BRIDGE)
+            && !self.fails_closed
+            && class.methods.iter().any(is_target);
         let why = refusal(class.name, name, *modifiers).or(is_bridge.then_some(refusals::BRIDGE));
         let why = why.or(self.spares_jdk.filter(|_| refusals::is_of_jdk(class.name)));
         let Some(reason) = why else { return true };

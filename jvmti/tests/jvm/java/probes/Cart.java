@@ -46,7 +46,7 @@ class Cart extends Exception {
     }
 
     static int closing() throws Exception {
-        try (AutoCloseable resource = () -> {}) {
+        try (AutoCloseable resource = new java.io.StringReader("")) {
             throw new IllegalStateException();
         }
     }

@@ -14,16 +14,16 @@ class Forger {
                 Class<?>[] types = method.getParameterTypes();
                 Object[] arguments = new Object[types.length];
                 for (int k = 0; k < types.length; k++) {
-                    boolean isSmall = random.nextBoolean() || (method.getName().equals("open") && k == 1);
+                    boolean isSmall = random.nextBoolean() || (method.getReturnType().isArray() && k == types.length - 1);
                     if (types[k] == int.class) arguments[k] = isSmall ? random.nextInt(40) - 20 : random.nextInt();
                     else if (types[k] == long.class) arguments[k] = random.nextLong();
                     else arguments[k] = (isSmall || types[k].isArray() ? arrays : odd)[random.nextInt(5)];
                 }
                 try {
                     method.invoke(null, arguments);
-                } catch (InvocationTargetException e) {
-                    // Those that are written in Java may throw at their caller. A native one must not.
-                    if (Modifier.isNative(method.getModifiers())) throw e;
+                } catch (InvocationTargetException | IllegalArgumentException e) {
+                    // A bad array is an exception for the caller. Reflection takes a failed cast for its own.
+                    if (!method.toString().contains("[]")) throw e;
                 }
             }
         }

@@ -34,8 +34,7 @@ class Lined extends Powers {
     static void bareMonitor() throws Exception {
         int[][] code = {
             {-1, 0x12, 17, 0x59, 0x4c, 0xc2},   // enters the monitor of Object.class, which is kept in a
-            {-2, 0x2b, 0xc3},
-            {-3, 0x1a, 0xac}};
+            {-2, 0x2b, 0xc3, 0x1a, 0xac}};
         once("Bare:2", () -> craft("Bare", 52, new int[] {0, 0}, new int[0], code).getMethod("run", int.class).invoke(null, 7));
     }
 

@@ -97,7 +97,7 @@ fn a_callback_neither_recurses_nor_fails_the_application() {
 #[test]
 fn java_that_calls_the_bridge_with_anything_does_no_harm() {
     for jdk in jdks() {
-        assert_eq!(launch(jdk, "Calls.forged").run().assert_clean().stdout(), "26000\n");
+        assert_eq!(launch(jdk, "Calls.forged").run().assert_clean().stdout(), "30000\n");
     }
 }
 

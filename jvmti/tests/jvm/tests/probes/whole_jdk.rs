@@ -17,8 +17,9 @@ const WAYS: [(&str, &str); 6] = [
     ("powers", "results"),
 ];
 
-/// Links every `step`th class under a probe of all methods, and gives how many of those it is in.
-fn link(jdk: &Jdk, jars: &[&str], (agent, wishes): (&str, &str), step: &str) -> usize {
+/// Links every `step`th class under a probe of all methods, and gives how many classes and methods
+/// those were.
+fn link(jdk: &Jdk, jars: &[&str], (agent, wishes): (&str, &str), step: &str) -> [usize; 2] {
     let program = Program::file("java/probes/JdkClasses.java").and_file("java/probes/Powers.java");
     let program = jars.iter().fold(program, Program::class_path);
     let options = if agent == "probes" { "driver=JdkClasses" } else { "" };
@@ -41,7 +42,7 @@ fn link(jdk: &Jdk, jars: &[&str], (agent, wishes): (&str, &str), step: &str) -> 
         let summary = format!("{what}: {methods} methods of {classes} classes");
         let _ = writeln!(std::io::stderr(), "{summary}; skipped {reasons:#?}");
     }
-    methods.parse().unwrap()
+    [classes, methods].map(|it| it.parse().unwrap())
 }
 
 #[test]
@@ -51,7 +52,7 @@ fn every_probed_class_of_the_jdk_passes_verification() {
         if is_whole { ("1", &WAYS[..], 140_000) } else { ("40", &WAYS[..3], 15_000) };
     for jdk in jdks() {
         for &way in ways {
-            let methods = link(jdk, &[], way, step);
+            let [_, methods] = link(jdk, &[], way, step);
             assert!(methods > least, "{way:?}: {methods}");
         }
     }
@@ -66,10 +67,11 @@ fn every_probed_class_of_other_languages_passes_verification() {
             jdk.skip("JVMTI_PROBE_JARS is not set");
         }
         for jars in paths.split_whitespace().map(|path| Vec::from_iter(path.split(':'))) {
-            for way in WAYS {
-                // The JDK's own classes that get loaded have fewer.
-                assert!(link(jdk, &jars, way, "1") > 25_000, "{jars:?} {way:?}");
-            }
+            let linked = WAYS.map(|way| link(jdk, &jars, way, "1"));
+            // A class that lacks another is left out, so no probe may add to those.
+            assert!(linked.iter().all(|it| it[0] == linked[0][0] && it[0] > 2000), "{linked:?}");
+            // The JDK's own classes that get loaded have fewer methods.
+            assert!(linked.iter().all(|it| it[1] > 25_000), "{linked:?}");
         }
     }
 }
