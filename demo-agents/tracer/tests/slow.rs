@@ -185,7 +185,10 @@ fn of_a_crowd_of_stuck_virtual_threads_the_oldest_are_named() {
     for jdk in jdks().since(21) {
         let options = "method=Desk::query,slower=1ms,file=r.json";
         let launch = desk(jdk).jvm_arg("-Djdk.virtualThreadScheduler.parallelism=1");
-        let report = parse(&run(launch, options, &["crowd", "2"]), "r.json");
+        let report = parse(
+            &run(launch, options, &["crowd", "free", "crowd", "free", "crowd", "2"]),
+            "r.json",
+        );
         let times = each(&report["running"], "/elapsed_ns");
         assert!(list(&times).is_sorted_by(|a, b| a.as_u64() >= b.as_u64()), "{times}");
         assert_eq!((list(&times).len(), &report["running_threads_dropped"]), (100, &json!(50)));
