@@ -178,7 +178,7 @@ fn an_attach_traces_from_then_on_and_obeys_commands() {
 fn bad_options_name_their_cause() {
     for (options, cause) in [
         ("", "say what to trace, as in method="),
-        ("method=shop.Shop.pay", "did you mean shop.Shop::pay?"),
+        ("method=Shop", "expected CLASS::METHOD"),
         ("method=a::b,slower=soon", "slower"),
         ("method=a::b,show=this.sql", "a threshold as in slower="),
         ("line=a", "expected CLASS:LINE"),
