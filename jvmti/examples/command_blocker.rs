@@ -34,14 +34,6 @@ fn file_name(program: &str) -> &str {
 
 impl CommandBlocker {
     fn guard(&'static self, vm: &Live) -> Result {
-        // `install` vouches only for prepared classes. `find_class` would also initialise this one,
-        // before the application could set the properties that it reads.
-        let takes = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
-        let class = vm.find_class("java.lang.Class")?;
-        let starter: Object<'_> =
-            class.call_static("forName", takes, &[&STARTER, &false, &Value::Null])?;
-        starter.call::<Object<'_>>("getMethods", "()[Ljava/lang/reflect/Method;", &[])?;
-
         let probe = vm.probe(Methods::named("start").in_classes(STARTER));
         let probe = probe.with_arguments().fail_closed().on_enter(|vm, call| {
             let program: String = call.argument::<Array<'_>>(0)?.get(0)?;
@@ -74,7 +66,7 @@ impl Agent for CommandBlocker {
             // After an error the application would begin unguarded.
             Err(error) if !vm.agent_info()?.is_attached() => {
                 vm.warn(error);
-                std::process::exit(1)
+                vm.exit(1)
             }
             other => other,
         }

@@ -44,9 +44,7 @@ impl Agent for FaultInjector {
             }
             vm.warn(format_args!("{error}; no call fails unless its own loader has the class"));
         }
-        let probe = vm.probe(self.method[0].clone());
-        let probe = self.method[1..].iter().cloned().fold(probe, |probe, more| probe.also(more));
-        let probe = probe.acting().on_enter(|vm, call| {
+        let probe = vm.probe_all(self.method.clone()).acting().on_enter(|vm, call| {
             let calls =
                 *CALLS.lock()?.entry(call.site().index()).and_modify(|n| *n += 1).or_insert(1);
             if calls % self.one_in != 0 {

@@ -78,11 +78,13 @@ impl Values {
 
 /// Labels each thread while it is in one of these methods, until the run ends.
 pub(crate) fn start(vm: &Live, patterns: &[Methods], values: &Arc<Values>) -> Result {
-    let Some((first, others)) = patterns.split_first() else { return Ok(()) };
+    if patterns.is_empty() {
+        return Ok(());
+    }
     let (labels, values) = (Arc::new(vm.labels()?), Arc::clone(values));
     let restoring = Arc::clone(&labels);
-    let probe = others.iter().cloned().fold(vm.probe(first.clone()), |probe, it| probe.also(it));
-    let probe = probe
+    let probe = vm
+        .probe_all(patterns.to_vec())
         .with_arguments()
         .on_enter(move |_, call| Ok(labels.set(values.label(&value(call)?)?)));
     let probe = probe.on_exit(move |_, exit| Ok(_ = restoring.set(exit.token()))).install()?;

@@ -162,7 +162,7 @@ impl Class<'_> {
 
     /// Has the JVM verify and prepare the class, without initialising it. JNI cannot ask for that,
     /// but reflection does it first. What reflection does next may fail without harm.
-    pub(super) fn link(&self) -> Result {
+    pub(crate) fn link(&self) -> Result {
         let is_unlinked = || Ok::<_, Error>(self.status()?.is_empty());
         if !is_unlinked()? {
             return Ok(());

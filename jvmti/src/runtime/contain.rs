@@ -57,13 +57,18 @@ fn write_backtrace() {
     drop(writer.map(std::thread::JoinHandle::join));
 }
 
+/// Something with callbacks, which counts their failures itself.
+pub(crate) trait Owner: fmt::Display + Sync {
+    fn failures(&self) -> &AtomicU64;
+}
+
 /// What failed.
 #[derive(Clone, Copy)]
 pub(crate) enum Culprit<'n> {
     Handler(Event),
     /// One callback of something that has several.
     #[allow(dead_code, reason = "only a feature has such callbacks")]
-    Callback(&'n str, &'n (dyn fmt::Display + Sync)),
+    Callback(&'n str, &'n dyn Owner),
     Other(&'n str),
 }
 
@@ -98,13 +103,16 @@ impl Runtime {
     #[cold]
     #[inline(never)]
     fn report(&'static self, culprit: Culprit<'_>, error: Error) {
-        let index =
-            if let Culprit::Handler(event) = culprit { event as usize } else { Event::ALL.len() };
+        let failures = match culprit {
+            Culprit::Handler(event) => &self.failures.0[event as usize],
+            Culprit::Callback(_, owner) => owner.failures(),
+            Culprit::Other(_) => &self.failures.0[Event::ALL.len()],
+        };
         // A callback that overlaps the JVM's death fails through no fault of the agent.
         if error.kind() == ErrorKind::WrongPhase && self.stage() == super::Stage::Dead {
             return;
         }
-        let count = self.failures.0[index].fetch_add(1, Relaxed) + 1;
+        let count = failures.fetch_add(1, Relaxed) + 1;
         match count {
             ..ALWAYS_REPORTED => self.say(format!("{culprit}: {error}")),
             ALWAYS_REPORTED => {

@@ -18,7 +18,8 @@ pub(super) mod op {
         IALOAD = 0x2e, LALOAD = 0x2f, FALOAD = 0x30, DALOAD = 0x31, AALOAD = 0x32,
         LASTORE = 0x50, AASTORE = 0x53, POP = 0x57, POP2 = 0x58, DUP = 0x59, DUP2 = 0x5c,
         SWAP = 0x5f, IADD = 0x60, LADD = 0x61, LSUB = 0x65, LMUL = 0x69, ISHL = 0x78, IUSHR = 0x7c, IAND = 0x7e,
-        LAND = 0x7f, I2L = 0x85, L2I = 0x88, LCMP = 0x94, IFEQ = 0x99, IFNE = 0x9a, IFLT = 0x9b, JSR = 0xa8,
+        LAND = 0x7f, I2L = 0x85, L2I = 0x88, LCMP = 0x94, IFEQ = 0x99, IFNE = 0x9a, IFLT = 0x9b,
+        GOTO = 0xa7, JSR = 0xa8,
         TABLESWITCH = 0xaa, LOOKUPSWITCH = 0xab, IRETURN = 0xac, ARETURN = 0xb0, RETURN = 0xb1, GETSTATIC = 0xb2,
         PUTSTATIC = 0xb3, INVOKEVIRTUAL = 0xb6, INVOKESPECIAL = 0xb7, INVOKESTATIC = 0xb8,
         NEW = 0xbb, NEWARRAY = 0xbc, ANEWARRAY = 0xbd, ATHROW = 0xbf, CHECKCAST = 0xc0,
@@ -27,6 +28,11 @@ pub(super) mod op {
 
     /// The operand of `newarray`.
     pub(in super::super) const OF_LONG: u8 = 11;
+
+    /// The one that returns a value of this type.
+    pub(in super::super) fn returning(letter: u8) -> u8 {
+        IRETURN + super::rank(letter)
+    }
 }
 
 /// A local variable: the descriptor letter of its type, and its slot.
@@ -108,7 +114,7 @@ impl<'p> Assembler<'p> {
 
     /// Returns a value of this type.
     pub(super) fn give(&mut self, letter: u8) -> &mut Self {
-        self.ops(&[op::IRETURN + rank(letter)])
+        self.ops(&[op::returning(letter)])
     }
 
     /// An instruction about a field or a method.

@@ -67,7 +67,11 @@ pub fn check(bytes: &[u8]) -> usize {
         let _ = probe(&mut class, index, ("B", index as i32 * 9999), bytes.len() + index);
         assert!(opcodes(&class, index) == once, "a probe went in twice");
         let again = probe(&mut class, index, ("C", 1), bytes.len() + index);
-        assert!(again != Err(MALFORMED), "the result is malformed");
+        assert!(
+            again != Err(MALFORMED),
+            "the result is malformed, by plan {}",
+            (bytes.len() + index) % 384
+        );
     }
     probed.iter().filter(|&&is_probed| is_probed).count()
 }

@@ -13,8 +13,8 @@ use super::frames::{self, Kind};
 use super::splice::Subject;
 use super::{MALFORMED, Reason, Result};
 use crate::classfile::bytecode::flow::{access, successors, u16_at, width};
-use crate::classfile::bytecode::instruction_starts;
 use crate::classfile::bytecode::stack::{opcode, operands, shuffle};
+use crate::classfile::bytecode::{instruction_len, instruction_starts};
 
 /// How many slots may be visited for one method, which bounds the memory too.
 const MOST_WORK: usize = 1 << 24;
@@ -139,6 +139,11 @@ impl State {
     }
 }
 
+/// Whether control can pass to the instruction that follows. A subroutine need not return.
+fn goes_on(code: &[u8], at: usize) -> bool {
+    !matches!(opcode(code, at), Some(op::GOTO..=op::RETURN | op::ATHROW | op::GOTO_W | op::JSR_W))
+}
+
 fn is_wide(slot: Slot) -> bool {
     matches!(slot, Slot::Holds(b'J' | b'D'))
 }
@@ -177,6 +182,12 @@ impl States {
             after.step(subject, code, at).ok_or(MALFORMED)?;
             states.charge(method.handlers.len())?;
             states.next[at] = successors(code, at);
+            // It would run on into what a probe appends.
+            if instruction_len(code, at).is_none_or(|len| at + len >= code.len())
+                && goes_on(code, at)
+            {
+                return Err(MALFORMED);
+            }
             for nth in 0..states.next[at].len() {
                 let state = match (code[at], nth) {
                     (op::JSR | op::JSR_W, 1) => {

@@ -262,6 +262,9 @@ impl Splice<'_> {
             }
             match (instruction[0], leaves) {
                 (op::IRETURN..=op::RETURN, Some(letter)) => {
+                    if instruction[0] != op::returning(letter) {
+                        return Err(MALFORMED);
+                    }
                     self.own.extend(own_since.map(|start| (start, here)));
                     let exit = match self.calls.cell_for_result(letter) {
                         Some(cell) => self.exit_or_replace(letter, cell, at)?,

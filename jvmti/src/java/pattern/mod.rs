@@ -32,7 +32,7 @@ pub(crate) struct Pattern {
 /// Some classes, or some of their methods.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Term {
-    is_excluded: bool,
+    pub(crate) is_excluded: bool,
     pub(crate) class: Name,
     pub(crate) has_subtypes: bool,
     member: Option<Member>,

@@ -52,7 +52,7 @@ impl Name {
         Ok(if is_own { Self(vec![text.to_owned(), "<init>".to_owned()]) } else { name })
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0[0]
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::selection::Selection;
 use super::shared::{Callbacks, Wishes};
 use super::states::States;
-use super::{Call, Exit, Methods, Probe, Site, Skipped, natives, refusals};
+use super::{Call, Exit, Methods, Probe, Site, guards, natives};
 use crate::classfile::weave::{Plan, Timing};
 use crate::error::fail;
 use crate::{Live, Result};
@@ -50,6 +50,8 @@ pub struct Builder<'a> {
     plan: Plan,
     callbacks: Callbacks,
     fails_closed: bool,
+    /// Whether `around` has replaced a callback, or one of its own has been replaced.
+    is_overruled: bool,
 }
 
 impl Live {
@@ -66,13 +68,19 @@ impl Live {
     /// # Ok(()) }
     /// ```
     pub fn probe(&self, methods: Methods) -> Builder<'_> {
-        let (patterns, plan) = (vec![methods], Plan::default());
-        Builder { vm: self, patterns, plan, callbacks: Callbacks::default(), fails_closed: false }
+        self.probe_all([methods])
+    }
+
+    /// The same for a list, such as the values of an option.
+    pub fn probe_all(&self, methods: impl IntoIterator<Item = Methods>) -> Builder<'_> {
+        let (patterns, (plan, callbacks)) = (Vec::from_iter(methods), Default::default());
+        Builder { vm: self, patterns, plan, callbacks, fails_closed: false, is_overruled: false }
     }
 }
 
 impl Builder<'_> {
-    /// Selects these methods too. One that several patterns select is probed once.
+    /// Selects these methods too, or leaves them out if the pattern begins with `!`. One that several
+    /// patterns select is probed once.
     pub fn also(mut self, methods: Methods) -> Self {
         self.patterns.push(methods);
         self
@@ -114,8 +122,11 @@ impl Builder<'_> {
     }
 
     /// Makes it an [acting](Self::acting) probe that guards its methods: if the entry callback fails or
-    /// panics, the call throws `SecurityException`, wherever it [can](Call::throw). [`install`](Self::install) then fails if a loaded
-    /// method would go unguarded because it is [skipped](Probe::skipped).
+    /// panics, the call throws `SecurityException`, wherever it [can](Call::throw).
+    ///
+    /// [`install`](Self::install) then loads the JDK's classes that are named outright, and fails if a
+    /// loaded method is [skipped](Probe::skipped). One that is skipped later is reported as an error. The
+    /// agent's own Java is not checked, nor is any call while the probe is paused.
     pub fn fail_closed(mut self) -> Self {
         self.fails_closed = true;
         self.acting()
@@ -132,6 +143,7 @@ impl Builder<'_> {
         callback: impl Fn(&Live, &Call<'_>) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
         self.plan.enters = true;
+        self.is_overruled |= self.plan.has_state;
         let numbering = move |vm: &Live, call: &Call<'_>| callback(vm, call).map(T::number);
         self.callbacks.on_enter = Some(natives::on_enter::<_, false>(numbering));
         self
@@ -162,20 +174,25 @@ impl Builder<'_> {
         enter: impl Fn(&Live, &Call<'_>) -> Result<S> + Send + Sync + 'static,
         exit: impl Fn(&Live, &Exit<'_>, S) -> Result + Send + Sync + 'static,
     ) -> Self {
-        self.plan.has_state = true;
+        self.is_overruled |= self.plan.calls_back();
         let states = Arc::new(States::new());
         let same = states.clone();
-        self.on_enter(move |vm, call| {
-            let state = enter(vm, call)?;
-            if call.is_to_throw()? { Ok(0) } else { states.put(vm, call, state) }
-        })
-        .on_exit(move |vm, call| {
-            let Some(state) = same.take(call.token()) else { return Ok(()) };
-            match call.entry.probe.plan.timing {
-                Timing::SlowerThan(nanos) if call.elapsed()?.as_nanos() < nanos as u128 => Ok(()),
-                _ => exit(vm, call, state),
-            }
-        })
+        self = self
+            .on_enter(move |vm, call| {
+                let state = enter(vm, call)?;
+                if call.is_to_throw()? { Ok(0) } else { states.put(vm, call, state) }
+            })
+            .on_exit(move |vm, call| {
+                let Some(state) = same.take(call.token()) else { return Ok(()) };
+                match call.entry.probe.plan.timing {
+                    Timing::SlowerThan(nanos) if call.elapsed()?.as_nanos() < nanos as u128 => {
+                        Ok(())
+                    }
+                    _ => exit(vm, call, state),
+                }
+            });
+        self.plan.has_state = true;
+        self
     }
 
     /// Runs `callback` as each call returns or throws, in the way of [`on_enter`](Self::on_enter).
@@ -188,6 +205,7 @@ impl Builder<'_> {
         callback: impl Fn(&Live, &Exit<'_>) -> Result + Send + Sync + 'static,
     ) -> Self {
         self.plan.exits = true;
+        self.is_overruled |= self.plan.has_state;
         self.callbacks.on_exit = Some(natives::on_exit(callback));
         self
     }
@@ -215,10 +233,16 @@ impl Builder<'_> {
     /// and if `-XX:MaxMetaspaceSize` leaves too little room.
     ///
     /// Methods that cannot be probed are no error: see [`Probe::skipped`]. Fails with
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the probe would do nothing, or lacks the
-    /// callback that one of its settings is for.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the probe would do nothing, lacks the
+    /// callback that one of its settings is for, or has patterns that leave nothing to select.
     pub fn install(self) -> Result<Probe> {
-        let Self { vm, patterns, plan, callbacks, fails_closed } = self;
+        let Self { vm, patterns, plan, callbacks, fails_closed, is_overruled } = self;
+        if patterns.is_empty() {
+            fail!(InvalidInput, "the probe has no pattern");
+        }
+        if is_overruled {
+            fail!(InvalidInput, "`around` sets both callbacks, so a probe cannot have others too");
+        }
         if !plan.counts && !plan.calls_back() {
             fail!(
                 InvalidInput,
@@ -235,16 +259,10 @@ impl Builder<'_> {
             fail!(InvalidInput, "only a callback can act, and the probe has none");
         }
         let selection = Selection::new(patterns)?;
-        let wishes = Wishes { selection, lines: None, plan, callbacks, fails_closed };
-        let probe = Probe::install(vm, wishes)?;
         if fails_closed {
-            // Its calls are heard in the methods that implement it.
-            let is_gap = |it: &Skipped| it.reason() != refusals::ABSTRACT;
-            if let Some(gap) = probe.skipped().into_iter().find(is_gap) {
-                fail!(Refused, "{gap}; so the probe could not fail closed");
-            }
+            guards::prepare(vm, &selection)?;
         }
-        Ok(probe)
+        Probe::install(vm, Wishes { selection, lines: None, plan, callbacks, fails_closed })
     }
 }
 

@@ -200,7 +200,11 @@ impl Engine {
     pub(super) fn interest(&self, class: &Class<'_>) -> Result<Interest> {
         let (_, all) = self.probes();
         let supertypes = match all.iter().any(|probe| probe.selection.needs_supertypes()) {
-            true => class.supertypes()?.iter().map(Class::name).collect::<Result<_>>()?,
+            true => match class.supertypes()? {
+                // As an interface's class file says. An empty list means that they are not known.
+                none if none.is_empty() => vec!["java.lang.Object".to_owned()],
+                all => all.iter().map(Class::name).collect::<Result<_>>()?,
+            },
             false => Vec::new(),
         };
         Ok(Interest::new(&all, class.name()?, supertypes))
@@ -259,7 +263,9 @@ impl Engine {
     pub(super) fn update(&'static self, vm: &Live, class: &Class<'_>) -> Result {
         let Some(wanted) = self.lack(class)? else { return Ok(()) };
         let held = Arc::new(Global::new(class)?);
-        let is_late = if self.may_retransform_unasked(vm) && self.backlog.has_time() {
+        let is_guarded = wanted.choices.iter().any(|(probe, _)| probe.fails_closed);
+        let has_time = is_guarded || self.backlog.has_time();
+        let is_late = if self.may_retransform_unasked(vm) && has_time {
             !self.backlog.charged(|| self.catch_up(vm, vec![held]))?.is_empty()
         } else {
             self.update_later(Some(held));

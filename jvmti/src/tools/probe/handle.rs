@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS, Shared, Wishes};
-use super::{Engine, Lines, Methods, Site, Skipped, clock, counts, readers};
+use super::{Engine, Lines, Methods, Site, Skipped, clock, counts, guards, readers};
 use crate::classfile::weave::Timing;
 use crate::quirks::flags;
 use crate::runtime::ledger::Claim;
@@ -79,7 +79,12 @@ impl Probe {
             undo,
         )?;
         let probe = Self { shared, _guard: guard };
-        engine.add(vm, &probe.shared).map(|()| probe)
+        engine.add(vm, &probe.shared)?;
+        probe.shared.is_installed.store(true, SeqCst);
+        if probe.shared.fails_closed {
+            guards::require_whole(&probe)?;
+        }
+        Ok(probe)
     }
 
     /// Leaves it installed for the rest of the JVM's life.
@@ -130,8 +135,8 @@ impl Probe {
         lock(&self.shared.roster).skipped()
     }
 
-    /// The patterns that have selected no method so far. A class that is loaded later may still
-    /// match, so ask when there is a report to write.
+    /// The patterns that have selected no method so far, but no exclusion. A class that is loaded later
+    /// may still match, so ask when there is a report to write.
     pub fn unmatched(&self) -> Vec<&Methods> {
         self.shared.selection.unmatched().filter(|_| self.shared.lines.is_none()).collect()
     }

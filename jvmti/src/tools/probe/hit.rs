@@ -27,7 +27,8 @@ pub struct LineBuilder<'a> {
 
 impl Live {
     /// Begins a probe at a line of the source, in the classes that are loaded and in those that will be.
-    /// Unlike a breakpoint, it works after an attach, and the method is still compiled.
+    /// Unlike a breakpoint, it works after an attach, and the method is still compiled. But a call
+    /// that is already running, such as an endless loop, goes on in the old code and is not heard.
     ///
     /// ```
     /// # use jvmti::prelude::*;
@@ -43,7 +44,12 @@ impl Live {
     /// # Ok(()) }
     /// ```
     pub fn probe_line(&self, lines: Lines) -> LineBuilder<'_> {
-        let (lines, callbacks) = (vec![lines], Callbacks::default());
+        self.probe_lines([lines])
+    }
+
+    /// The same for a list, such as the values of an option.
+    pub fn probe_lines(&self, lines: impl IntoIterator<Item = Lines>) -> LineBuilder<'_> {
+        let (lines, callbacks) = (Vec::from_iter(lines), Callbacks::default());
         LineBuilder { vm: self, lines, per_second: None, counts: false, callbacks }
     }
 }
@@ -98,6 +104,9 @@ impl LineBuilder<'_> {
         if !counts && callbacks.on_enter.is_none() {
             fail!(InvalidInput, "the probe would do nothing; add `on_hit` or `counted`");
         }
+        if lines.is_empty() {
+            fail!(InvalidInput, "the probe has no line");
+        }
         if per_second == Some(0) {
             fail!(InvalidInput, "a limit of 0 a second would allow no callback");
         }
@@ -149,7 +158,7 @@ impl<'a> Hit<'a> {
             let why = self.why_only_arguments().map_or(String::new(), |why| format!(": {why}"));
             fail!(NotFound, "line {} has no variable {name}, only [{names}]{why}", self.line());
         };
-        self.value(index)?.get()
+        self.value(index)?.get().map_err(|error| error.context(format_args!("the variable {name}")))
     }
 
     /// Each of them but `this`, with its name, in the order in which they came into scope.

@@ -21,14 +21,15 @@ use crate::{Error, Result};
 /// | Text | Selects |
 /// |---|---|
 /// | `com.shop.Cart:42` | line 42 in `Cart`, its lambdas and the classes nested in it, in every loader |
-/// | `com/shop/Cart.java:42` | the same |
+/// | `com/shop/Cart.java:42`, `at com.shop.Cart.add(Cart.java:42)` | the same |
+/// | `com.shop.Cart.kt:42` | also in `CartKt`, which has a Kotlin file's own functions |
 /// | `*.Cart:42` | that line of each `Cart` in a package |
 /// | `com.shop.Cart:*` | every line |
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lines {
     class: String,
     /// In the class, and in those nested in it.
-    methods: [Methods; 2],
+    methods: Vec<Methods>,
     number: Option<u16>,
 }
 
@@ -37,6 +38,8 @@ impl FromStr for Lines {
 
     fn from_str(text: &str) -> Result<Self> {
         const EXPECTED: &str = "expected CLASS:LINE, such as com.shop.Cart:42";
+        let of_frame = without_method(text.trim());
+        let text = of_frame.as_deref().unwrap_or(text);
         let Some((class, number)) = text.split_once(':') else { fail!(InvalidInput, "{EXPECTED}") };
         let number = match number.trim() {
             "*" => None,
@@ -45,16 +48,29 @@ impl FromStr for Lines {
                 _ => fail!(InvalidInput, "{EXPECTED}, with a line from 1 to 65535"),
             },
         };
-        let class = match class.trim().rsplit_once('.') {
-            Some((class, "java" | "kt" | "scala" | "groovy")) => class,
-            _ => class.trim(),
+        let (class, ending) = match class.trim().rsplit_once('.') {
+            Some(parts @ (_, "java" | "kt" | "scala" | "groovy")) => parts,
+            _ => (class.trim(), ""),
         };
         if class.is_empty() || class.contains(['+', '!', '(', '#', '@', ' ']) {
             fail!(InvalidInput, "{EXPECTED}, with only a class before the colon");
         }
-        let methods = [format!("{class}::*").parse()?, format!("{class}$*::*").parse()?];
-        Ok(Self { class: class.replace('/', "."), methods, number })
+        let suffixes: &[&str] =
+            if ending == "kt" { &["", "$*", "Kt", "Kt$*"] } else { &["", "$*"] };
+        let methods = suffixes.iter().map(|it| format!("{class}{it}::*").parse());
+        Ok(Self {
+            class: class.replace('/', "."),
+            methods: methods.collect::<Result<_>>()?,
+            number,
+        })
     }
+}
+
+/// `a.B:7`, for a line of a stack trace such as `at app//a.B.run(B.java:7)`.
+fn without_method(frame: &str) -> Option<String> {
+    let (method, place) = frame.strip_suffix(')')?.split_once('(')?;
+    let class = method.rsplit([' ', '/']).next()?.rsplit_once('.')?.0;
+    Some(format!("{class}:{}", place.rsplit_once(':')?.1))
 }
 
 impl OptionValue for Lines {
@@ -88,7 +104,7 @@ struct Numbered {
 
 impl AtLines {
     pub(super) fn new(all: Vec<Lines>, gate: Gate) -> Result<Self> {
-        let want = |it: Lines| Ok((it.clone(), Selection::new(it.methods.into())?, false.into()));
+        let want = |it: Lines| Ok((it.clone(), Selection::new(it.methods)?, false.into()));
         Ok(Self {
             wanted: all.into_iter().map(want).collect::<Result<_>>()?,
             gate,
@@ -134,5 +150,24 @@ impl AtLines {
             }
         }
         taken
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_taken_as_people_copy_it() {
+        let clean: Lines = "a.B:7".parse().unwrap();
+        for text in
+            [" a.B : 7 ", "a/B.java:7", "\tat a.B.run(B.java:7)", "app//a.B.<init>(B.java:7)"]
+        {
+            assert_eq!(text.parse::<Lines>().unwrap(), clean, "{text}");
+        }
+        let kotlin = Selection::new("a.B.kt:7".parse::<Lines>().unwrap().methods).unwrap();
+        let taken =
+            ["a.B", "a.B$1", "a.BKt", "a.BKt$f$1", "a.Bus"].map(|it| kotlin.takes_class(it, &[]));
+        assert_eq!(taken, [true, true, true, true, false]);
     }
 }

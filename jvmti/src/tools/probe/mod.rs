@@ -48,6 +48,7 @@ mod first_loads;
 mod fixes;
 mod freeing;
 mod gate;
+mod guards;
 mod handle;
 mod hit;
 mod hook;

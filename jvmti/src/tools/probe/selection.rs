@@ -17,7 +17,7 @@ pub(super) struct Selection {
 #[derive(Clone, Copy)]
 pub(super) struct Candidate<'c> {
     pub(super) class: &'c str,
-    /// Empty unless some probe [needs](Selection::needs_supertypes) them.
+    /// Empty if no probe [needs](Selection::needs_supertypes) them, or they are not known yet.
     pub(super) supertypes: &'c [String],
     pub(super) name: &'c str,
     pub(super) descriptor: &'c str,
@@ -31,6 +31,11 @@ impl Selection {
 
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Methods> {
         self.given.iter()
+    }
+
+    /// The patterns' classes, as they were written.
+    pub(super) fn classes(&self) -> impl Iterator<Item = &str> {
+        self.combined.iter().filter_map(|it| Some(it.0.included()?.class.as_str()))
     }
 
     /// An exclusion is never among them.
@@ -93,7 +98,9 @@ impl Selection {
 
 /// Whatever the method's annotations are.
 fn fits(term: &Term, method: Candidate<'_>) -> bool {
+    // What may turn out to be excluded waits until its class is prepared.
+    let is_in_doubt = term.is_excluded && term.has_subtypes && method.supertypes.is_empty();
     term.takes_name(method.name)
-        && term.takes_class(method.class, method.supertypes)
+        && (is_in_doubt || term.takes_class(method.class, method.supertypes))
         && term.takes_descriptor(method.descriptor)
 }

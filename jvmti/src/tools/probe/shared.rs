@@ -1,7 +1,7 @@
 //! What a probe's handle, the engine and the table of sites share.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use super::engine::Held;
@@ -12,11 +12,12 @@ use super::refusals::{self, refusal};
 use super::roster::Roster;
 use super::selection::{Candidate, Selection};
 use super::site::Names;
-use super::{Annotation, Engine, Site};
-use crate::Env;
+use super::{Annotation, Engine, Site, Skipped, guards};
 use crate::classfile::weave::{Plan, Reason};
 use crate::java::Modifiers;
+use crate::runtime::contain::Culprit;
 use crate::runtime::{Runtime, lock};
+use crate::{Env, Error};
 
 pub(super) const PAUSED_ENTRIES: u8 = 1;
 pub(super) const PAUSED_EXITS: u8 = 2;
@@ -58,6 +59,9 @@ pub(super) struct Shared {
     pub(super) selection: Selection,
     pub(super) lines: Option<AtLines>,
     pub(super) fails_closed: bool,
+    pub(super) is_installed: AtomicBool,
+    /// Of its callbacks, so that a noisy probe does not hide another's first.
+    pub(super) failures: AtomicU64,
     pub(super) roster: Mutex<Roster>,
 }
 
@@ -105,6 +109,8 @@ impl Shared {
             selection,
             lines,
             fails_closed,
+            is_installed: false.into(),
+            failures: 0.into(),
             roster: Mutex::new(Roster::new(plan.counts)),
         })
     }
@@ -160,6 +166,10 @@ impl Shared {
 
     pub(super) fn skip(&self, class: &str, method: &Declared, reason: &str) {
         lock(&self.roster).skip(names(class, method), reason.to_owned());
+        if self.fails_closed && self.is_installed.load(SeqCst) && guards::is_gap(reason) {
+            let skipped = Skipped { names: names(class, method), reason: reason.to_owned() };
+            self.runtime.run(Culprit::Other("a guard has a gap"), || Err(Error::other(skipped)));
+        }
         self.engine.note_growth();
     }
 

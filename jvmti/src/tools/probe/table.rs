@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
@@ -20,6 +20,7 @@ use super::site::Names;
 use crate::classfile::weave::bridge::{PAGE, PAGES, SLOTS};
 use crate::classfile::weave::{MALFORMED, Reason};
 use crate::java::signature;
+use crate::runtime::contain::Owner;
 use crate::runtime::lock;
 
 /// The slot of no site.
@@ -152,6 +153,12 @@ impl Slot {
     ) -> Option<&'r Entry> {
         // SAFETY: an entry is freed only once no reader can have it.
         unsafe { self.entry.load(SeqCst).as_ref() }.filter(|entry| entry.number == number)
+    }
+}
+
+impl Owner for Entry {
+    fn failures(&self) -> &AtomicU64 {
+        &self.probe.failures
     }
 }
 

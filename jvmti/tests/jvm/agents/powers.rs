@@ -136,7 +136,9 @@ impl Powers {
             assert_eq!(state.0, exit.argument::<i32>(0)?);
             if tells { self.note(format!("left {}", state.0)) } else { Ok(()) }
         };
-        self.keep(probe.around(enter, exit).install()?)
+        probe = probe.around(enter, exit);
+        probe = if has("more") { probe.on_exit(|_, _| Ok(())) } else { probe };
+        self.keep(probe.install()?)
     }
 
     fn watch(&'static self, vm: &Live, lines: String, per_second: i32) -> Result<i32> {

@@ -33,6 +33,8 @@ class Acts extends Powers {
         static native void outside();
     }
 
+    static class Later { native void outside(); }
+
     static class Results {
         static boolean z() { return false; }
         static byte b() { return 1; }
@@ -157,6 +159,10 @@ class Acts extends Powers {
         }
         say(Shop.runs);
         call(() -> act("Acts$Shop::*", "closed", null, null));
+        // Nothing has loaded these two.
+        call(() -> act("java.util.zip.Adler32::updateBytes", "closed", null, null));
+        act("Acts$Later::*", "closed", null, null);
+        new Later();
     }
 
     /** The later probe goes around the earlier, and both hold in compiled code. */
@@ -203,6 +209,7 @@ class Acts extends Powers {
         remove(probe);
         for (int i = 0; i < 3000 && states() > 0; i++) Thread.sleep(10);
         say("after the removal: " + states());
+        call(() -> hold("Acts::nest", "more"));
     }
 
     static void stateOnVirtualThreads() throws Exception {

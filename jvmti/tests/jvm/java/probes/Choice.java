@@ -135,6 +135,7 @@ class Choice extends Probes {
         new LinkedBlockingDeque<>().peekLast();
         new ConcurrentLinkedDeque<>().peekLast();
         sayHeard();
+        say(ask(probe, "probed"));
     }
 
     static class Finalized { @Override protected void finalize() { } }

@@ -92,6 +92,7 @@ fn exclusions_hold_for_loaded_classes_later_ones_and_the_jdk() {
             "!*::area only leaves out",
             "!*::a* leaves out all of Choice$Disc::area",
             "1 > java.util.concurrent.ConcurrentLinkedDeque.peekLast()",
+            "java.util.concurrent.ConcurrentLinkedDeque::peekLast()Ljava/lang/Object;",
         ],
     );
 }

@@ -149,13 +149,24 @@ fn a_change_of_the_wrong_type_or_in_the_wrong_place_is_refused() {
 #[test]
 fn a_callback_that_fails_changes_nothing_unless_the_probe_fails_closed() {
     let denied = "java.lang.SecurityException: an agent's check of this call has failed";
-    let gap = "java.lang.RuntimeException: cannot probe Acts$Shop::outside()V: it is native, so it has \
-               no bytecode; so the probe could not fail closed";
+    let gap = |method| {
+        format!(
+            "java.lang.RuntimeException: cannot probe {method}: it is native, so it has no bytecode; so \
+             the probe could not fail closed"
+        )
+    };
+    let gaps = ["Acts$Shop::outside()V", "java.util.zip.Adler32::updateBytes(I[BII)I"].map(gap);
     for jdk in jdks() {
         let output = launch(jdk, &program(), "Acts.failures").run();
         let said = Vec::from_iter(output.assert_clean().stdout().lines());
-        assert_eq!(said, ["2", "2", "2", "2", denied, denied, "2", "1", gap]);
+        assert_eq!(said, ["2", "2", "2", "2", denied, denied, "2", "1", &gaps[0], &gaps[1]]);
+        // One probe's failures do not hide another's.
+        assert_eq!(
+            output.stderr().matches("on_enter of the probe Acts$Shop::twice, in").count(),
+            4
+        );
         assert!(output.stderr().contains("on_exit of the probe Acts$Shop::twice, in"));
+        assert!(output.stderr().contains("a guard has a gap: cannot probe Acts$Later::outside()V"));
     }
 }
 
@@ -179,6 +190,7 @@ fn state_reaches_its_own_exit_or_is_dropped() {
             "lost: true",
             "after a collection: 0",
             "after the removal: 0",
+            "java.lang.RuntimeException: `around` sets both callbacks, so a probe cannot have others too",
         ],
     );
     for jdk in jdks().since(21) {

@@ -58,7 +58,7 @@ fn probe_methods(scene: &Scene<'_>) -> Result {
 fn act_on_calls(scene: &Scene<'_>) -> Result {
     let (vm, props) = (scene.vm()?, scene.props());
     let any = Methods::named(&scene.method()?.name()?).in_classes(&scene.class()?.name()?);
-    let probe = vm.probe(any).also("Torture*::*".parse()?).with_arguments();
+    let probe = vm.probe_all([any, "Torture*::*".parse()?]).with_arguments();
     let enter = |vm: &Live, call: &Call<'_>| {
         for (index, value) in call.arguments().into_iter().flatten().enumerate() {
             let _ = (call.set_argument(index, &()), call.set_argument(index, &value));
@@ -84,7 +84,7 @@ fn act_on_calls(scene: &Scene<'_>) -> Result {
 
 fn probe_lines(scene: &Scene<'_>) -> Result {
     let any = format!("{}:{}", scene.class()?.name()?, 1 + scene.below(300));
-    let probe = scene.vm()?.probe_line("Torture:*".parse()?).also(any.parse()?).counted();
+    let probe = scene.vm()?.probe_lines(["Torture:*".parse()?]).also(any.parse()?).counted();
     let probe = probe.at_most_per_second(scene.pick([1, 100, 3000])?).on_hit(|_, hit| {
         let _ = (hit.site(), hit.line(), hit.why_only_arguments());
         drop((hit.this(), hit.local::<String>("text")));
@@ -93,7 +93,7 @@ fn probe_lines(scene: &Scene<'_>) -> Result {
     });
     let probe = probe.install()?;
     probe.set_paused(scene.below(4) == 0);
-    drop(probe.unmatched_lines());
+    drop((probe.unmatched_lines(), Probe::nanos()));
     probe.skipped().iter().for_each(|it| assert!(!it.reason().contains("malformed"), "{it}"));
     scene.props().leave(probe);
     Ok(())
