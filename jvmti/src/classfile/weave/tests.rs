@@ -23,8 +23,10 @@ fn real_classes_whole_or_damaged_keep_every_property() {
     let jdk = jdks().last().unwrap();
     let samples = samples(jdk);
     let probed: usize = samples.iter().map(|class| check(class)).sum();
-    assert!(samples.iter().all(|class| ClassFile::parse(class).is_ok()));
-    assert!(samples.len() > 500 && probed > 8000, "{probed} in {}", samples.len());
+    let with_code =
+        |class: ClassFile<'_>| (0..class.methods.len()).filter_map(|it| class.code(it)).count();
+    let all: usize = samples.iter().map(|class| with_code(ClassFile::parse(class).unwrap())).sum();
+    assert!(all > 6000 && probed * 100 > all * 99, "{probed} of {all}");
 
     let small = Vec::from_iter(samples.iter().filter(|class| class.len() < 3000));
     let (mut random, mut survivors) = (fastrand::Rng::with_seed(13), 0);

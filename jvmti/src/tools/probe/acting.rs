@@ -18,7 +18,8 @@ impl<'a> Call<'a> {
     /// checked exception need not be declared.
     ///
     /// In a class of the JDK's it fails with [`Refused`](crate::ErrorKind::Refused) if this call is part
-    /// of the JVM's own work, such as initialising another such class or processing references.
+    /// of the JVM's own work, such as initialising another such class or processing references. Unless the
+    /// probe [fails closed](super::Builder::fail_closed), it also does if no frame is the application's.
     ///
     /// ```
     /// # use jvmti::prelude::*;
@@ -32,7 +33,7 @@ impl<'a> Call<'a> {
     pub fn throw(&self, exception: &Object<'_>) -> Result {
         let cell = self.cell_to_change("throw", false)?;
         THROWABLE.require(exception)?;
-        throwing::check(self.vm)?;
+        throwing::check(self.vm, self.entry.probe.fails_closed)?;
         cell.set(THROWN, exception)
     }
 

@@ -181,7 +181,7 @@ unsafe fn after_failure(jni: NonNull<JNIEnv>, entry: &Entry, this: jobject) -> u
         unsafe {
             deliver("the failure", jni, entry, |vm| {
                 let is_refusal = |error: Error| error.kind() == ErrorKind::Refused;
-                if token != UNSEEN && throwing::check(vm).is_err_and(is_refusal) {
+                if token != UNSEEN && throwing::check(vm, true).is_err_and(is_refusal) {
                     token = UNSEEN;
                 }
                 if this.is_null() {

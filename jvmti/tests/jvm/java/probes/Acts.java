@@ -1,6 +1,8 @@
 import java.io.*;
 import java.lang.ref.*;
 import java.lang.reflect.*;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
 import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.*;
@@ -104,14 +106,33 @@ class Acts extends Powers {
             thread.join();
             return "";
         }, new Error(), null);
+        once("java.sql.DriverManager::<clinit>", "", java.sql.DriverManager::getLoginTimeout, new Error(), null);
         // A thread that runs only the JDK's code can still be working for the application.
-        once("java.util.concurrent.FutureTask::run", "", () -> {
-            Thread thread = new Thread(new FutureTask<>(() -> 1));
-            thread.setUncaughtExceptionHandler((dead, error) -> say(error));
-            thread.start();
-            thread.join();
-            return "";
-        }, new Error("thrown"), null);
+        for (String wishes : new String[] {"", "closed"}) {
+            once("java.util.concurrent.FutureTask::run", wishes, () -> {
+                Thread thread = new Thread(new FutureTask<>(() -> 1));
+                thread.setUncaughtExceptionHandler((dead, error) -> say(error));
+                thread.start();
+                thread.join();
+                return "";
+            }, new Error("thrown"), null);
+        }
+    }
+
+    /** The JDK has threads that wake a virtual one after a sleep, and when it can read. */
+    static void ownThreads() throws Exception {
+        ExecutorService threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        Pipe pipe = Pipe.open();
+        Callable<Integer> round = () -> {
+            Future<Integer> reader = threads.submit(() -> pipe.source().read(ByteBuffer.allocate(1)));
+            threads.submit(() -> { Thread.sleep(100); return 0; }).get();
+            pipe.sink().write(ByteBuffer.allocate(1));
+            return reader.get();
+        };
+        round.call();
+        act("sun.nio.ch.Poller::polled", "closed fail", null, null);
+        act("java.util.concurrent.DelayScheduler::replace", "closed fail", null, null);
+        say(round.call() + round.call());
     }
 
     static class Hidden { public int run(String text) { return 1; } }

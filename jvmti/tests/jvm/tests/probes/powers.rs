@@ -90,10 +90,20 @@ fn nothing_is_thrown_into_the_own_work_of_the_jvm() {
     let refusal =
         |what| format!("Refused: cannot throw under {what}, which is doing the JVM's own work");
     let (class, exit) = (refusal("java.time.Month::<clinit>"), refusal("java.lang.Thread::exit"));
+    let platform = refusal("java.sql.DriverManager::<clinit>");
+    let no_frame = "Refused: only a guard can throw on a thread that is running none of the application's code";
     for jdk in jdks() {
         let output = launch(jdk, &program(), "Acts.ownWork").run();
         let said = Vec::from_iter(output.assert_clean().stdout().lines());
-        assert_eq!(said, ["true", "true", &class, "MAY", &exit, "java.lang.Error: thrown"]);
+        let (start, rest) = said.split_at(5);
+        assert_eq!(start, ["true", "true", &class, "MAY", &exit]);
+        assert_eq!(rest, [&platform, "0", no_frame, "java.lang.Error: thrown"]);
+    }
+    for jdk in jdks().since(21) {
+        let output = launch(jdk, &program(), "Acts.ownThreads").run();
+        assert_eq!(output.assert_clean().stdout(), "2\n");
+        assert!(output.stderr().contains("in sun.nio.ch.Poller::polled"));
+        assert!(jdk.version() < 25 || output.stderr().contains("DelayScheduler::replace("));
     }
 }
 
