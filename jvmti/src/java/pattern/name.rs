@@ -6,8 +6,10 @@ use crate::Result;
 use crate::error::fail;
 use crate::java::signature::{descriptor_of, type_name};
 
-/// What parts a pattern, and what people bring from regular expressions and shells.
-const PUNCTUATION: &str = "+:;[](),@#=?|\\^{}";
+/// What parts a pattern, and what people bring from regular expressions, shells and Markdown.
+const PUNCTUATION: &str = "+:;[](),@#=?|\\^{}`\"";
+/// Web pages put these in long names, and a copy takes them along.
+const INVISIBLE: [char; 4] = ['\u{ad}', '\u{200b}', '\u{2060}', '\u{feff}'];
 
 /// The spellings that a typed name can stand for. In each, `*` stands for any text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -117,7 +119,7 @@ fn check_class(name: &str) -> Result {
     if let Some((raw, _)) = name.split_once('<').filter(|it| is_plain(it.0)) {
         fail!(InvalidInput, "the JVM knows no type arguments; write {raw} alone");
     }
-    check_characters(name, "")?;
+    check_characters(name, "<>")?;
     if name.split(['.', '/']).any(str::is_empty) {
         fail!(InvalidInput, "{name:?} lacks a name beside a dot; * stands for any text, dots too");
     }
@@ -139,6 +141,9 @@ fn check_characters(name: &str, more: &str) -> Result {
     let is_space = |c: char| c == '\t' || (c.is_whitespace() && !c.is_control());
     if name.contains(is_space) {
         fail!(InvalidInput, "{name:?} has a space; write the name alone, or * if it has one");
+    }
+    if name.contains(INVISIBLE) {
+        fail!(InvalidInput, "{name:?} has an invisible character; type the name again");
     }
     match name.chars().find(|&c| PUNCTUATION.contains(c) || more.contains(c)) {
         Some('+') => fail!(InvalidInput, "write at most a + after the class, for its subtypes"),

@@ -118,24 +118,27 @@ fn split_at_dot(text: &str) -> Result<(&str, &str)> {
         true => is_class || name.starts_with('<') || member.contains('('),
         false => is_class && name.starts_with('*'),
     };
-    if matches!(name, "class" | "java") && member == name && !class.is_empty() {
-        fail!(InvalidInput, "{EXPECTED_METHOD}; {class}::* is all of its methods");
-    }
-    if is_sure && head[class.len()..].starts_with('.') {
+    let is_file = matches!(name, "class" | "java") && member == name && !class.is_empty();
+    if is_sure && !is_file && head[class.len()..].starts_with('.') {
         return Ok((class, member));
     }
-    match &text[head.len()..] {
+    let (before, guess, after) = match &text[head.len()..] {
+        _ if is_file => ("", format!("{class}::*"), " is all of its methods"),
         _ if is_method && class.is_empty() => {
-            fail!(InvalidInput, "{EXPECTED_METHOD}; *::{member} is that method in any class")
+            ("", format!("*::{member}"), " is that method in any class")
         }
-        _ if is_method => fail!(InvalidInput, "{EXPECTED_METHOD}; did you mean {class}::{member}?"),
-        "" if head.contains(':') => fail!(InvalidInput, "{EXPECTED_METHOD}"),
-        "" => fail!(InvalidInput, "{EXPECTED_METHOD}; {text}::* is all of its methods"),
-        rest if rest.starts_with('(') => {
-            fail!(InvalidInput, "{EXPECTED_METHOD}; {head}::new{rest} is a constructor")
+        _ if is_method || (name == "*" && class.ends_with('*')) => {
+            ("did you mean ", format!("{class}::{member}"), "?")
         }
-        rest => fail!(InvalidInput, "{EXPECTED_METHOD}; did you mean {head}::{rest}?"),
+        "" => ("", format!("{text}::*"), " is all of its methods"),
+        rest if rest.starts_with('(') => ("", format!("{head}::new{rest}"), " is a constructor"),
+        rest => ("did you mean ", format!("{head}::{rest}"), "?"),
+    };
+    // A guess has `::`, so reading it does not lead back here.
+    if method(&guess).is_err() {
+        fail!(InvalidInput, "{EXPECTED_METHOD}");
     }
+    fail!(InvalidInput, "{EXPECTED_METHOD}; {before}{guess}{after}")
 }
 
 fn method(text: &str) -> Result<Term> {

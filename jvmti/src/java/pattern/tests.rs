@@ -117,6 +117,11 @@ fn a_mistaken_method_gets_advice() {
         ("a.B", "a.B::* is all of its methods"),
         ("a.*", "a.*::* is all of its methods"),
         ("a.B.java", "a.B::* is all of its methods"),
+        ("a.*.*", "did you mean a.*::*?"),
+        ("a.*.*(..)", "did you mean a.*::*(..)?"),
+        ("`a.B::run`", "stray ```"),
+        ("a.B::run\u{200b}", "\"run\\u{200b}\" has an invisible"),
+        ("a.B->c::run", "stray `>`"),
         ("a.b.run", "did you mean a.b::run?"),
         ("a.B:run", "did you mean a.B::run?"),
         ("a.B:42", "expected CLASS::METHOD"),
@@ -171,6 +176,14 @@ fn a_mistaken_method_gets_advice() {
     assert_advice(Pattern::of_methods, &cases);
     for text in ["a.B+::*!a.B::*", "a.*::*!b.C+::*", "a.B::c!*::c()", "a.*::*!*::@T"] {
         Pattern::of_methods(text).unwrap();
+    }
+}
+
+#[test]
+fn advice_offers_no_pattern_that_is_refused_in_its_turn() {
+    for text in ["a.B run", "a.B->run", "a.B[run]", "a/B.run:(I)V", "a..*.*(..)", "get|set"] {
+        let error = Pattern::of_methods(text).unwrap_err().to_string();
+        assert!(error.ends_with("such as com.shop.Cart::add"), "{text}: {error}");
     }
 }
 
