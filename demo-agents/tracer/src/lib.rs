@@ -39,7 +39,7 @@ struct Settings {
     slower: Option<Duration>,
     /// Log the variables at this line, such as com.shop.Cart:42.
     line: Vec<Lines>,
-    /// Log each line at most this many times a second.
+    /// Log each line= at most this many times a second.
     #[option(default = "10")]
     rate: u32,
     /// Also record this field, such as this.command.sql, arg0.request.uri or, at a line, order.id.
@@ -63,7 +63,7 @@ impl Settings {
         } else if let Some(path) = stray {
             &format!("show={path} must start at this, or at an argument: arg0, arg1 and so on")
         } else {
-            return Ok(());
+            return methods::check_exclusions(&self.method);
         };
         Err(Error::invalid_input(cause))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jvmti::prelude::*;
-use jvmti::probe::{Exit, Outcome, Probe};
+use jvmti::probe::{Exit, Methods, Outcome, Probe};
 
 use crate::Settings;
 use crate::findings::Findings;
@@ -25,9 +25,10 @@ impl MethodProbe {
         settings: &Settings,
         recorder: &Arc<Recorder>,
     ) -> Result<Option<Self>> {
-        let mut patterns = settings.method.iter().cloned();
-        let Some(first) = patterns.next() else { return Ok(None) };
-        let probe = patterns.fold(vm.probe(first), |probe, it| probe.also(it));
+        if settings.method.is_empty() {
+            return Ok(None);
+        }
+        let probe = vm.probe_all(settings.method.iter().cloned());
         let times = Arc::new(Table::new());
         let watch = settings.slower.map(|limit| Arc::new(Watch::new(limit, recorder.clone())));
 
@@ -81,4 +82,23 @@ impl MethodProbe {
             self.times.add_to(site.index(), totals, takes);
         }
     }
+}
+
+/// Refuses an exclusion that none of the list's other patterns would accept as its own. A probe
+/// allows one that leaves out nothing, but from a person that is a slip.
+pub(crate) fn check_exclusions(list: &[Methods]) -> Result {
+    let (excluding, including): (Vec<_>, Vec<_>) =
+        list.iter().map(Methods::to_string).partition(|it| it.starts_with('!'));
+    for exclusion in excluding.iter().flat_map(|it| it.split('!').skip(1)) {
+        let mut tries = including.iter().map(|it| format!("{it}!{exclusion}").parse::<Methods>());
+        let Some(first) = tries.next() else {
+            let cause =
+                format!("!{exclusion} only leaves out; add a method= that says what to trace");
+            return Err(Error::invalid_input(cause));
+        };
+        if !tries.any(|it| it.is_ok()) {
+            first?;
+        }
+    }
+    Ok(())
 }

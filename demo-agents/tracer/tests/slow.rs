@@ -61,7 +61,7 @@ fn a_call_through_wrappers_is_recorded_once_and_shows_its_fields() {
     for (jdk, mode) in jdks().zip([",count", ""].into_iter().cycle()) {
         let options = format!(
             "{REQUESTS},show=arg0.uri,show=arg0.buffer[start..end],show=arg0.parent.uri,\
-             show=arg0.url,show=arg7,slower=500ms,file=r.json{mode}"
+             show=arg0.buffer.length,show=arg0.uri[0..2],show=arg0.url,show=arg7,slower=500ms,file=r.json{mode}"
         );
         let output = run(desk(jdk), &options, &["request"]);
         let report = parse(&output, "r.json");
@@ -69,6 +69,7 @@ fn a_call_through_wrappers_is_recorded_once_and_shows_its_fields() {
         let shown = json!({
             "arg0.uri": {"type": "java.lang.String", "value": "/cart"},
             "arg0.buffer[start..end]": {"type": "byte[]", "value": "/cart"},
+            "arg0.buffer.length": {"type": "int", "value": 14},
             "arg0.parent.uri": {"type": "null"},
         });
         assert_eq!((&handle["shown"], &handle["wrappers"]), (&shown, &json!([])));
@@ -79,8 +80,10 @@ fn a_call_through_wrappers_is_recorded_once_and_shows_its_fields() {
         assert_eq!([base, driver, pooled], ["Desk$Base", "Desk$Driver", "Desk$Pooled"]);
         assert!(proxy.as_str().unwrap().contains("$Proxy") && report["slow_dropped"] == 0);
 
-        assert_eq!(each(&report["unfit"], "/path"), json!(["arg0.parent.uri", "arg0.url", "arg7"]));
+        let unfit = json!(["arg0.parent.uri", "arg0.uri[0..2]", "arg0.url", "arg7"]);
+        assert_eq!(each(&report["unfit"], "/path"), unfit);
         for cause in [
+            "arg0.uri is not a byte[] or a char[]",
             "show=arg0.parent.uri has never fitted: arg0.parent is null",
             "arg0 is a Desk$Request, whose fields are: uri, parent, buffer, start, end",
             "there is no arg7; the variables are: arg0, arg1, arg2",
@@ -99,6 +102,8 @@ fn boxes_enums_builders_and_arrays_are_read_and_cut() {
         let expected = json!([
             {"type": "java.lang.Integer", "value": 7},
             {"type": "java.lang.Float", "value": 2.5},
+            {"type": "java.lang.Float", "value": "-Infinity"},
+            {"type": "java.lang.Double", "value": "Infinity"},
             {"type": "java.lang.Character", "value": "c"},
             {"type": "java.lang.Boolean", "value": true},
             {"type": "Desk$Size$1", "value": "LARGE"},
@@ -113,6 +118,15 @@ fn boxes_enums_builders_and_arrays_are_read_and_cut() {
         for value in list(&expected) {
             assert!(list(&found).contains(value), "{value} is not in {found}");
         }
+    }
+}
+
+#[test]
+fn a_quote_does_not_end_a_threads_name_or_a_character() {
+    let options = "method=Desk::takeOne,slower=0,file=-";
+    let output = run(desk(jdks().next().unwrap()), options, &["quotes"]);
+    for call in [r#"on "a\": b\\n": Desk::takeOne('\'')"#, r"Desk::takeOne('\\')"] {
+        assert!(output.stdout().contains(call), "{}", output.stdout());
     }
 }
 

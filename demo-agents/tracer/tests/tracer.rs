@@ -181,6 +181,9 @@ fn bad_options_name_their_cause() {
         ("method=Shop", "expected CLASS::METHOD"),
         ("method=a::b,slower=soon", "slower"),
         ("method=a::b,show=this.sql", "a threshold as in slower="),
+        ("method=!a::b", "only leaves out"),
+        ("method=a::b,method=c::d,method=-*::b", "!*::b leaves out all of a::b"),
+        ("method=shop.*::*,method=!shpo.*::*", "!shpo.*::* can leave out nothing of shop.*::*"),
         ("line=a", "expected CLASS:LINE"),
         ("line=a:1,slower=1ms", "give method= too"),
         ("method=a::b,slower=1ms,show=sql", "must start at this, or at an argument"),
@@ -189,6 +192,17 @@ fn bad_options_name_their_cause() {
     ] {
         let output = shop(jdks().next().unwrap()).agent(build_agent(), options).run();
         assert!(output.assert_exit(1).stderr().contains(cause), "{}", output.stderr());
+    }
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_gets_its_likely_cause() {
+    let options = "method=Shop::pay,method=shop.*::@Traced,line=Shop.java:9,\
+                   method=-Shop::pay(int)!shop.*::idle";
+    let output = run(jdks().next().unwrap(), options, "1");
+    for hint in ["its package, as in *.Shop::pay\n", "as in *.Shop:9\n", "RetentionPolicy.RUNTIME"]
+    {
+        assert!(output.stderr().contains(hint), "{}", output.stderr());
     }
 }
 

@@ -37,11 +37,23 @@ pub(crate) fn write(
 /// A line for each option that has come to nothing.
 pub(crate) fn warnings(findings: &Findings) -> Vec<String> {
     let methods = findings.unmatched.iter().map(|it| {
-        format!("method={it} has matched nothing: no loaded class itself declares such a method")
+        unmatched("method", &it.to_string(), "no loaded class itself declares such a method")
     });
     let lines = (findings.lines.iter().filter(|it| !it.has_code))
-        .map(|it| format!("line={} has matched nothing: no loaded class has code there", it.line));
+        .map(|it| unmatched("line", &it.line, "no loaded class has code there"));
     let paths = (findings.unfit.iter())
         .map(|it| format!("show={} has never fitted: {}", it.path, it.reasons.join("; or ")));
     methods.chain(lines).chain(paths).map(|it| one_line(&it).to_string()).collect()
+}
+
+fn unmatched(option: &str, pattern: &str, cause: &str) -> String {
+    let mut warning = format!("{option}={pattern} has matched nothing: {cause}");
+    let class = pattern.split(':').next().unwrap_or(pattern);
+    if !class.contains('.') && !class.starts_with('*') {
+        warning += &format!("; a class needs its package, as in *.{pattern}");
+    }
+    if pattern.contains('@') {
+        warning += "; only a method's own annotations with RetentionPolicy.RUNTIME count";
+    }
+    warning
 }

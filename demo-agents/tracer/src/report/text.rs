@@ -11,6 +11,7 @@ use crate::Settings;
 use crate::findings::{Findings, Key};
 use crate::lines::Log;
 use crate::record::{Ending, Invocation, Record};
+use crate::values::quoted;
 
 /// A wide pattern selects thousands of abstract methods.
 const MOST_SKIPPED_SHOWN: usize = 10;
@@ -113,7 +114,7 @@ fn record(out: &mut dyn Write, record: &Record) -> io::Result<()> {
 
 /// A virtual thread often has no name.
 fn thread(name: &str, id: u64) -> String {
-    if name.is_empty() { format!("#{id}") } else { format!("\"{}\"", one_line(name)) }
+    if name.is_empty() { format!("#{id}") } else { quoted(name, '"') }
 }
 
 fn invocation(out: &mut dyn Write, call: &Invocation, indent: &str) -> io::Result<()> {

@@ -6,4 +6,4 @@ mod shown;
 
 pub(crate) use path::Path;
 pub(crate) use show::{Show, Unfit};
-pub(crate) use shown::Shown;
+pub(crate) use shown::{Shown, quoted};

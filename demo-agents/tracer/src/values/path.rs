@@ -3,7 +3,7 @@
 use std::fmt;
 use std::iter::successors;
 
-use jvmti::java::Modifiers;
+use jvmti::java::{Array, Modifiers};
 use jvmti::options::OptionValue;
 use jvmti::prelude::*;
 
@@ -23,6 +23,8 @@ pub(crate) enum Found<'a> {
     Null(usize),
     /// After this many names came a value that the rest does not fit.
     Misfit(usize, Value<'a>),
+    /// After this many names came a value that has no parts.
+    Whole(usize),
 }
 
 impl OptionValue for Path {
@@ -81,7 +83,7 @@ impl Path {
         };
         let array = match &value {
             Value::Object(it) if matches!(&*it.class()?.name()?, "byte[]" | "char[]") => it,
-            _ => return Ok(Found::Misfit(all, value)),
+            _ => return Ok(Found::Whole(all)),
         };
         match (bound(&holder, start)?, bound(&holder, end)?) {
             (Some(start), Some(end)) => Shown::part(array, start..end, most).map(Found::Value),
@@ -103,6 +105,9 @@ pub(crate) fn fields<'a>(value: &Value<'a>) -> Result<Vec<Field<'a>>> {
 
 fn field<'a>(value: &Value<'a>, name: &str) -> Result<Option<Value<'a>>> {
     let Value::Object(object) = value else { return Ok(None) };
+    if name == "length" && object.class()?.is_array()? {
+        return Ok(Some(Value::Int(object.clone().cast::<Array<'_>>()?.len() as i32)));
+    }
     for field in fields(value)? {
         if field.name()? == name {
             let is_static = field.modifiers()?.contains(Modifiers::STATIC);

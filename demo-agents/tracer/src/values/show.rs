@@ -58,6 +58,9 @@ impl Show {
                 Some(Found::Misfit(done, value)) => {
                     (done, format!("{} is {}", path.first(done), describe(&value)?))
                 }
+                Some(Found::Whole(done)) => {
+                    (done, format!("{} is not a byte[] or a char[]", path.first(done)))
+                }
                 None => {
                     let names = list(variables.iter().map(|(name, _)| name.clone()).collect());
                     (0, format!("there is no {}; the variables are: {names}", path.start()))
@@ -88,6 +91,9 @@ impl Show {
 fn describe(value: &Value<'_>) -> Result<String> {
     let Value::Object(object) = value else { return Ok("a primitive".to_owned()) };
     let mut names = Vec::new();
+    if object.class()?.is_array()? {
+        names.push("length".to_owned());
+    }
     for field in fields(value)? {
         if !field.modifiers()?.contains(Modifiers::STATIC) {
             names.push(field.name()?);

@@ -31,8 +31,10 @@ impl Shown {
     /// Text is cut to `most` characters.
     pub(crate) fn of(value: &Value<'_>, most: usize) -> Result<Self> {
         // JSON has no number for NaN or infinity. A float is written with its own few digits.
-        let real =
-            || value.to_string().parse::<Number>().map_or(value.to_string().into(), Json::Number);
+        let real = || {
+            let text = value.to_string().replace("inf", "Infinity");
+            text.parse::<Number>().map_or(text.into(), Json::Number)
+        };
         let (kind, value) = match *value {
             Value::Boolean(it) => ("boolean", Some(it.into())),
             Value::Byte(it) => ("byte", Some(it.into())),
@@ -149,6 +151,12 @@ fn unsigned(array: &Array<'_>, start: usize, len: usize) -> Result<Vec<u8>> {
     Ok(array.read::<i8>(start, len)?.into_iter().map(|byte| byte as u8).collect())
 }
 
+/// As in Java source, so that no text can seem to end early.
+pub(crate) fn quoted(text: &str, quote: char) -> String {
+    let text = text.replace('\\', r"\\").replace(quote, &format!(r"\{quote}"));
+    format!("{quote}{}{quote}", one_line(&text))
+}
+
 /// `42`, `"text"`, `java.util.HashMap`, or `java.io.IOException: "message"`.
 impl fmt::Display for Shown {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -157,12 +165,13 @@ impl fmt::Display for Shown {
             ("float" | "double" | "Float" | "Double", Json::String(special)) => {
                 out.write_str(special)?;
             }
-            ("char" | "Character", Json::String(unit)) => write!(out, "'{}'", one_line(unit))?,
+            ("char" | "Character", Json::String(unit)) => quoted(unit, '\'').fmt(out)?,
             (_, Json::String(digits)) if self.hex => write!(out, "byte[]: 0x{digits}")?,
-            (kind, Json::String(_)) if kind != "String" => {
-                write!(out, "{}: {}", one_line(&self.kind), one_line(&value.to_string()))?;
+            ("String", Json::String(text)) => quoted(text, '"').fmt(out)?,
+            (_, Json::String(text)) => {
+                write!(out, "{}: {}", one_line(&self.kind), quoted(text, '"'))?;
             }
-            _ => one_line(&value.to_string()).fmt(out)?,
+            _ => value.fmt(out)?,
         }
         let unit = if self.kind == "byte[]" { "bytes" } else { "characters" };
         self.length.map_or(Ok(()), |length| write!(out, "… ({length} {unit})"))

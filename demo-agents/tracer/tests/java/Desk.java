@@ -100,8 +100,12 @@ public class Desk {
                 handle(new Request("/cart"), new Pooled(new Driver("SELECT\n1")), 510);
                 break;
             case "values":
-                take(7, 2.5f, 'c', true, Size.LARGE, new StringBuilder("caf\u00e9"), new StringBuffer("\u20ac2345678"),
+                take(7, 2.5f, -1 / 0f, 1 / 0d, 'c', true, Size.LARGE, new StringBuilder("caf\u00e9"), new StringBuffer("\u20ac2345678"),
                     "1234567\ud83d\ude00".toCharArray(), "1234567\u00e9".getBytes("UTF-8"), new byte[] {-1, 0}, new int[1], "123456789");
+                break;
+            case "quotes":
+                Thread.currentThread().setName("a\": b\\n");
+                take('\'', '\\');
                 break;
             case "platform":
             case "virtual":
