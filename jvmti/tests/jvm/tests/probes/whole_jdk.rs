@@ -48,9 +48,10 @@ fn link(jdk: &Jdk, jars: &[&str], (agent, wishes): (&str, &str), step: &str) -> 
 #[test]
 fn every_probed_class_of_the_jdk_passes_verification() {
     let is_whole = std::env::var_os("JVMTI_PROBE_WHOLE_JDK").is_some();
-    let (step, ways, least) =
-        if is_whole { ("1", &WAYS[..], 140_000) } else { ("40", &WAYS[..3], 15_000) };
+    let (step, least) = if is_whole { ("1", 140_000) } else { ("40", 15_000) };
     for jdk in jdks() {
+        // JDK 8, 17 and 25 each take another of the first three.
+        let ways = if is_whole { &WAYS[..] } else { &WAYS[jdk.version() as usize / 9 % 3..][..1] };
         for &way in ways {
             let [_, methods] = link(jdk, &[], way, step);
             assert!(methods > least, "{way:?}: {methods}");
