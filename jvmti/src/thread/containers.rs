@@ -2,6 +2,7 @@
 //! own thread dumps.
 
 use super::Thread;
+use crate::error::fail;
 use crate::ffi::call::has;
 use crate::java::{Array, ClassStatus, Object};
 use crate::{Live, Result};
@@ -11,7 +12,8 @@ impl Live {
     /// Before JDK 19 there are none.
     ///
     /// It runs Java, and does not stop the JVM, so threads begin and end meanwhile. Under
-    /// `-Djdk.trackAllThreads=false` it misses those that belong to no executor.
+    /// `-Djdk.trackAllThreads=false` it misses those that belong to no executor. Fails with
+    /// [`Refused`](crate::ErrorKind::Refused) while this thread is initialising a class of the JDK's.
     ///
     /// ```
     /// # use jvmti::prelude::*;
@@ -36,6 +38,13 @@ impl Live {
     pub(crate) fn threads_by_container(&self) -> Result<Vec<Array<'_>>> {
         if !has!(IsVirtualThread) {
             return Ok(Vec::new());
+        }
+        // The JDK's streams need much of the JDK, and a class that finds another half made never recovers.
+        for at in self.current_thread()?.stack(usize::MAX)? {
+            let method = at.method();
+            if method.name()? == "<clinit>" && method.class()?.loader()?.is_none() {
+                fail!(Refused, "cannot list virtual threads under {method}; use an agent thread");
+            }
         }
         let load = |name: &str, initialise| {
             self.resolve(None, &format!("Ljdk/internal/{name};"), initialise)

@@ -66,8 +66,8 @@ impl Powers {
         changes: Array<'_>,
     ) -> Result<i32> {
         let has = words(&wishes);
-        let [fails, panics, is_late, is_unchecked, tells] =
-            ["fail", "panic", "late", "unchecked", "tell"].map(&has);
+        let [fails, panics, is_late, is_unchecked, tells, lists] =
+            ["fail", "panic", "late", "unchecked", "tell", "list"].map(&has);
         let changes: &'static _ = Box::leak(Box::new(Global::new(&changes)?));
         let end = move || {
             assert!(!panics, "as asked");
@@ -99,6 +99,9 @@ impl Powers {
         probe = if has("observe") { probe } else { probe.acting() };
         probe = if has("closed") { probe.fail_closed() } else { probe };
         let probe = probe.on_enter(move |vm, call| {
+            if lists {
+                self.note_failure(vm.virtual_threads().map(drop))?;
+            }
             if !is_late {
                 change(vm, call)?;
                 end()?;

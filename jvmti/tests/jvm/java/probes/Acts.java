@@ -133,6 +133,8 @@ class Acts extends Powers {
         act("sun.nio.ch.Poller::polled", "closed fail", null, null);
         act("java.util.concurrent.DelayScheduler::replace", "closed fail", null, null);
         say(round.call() + round.call());
+        heard();
+        once("java.time.Month::<clinit>", "list", () -> java.time.Month.MAY, null, null);
     }
 
     static class Hidden { public int run(String text) { return 1; } }

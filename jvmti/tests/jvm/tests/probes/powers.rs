@@ -86,7 +86,7 @@ fn a_call_that_is_made_to_throw_runs_nothing_not_even_another_constructor() {
 }
 
 #[test]
-fn nothing_is_thrown_into_the_own_work_of_the_jvm() {
+fn no_callback_spoils_the_own_work_of_the_jvm() {
     let refusal =
         |what| format!("Refused: cannot throw under {what}, which is doing the JVM's own work");
     let (class, exit) = (refusal("java.time.Month::<clinit>"), refusal("java.lang.Thread::exit"));
@@ -101,7 +101,8 @@ fn nothing_is_thrown_into_the_own_work_of_the_jvm() {
     }
     for jdk in jdks().since(21) {
         let output = launch(jdk, &program(), "Acts.ownThreads").run();
-        assert_eq!(output.assert_clean().stdout(), "2\n");
+        let listing = "Refused: cannot list virtual threads under java.time.Month.<clinit>; use an agent thread";
+        assert_eq!(Vec::from_iter(output.assert_clean().stdout().lines()), ["2", listing, "MAY"]);
         assert!(output.stderr().contains("in sun.nio.ch.Poller::polled"));
         assert!(jdk.version() < 25 || output.stderr().contains("DelayScheduler::replace("));
     }
