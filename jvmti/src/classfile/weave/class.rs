@@ -8,7 +8,8 @@ use super::code::Code;
 use super::constants::Constants;
 use super::lines::Wanted;
 use super::reader::{Attribute, Reader, narrow, put, put_attributes};
-use super::splice::{self, Subject};
+use super::splice;
+use super::subject::{Subject, slots};
 use super::{MALFORMED, Plan, Result};
 use crate::classfile::bytecode::Pool;
 use crate::java::{Modifiers, signature};
@@ -129,7 +130,7 @@ impl<'c> ClassFile<'c> {
         let mixes = |index: usize| {
             let method = &self.methods[index];
             let types = signature::split_method(&method.descriptor).unwrap_or_default().0;
-            let mut given = splice::slots(&types, method.is_static(), u16::MAX).unwrap_or_default();
+            let mut given = slots(&types, method.is_static(), u16::MAX).unwrap_or_default();
             given.extend((!method.is_static()).then_some(Local(b'L', 0)));
             self.code_of(method).is_some_and(|code| code.mixes_references(&given))
         };

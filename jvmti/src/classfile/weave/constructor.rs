@@ -5,7 +5,7 @@
 
 use super::assembler::op;
 use super::code::Handler;
-use super::splice::Subject;
+use super::subject::Subject;
 use super::{MALFORMED, Reason, Result};
 use crate::classfile::bytecode::flow::{access, successors, u16_at};
 use crate::classfile::bytecode::instruction_starts;

@@ -6,7 +6,7 @@ use super::assembler::{Local, op};
 use super::code::Code;
 use super::reader::Reader;
 use super::slots::States;
-use super::splice::Subject;
+use super::subject::Subject;
 use super::{MALFORMED, Result, TOO_LARGE};
 use crate::classfile::bytecode::flow::access;
 use crate::classfile::bytecode::{has_subroutines, instruction_len, instruction_starts};

@@ -22,6 +22,7 @@ pub(crate) mod properties;
 mod reader;
 mod slots;
 mod splice;
+mod subject;
 #[cfg(test)]
 mod tests;
 

@@ -10,7 +10,7 @@ use super::assembler::{Local, op};
 use super::code::Code;
 use super::constants::Constants;
 use super::frames::{self, Kind};
-use super::splice::Subject;
+use super::subject::Subject;
 use super::{MALFORMED, Reason, Result};
 use crate::classfile::bytecode::flow::{access, successors, u16_at, width};
 use crate::classfile::bytecode::stack::{opcode, operands, shuffle};

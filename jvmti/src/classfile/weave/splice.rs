@@ -8,12 +8,13 @@ use super::calls::{self, Calls};
 use super::code::{Code, Handler};
 use super::constants::Constants;
 use super::frames::{self, Kind, Table};
-use super::lines::{self, Place, Wanted};
+use super::lines::{self, Place};
 use super::reader::{Attribute, Reader, narrow, put, put_attributes, put_block};
 use super::slots::States;
+use super::subject::Subject;
 use super::{MALFORMED, Plan, Reason, Result, TOO_LARGE, bridge, cell, constructor};
 use crate::classfile::bytecode::flow::{access, width};
-use crate::classfile::bytecode::{Pool, instruction_len};
+use crate::classfile::bytecode::instruction_len;
 use crate::java::signature;
 
 /// HotSpot compiles no method that is longer.
@@ -22,41 +23,6 @@ const HUGE: Reason = "it would grow past 8,000 bytes and never be compiled; \
                       -XX:-DontCompileHugeMethods lifts that limit";
 const FINALIZER: Reason = "it is an empty finalizer, which the JVM would then begin to run";
 const THROWABLE: &str = "Ljava/lang/Throwable;";
-
-/// A method, and what must be known of its class.
-pub(super) struct Subject<'s> {
-    pub(super) pool: &'s Pool<'s>,
-    pub(super) has_frames: bool,
-    pub(super) this: u16,
-    pub(super) superclass: u16,
-    pub(super) is_static: bool,
-    pub(super) name: &'s str,
-    pub(super) descriptor: &'s str,
-    /// The body of the attribute.
-    pub(super) code: &'s [u8],
-    /// The body of the attribute `MethodParameters`, or nothing.
-    pub(super) parameter_names: &'s [u8],
-    /// With these, the method's entry and exit are left alone.
-    pub(super) lines: Option<Wanted<'s>>,
-}
-
-impl Subject<'_> {
-    fn types(&self) -> Result<(Vec<&str>, &str)> {
-        signature::split_method(self.descriptor).map_err(|_| MALFORMED)
-    }
-
-    pub(super) fn parameters(&self, max_locals: u16) -> Result<Vec<Local>> {
-        slots(&self.types()?.0, self.is_static, max_locals)
-    }
-
-    /// The variables that the method begins with.
-    pub(super) fn first_frame(&self, constants: &mut Constants) -> Result<Vec<Kind>> {
-        let this =
-            if self.name == "<init>" { Kind::UNFINISHED_THIS } else { Kind::class(self.this) };
-        let parameters = self.types()?.0.into_iter().map(|it| Kind::of(it, constants));
-        Ok((!self.is_static).then_some(this).into_iter().chain(parameters).collect())
-    }
-}
 
 /// An operand to fill in, once the instruction that it leads to has its place.
 struct Jump {
@@ -206,18 +172,6 @@ pub(super) fn rewrite(
     narrow(kept.len())?;
     put_attributes(&mut out, &kept);
     Ok(out)
-}
-
-/// The variable of each parameter.
-pub(super) fn slots(parameters: &[&str], is_static: bool, max_locals: u16) -> Result<Vec<Local>> {
-    let mut next = usize::from(!is_static);
-    let place = |descriptor: &&str| {
-        let local = Local(signature::code(descriptor), next as u16);
-        next += width(local.0);
-        local
-    };
-    let locals = parameters.iter().map(place).collect();
-    if next > max_locals.into() { Err(MALFORMED) } else { Ok(locals) }
 }
 
 impl Splice<'_> {

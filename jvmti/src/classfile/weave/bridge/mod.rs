@@ -12,75 +12,26 @@
 //!         if (time >= threshold) exit(…the same…);
 //!     }
 //!
-//!     public static Object[] cell(int length) {
-//!         try { return gates[HEAP] != 0 ? null : new Object[length]; }
-//!         catch (OutOfMemoryError e) { rest(); return null; }
-//!     }
-//!
-//!     public static Object[] open(int gate, int length) {
-//!         the same, but null if gates[gate] != 0 too, and with new long[length] as its first element
-//!     }
-//!
-//!     public static Object get(Object[] array, int index) {
-//!         return array == null ? null : array[index];
-//!     }
-//!
-//!     public static Object[] put(Object[] array, Object or long value, int index) {
-//!         if (array != null) array[index], or array[0][index] = value;
-//!         return array;
-//!     }
-//!
-//!     public static void obey(Object[] cell, long token) {
-//!         if (get(cell, THROWN) != null) throw (Throwable) get(cell, THROWN);
-//!         if (token == DENIED) throw new SecurityException(…);
-//!     }
-//!
-//!     public static void line(Object[] values, int names, int site) {
-//!         try { if (values != null) enter(site, put(values, names, 0)); }
-//!         catch (VirtualMachineError e) {}
-//!     }
-//!
-//!     public static void count(int site) {
-//!         long id = Thread.currentThread().tid;
-//!         if (OWNERS[id % LANES] == id) counter(site)[id % LANES]++;
-//!         else countApart(site);
-//!     }
-//!
-//!     private static void countApart(int site) {
-//!         long id = Thread.currentCarrierThread().tid;
-//!         if (owners[id % LANES] == FREE) claim(id);
-//!         if (OWNERS[id % LANES] != id && owners[id % LANES] == id) OWNERS[id % LANES] = id;
-//!         if (OWNERS[id % LANES] == id) counter(site)[id % LANES]++;
-//!         else atomically: counter(site)[LANES + id % SHARED_LANES]++;
-//!     }
-//!
-//!     private static long counter(int site) {
-//!         long page = KNOWN[site / PAGE];
-//!         return (page != 0 ? page : findPage(site / PAGE)) + 8 * (site % PAGE);
-//!     }
-//!
-//!     private static long findPage(int index) {
-//!         return pages[index] == 0 ? nowhere : (KNOWN[index] = pages[index]);
-//!     }
-//!
 //!     private static native void claim(long id);
 //!     private static native void rest();
+//!
+//!     and the methods of `arrays.rs` and `counting.rs`
 //! }
 //! ```
 //!
 //! `enter` and `exit` each come with and without the arguments. The counters and the gates are
 //! native memory, and every index into it is masked, because any Java code can call these methods. Only `obey` calls what can be probed.
-//!
-//! The compiler takes `currentThread` and the elements of `KNOWN` for constants, and knows that a
-//! counter is not in `OWNERS`. So methods that are inlined together share most of the work. It cannot
-//! do so with the carrier or with native memory. No id is used twice, so `OWNERS` is never cleared.
 
-use super::assembler::{Assembler, Local, op};
+mod arrays;
+mod counting;
+
+use arrays::{get_value, put_value};
+
+use super::assembler::{Assembler, op};
 use super::calls::{OBJECT, OBJECTS, PRIMITIVES};
-use super::cell;
 use super::constants::Constants;
 use super::reader::{Attribute, put, put_attributes, put_block};
-use super::splice::slots;
+use super::subject::slots;
 use crate::classfile::Dialect;
 use crate::classfile::bytecode::flow::width;
 use crate::java::signature;
@@ -109,7 +60,6 @@ pub(crate) const HEAP: usize = 0;
 
 /// The token of a call that is refused because its callback has failed. No author will pick it.
 pub(crate) const DENIED: u64 = 0x9c3e_51d7_a486_0bf3;
-const DENIAL: &str = "an agent's check of this call has failed";
 
 pub(super) const OBEY: &str = "([Ljava/lang/Object;J)V";
 pub(super) const OPEN: &str = "(II)[Ljava/lang/Object;";
@@ -200,11 +150,6 @@ pub(crate) fn generate(name: &str, dialect: Dialect, counters: Counters) -> Vec<
     [out, constants.added, body].concat()
 }
 
-const SITE: Local = Local(b'I', 0);
-const ARRAY: Local = Local(b'L', 0);
-const ID: Local = Local(b'J', 1);
-const ADDRESS: Local = Local(b'J', 3);
-
 impl Writer<'_> {
     fn method(
         &self,
@@ -274,15 +219,6 @@ impl Writer<'_> {
         out.member(op::INVOKEVIRTUAL, class, name, descriptor)
     }
 
-    /// Loads the word at the address that `address` loads.
-    fn read<'o, 'p>(
-        &self,
-        out: &'o mut Assembler<'p>,
-        address: impl FnOnce(&mut Assembler<'p>),
-    ) -> &'o mut Assembler<'p> {
-        self.unsafely(out, GET, |out| address(out.ops(&[op::ACONST_NULL])))
-    }
-
     fn initialise(&self, out: &mut Assembler<'_>) {
         let kind = self.dialect.unsafe_type;
         out.call(signature::internal_name(kind), "getUnsafe", &format!("(){kind}"));
@@ -313,162 +249,6 @@ impl Writer<'_> {
         });
         out.give(b'V');
     }
-
-    /// Returns null if the gate that `index` loads is shut.
-    fn pass(&self, out: &mut Assembler<'_>, index: impl FnOnce(&mut Assembler<'_>)) {
-        // A plain read could be lifted out of a loop, which would then never see the gate open.
-        self.unsafely(out, ("getLongVolatile", GET.1), |out| {
-            index(out.ops(&[op::ACONST_NULL]).long(self.counters.gates as i64));
-            add_words(out);
-        });
-        out.long(0).ops(&[op::LCMP]).unless(op::IFEQ, |out| {
-            out.ops(&[op::ACONST_NULL]).give(b'L');
-        });
-    }
-
-    fn cell(&self, out: &mut Assembler<'_>) {
-        self.pass(out, |out| _ = out.int(HEAP as i32));
-        out.load(Local(b'I', 0)).new_objects().give(b'L');
-    }
-
-    fn open(&self, out: &mut Assembler<'_>) {
-        let (gate, length) = (Local(b'I', 0), Local(b'I', 1));
-        self.pass(out, |out| _ = out.load(gate).int(GATES as i32 - 1).ops(&[op::IAND]));
-        self.pass(out, |out| _ = out.int(HEAP as i32));
-        out.load(length).new_objects().ops(&[op::DUP]).int(0);
-        out.load(length).ops(&[op::NEWARRAY, op::OF_LONG, op::AASTORE]).give(b'L');
-    }
-
-    fn line(&self, out: &mut Assembler<'_>) {
-        let (names, site) = (Local(b'I', 1), Local(b'I', 2));
-        out.load(ARRAY).unless(op::IFNULL, |out| {
-            bits(out).int(0).load(names).ops(&[op::I2L, op::LASTORE]);
-            out.load(site).load(ARRAY).call(self.name, "enter", &enter(false)).ops(&[op::POP2]);
-        });
-        out.give(b'V');
-    }
-
-    fn obey(&self, out: &mut Assembler<'_>) {
-        const EXCEPTION: &str = "java/lang/SecurityException";
-        cell::element(out, self.name, ARRAY, cell::THROWN).unless(op::IFNULL, |out| {
-            cell::element(out, self.name, ARRAY, cell::THROWN);
-            out.cast("Ljava/lang/Throwable;").ops(&[op::ATHROW]);
-        });
-        out.load(Local(b'J', 1)).long(DENIED as i64).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-            let (class, message) = (out.constants.class(EXCEPTION), out.constants.string(DENIAL));
-            out.with(op::NEW, class).ops(&[op::DUP]).with(op::LDC_W, message);
-            out.member(op::INVOKESPECIAL, EXCEPTION, "<init>", "(Ljava/lang/String;)V");
-            out.ops(&[op::ATHROW]);
-        });
-        out.give(b'V');
-    }
-
-    /// Loads the owner of this thread's lane.
-    fn owner<'o, 'p>(&self, out: &'o mut Assembler<'p>) -> &'o mut Assembler<'p> {
-        self.read(out, |out| add_lane(out.long(self.counters.owners as i64), LANES, 8))
-    }
-
-    /// Gives the address of the site's counter in the first lane.
-    fn counter(&self, out: &mut Assembler<'_>) {
-        let index = Local(b'I', 1);
-        out.load(SITE).int(PAGE.ilog2() as i32).ops(&[op::IUSHR]);
-        out.int(PAGES as i32 - 1).ops(&[op::IAND]).store(index);
-        out.member(op::GETSTATIC, self.name, "KNOWN", "[J").load(index).ops(&[op::LALOAD]);
-        out.ops(&[op::DUP2]).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-            out.ops(&[op::POP2]).load(index).call(self.name, "findPage", "(I)J");
-        });
-        add_words(out.load(SITE).int(PAGE as i32 - 1).ops(&[op::IAND]));
-        out.give(b'J');
-    }
-
-    fn find_page(&self, out: &mut Assembler<'_>) {
-        let index = Local(b'I', 0);
-        self.read(out, |out| add_words(out.long(self.counters.pages as i64).load(index)));
-        // The page may still come, and an element of `KNOWN` must never change.
-        out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-            out.long(self.counters.nowhere as i64).give(b'J');
-        });
-        out.member(op::GETSTATIC, self.name, "KNOWN", "[J");
-        out.load(index).load(ADDRESS).ops(&[op::LASTORE]).load(ADDRESS).give(b'J');
-    }
-
-    /// Loads `OWNERS`, and the index of this thread's lane.
-    fn lane<'o, 'p>(&self, out: &'o mut Assembler<'p>) -> &'o mut Assembler<'p> {
-        out.member(op::GETSTATIC, self.name, "OWNERS", "[J").load(ID).ops(&[op::L2I]);
-        out.int(LANES as i32 - 1).ops(&[op::IAND])
-    }
-
-    /// Stores the id of the thread that this method of `Thread` gives.
-    fn identify(&self, out: &mut Assembler<'_>, current: &str) {
-        self.unsafely(out, GET, |out| {
-            out.call(THREAD, current, "()Ljava/lang/Thread;");
-            out.member(op::GETSTATIC, self.name, "ID", "J");
-        });
-        out.store(ID);
-    }
-
-    /// Counts and returns, if the thread owns its lane.
-    fn count_if_owner(&self, out: &mut Assembler<'_>) {
-        self.lane(out).ops(&[op::LALOAD]).load(ID).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-            add_lane(out.load(SITE).call(self.name, "counter", "(I)J"), LANES, 8 * PAGE);
-            self.unsafely(out.store(ADDRESS), ("putLong", "(Ljava/lang/Object;JJ)V"), |out| {
-                out.ops(&[op::ACONST_NULL]).load(ADDRESS);
-                self.read(out, |out| _ = out.load(ADDRESS)).long(1).ops(&[op::LADD]);
-            });
-            out.give(b'V');
-        });
-    }
-
-    fn count(&self, out: &mut Assembler<'_>) {
-        self.identify(out, "currentThread");
-        self.count_if_owner(out);
-        out.load(SITE).call(self.name, "countApart", "(I)V").give(b'V');
-        // Inlined by C1, all this would double the caller's frame, and overflow recursions that fitted.
-        // C1 inlines no method that has a subroutine, even a dead one. C2 does.
-        out.with(op::JSR, 3).ops(&[op::POP]).give(b'V');
-    }
-
-    fn count_apart(&self, out: &mut Assembler<'_>) {
-        // A virtual thread cannot change carriers in here, and lanes are too few for its kind.
-        self.identify(out, self.dialect.current_carrier);
-        self.owner(out).long(FREE).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-            out.load(ID).call(self.name, "claim", "(J)V");
-        });
-        self.lane(out).ops(&[op::LALOAD]).load(ID).ops(&[op::LCMP]).unless(op::IFEQ, |out| {
-            self.owner(out).load(ID).ops(&[op::LCMP]).unless(op::IFNE, |out| {
-                self.lane(out).load(ID).ops(&[op::LASTORE]);
-            });
-        });
-        self.count_if_owner(out);
-        self.unsafely(out, ("getAndAddLong", "(Ljava/lang/Object;JJ)J"), |out| {
-            out.ops(&[op::ACONST_NULL]).load(SITE).call(self.name, "counter", "(I)J");
-            out.long((8 * PAGE * LANES) as i64);
-            add_lane(out.ops(&[op::LADD]), SHARED_LANES, 8 * PAGE);
-            out.long(1);
-        });
-        out.ops(&[op::POP2]).give(b'V');
-    }
-}
-
-/// Loads the array that has a line's primitives.
-fn bits<'o, 'p>(out: &'o mut Assembler<'p>) -> &'o mut Assembler<'p> {
-    out.load(ARRAY).int(0).ops(&[op::AALOAD]).cast("[J")
-}
-
-fn get_value(out: &mut Assembler<'_>) {
-    out.load(ARRAY).unless(op::IFNULL, |out| {
-        out.load(ARRAY).load(Local(b'I', 1)).ops(&[op::AALOAD]).give(b'L');
-    });
-    out.ops(&[op::ACONST_NULL]).give(b'L');
-}
-
-fn put_value(out: &mut Assembler<'_>, letter: u8) {
-    let (value, index) = (Local(letter, 1), Local(b'I', 1 + width(letter) as u16));
-    out.load(ARRAY).unless(op::IFNULL, |out| match letter {
-        b'L' => _ = out.load(ARRAY).load(index).load(value).ops(&[op::AASTORE]),
-        _ => _ = bits(out).load(index).load(value).ops(&[op::LASTORE]),
-    });
-    out.load(ARRAY).give(b'L');
 }
 
 fn marks(constants: &mut Constants, marks: &[String]) -> Attribute<'static> {
@@ -484,9 +264,3 @@ fn add_words(out: &mut Assembler<'_>) {
 }
 
 const GET: (&str, &str) = ("getLong", "(Ljava/lang/Object;J)J");
-
-/// Adds the offset of this thread's lane, among `count` that are `size` bytes apart.
-fn add_lane(out: &mut Assembler<'_>, count: usize, size: usize) {
-    out.load(ID).long(count as i64 - 1).ops(&[op::LAND]).long(size as i64);
-    out.ops(&[op::LMUL, op::LADD]);
-}
