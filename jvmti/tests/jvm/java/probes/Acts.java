@@ -84,7 +84,7 @@ class Acts extends Powers {
         once("Acts$Shop::twice", "tell", () -> Shop.twice(1), new IOException("refused"), null);
         say(Shop.runs);
         // The file would be made by the time that this(…) returns.
-        once("java.io.FileOutputStream::<init>", "", () -> new FileOutputStream("made"), new SecurityException("no"), null);
+        once("java.io.FileOutputStream::<init>(String)", "", () -> new FileOutputStream("made"), new SecurityException("no"), null);
         say(new File("made").exists());
     }
 

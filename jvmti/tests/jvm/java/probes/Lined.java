@@ -108,7 +108,7 @@ class Lined extends Powers {
 
     /** The handler of synchronized covers itself, so a call in it would loop for ever on a full stack. */
     static void overflow() {
-        ask(watch("Cart:*", 1), "pause");
+        ask(watch("Cart:39", 1), "pause");
         try { Cart.locked(0); } catch (ArithmeticException expected) {}
         dive();
         say(depth > 0 && !Thread.holdsLock(Cart.class));
