@@ -27,7 +27,9 @@ impl Agent for Probing {
             probe("arguments").on_enter(|_, _| Ok(())).with_arguments().install()?,
             probe("threshold").slower_than(Duration::from_secs(1)).install()?,
             probe("acting").on_enter(|_, _| Ok(())).acting().install()?,
-            probe("state").around(|_, _| Ok([0_u64; 4]), |_, _, _| Ok(())).install()?,
+            vm.probe("state::work".parse()?)
+                .around(|_, _| Ok([0_u64; 4]), |_, _, _| Ok(()))
+                .install()?,
             line("hit")?.install()?,
             line("limited")?.at_most_per_second(10).install()?,
         ];

@@ -33,14 +33,11 @@ impl MethodProbe {
         let watch = settings.slower.map(|limit| Arc::new(Watch::new(limit, recorder.clone())));
 
         let table = times.clone();
-        let add_time = move |call: &Exit<'_>, time| {
-            table.add(call.site().index(), time, matches!(call.outcome(), Outcome::Threw(_)));
-        };
         let probe = match (settings.count, settings.slower.zip(watch.clone())) {
             (true, None) => probe.counted(),
-            (false, None) => {
-                probe.timed().on_exit(move |_, call| call.elapsed().map(|it| add_time(call, it)))
-            }
+            (false, None) => probe
+                .timed()
+                .on_exit(move |_, call| call.elapsed().map(|it| add_time(&table, call, it))),
             // A quick call never leaves Java, so nothing knows of one that is running.
             (true, Some((limit, watch))) => {
                 let probe = probe.counted().with_arguments().slower_than(limit);
@@ -54,7 +51,7 @@ impl MethodProbe {
                     probe.with_arguments().on_enter(move |vm, call| Ok(same.enter(vm, call)));
                 probe.on_exit(move |vm, call| {
                     let nanos = Probe::nanos().saturating_sub(call.token());
-                    add_time(call, Duration::from_nanos(nanos));
+                    add_time(&table, call, Duration::from_nanos(nanos));
                     watch.leave(vm, call, nanos)
                 })
             }
@@ -101,4 +98,10 @@ pub(crate) fn check_exclusions(list: &[Methods]) -> Result {
         }
     }
     Ok(())
+}
+
+/// A callback that lends its call to no other function need not build it.
+#[inline(always)]
+fn add_time(table: &Table, call: &Exit<'_>, time: Duration) {
+    table.add(call.site().index(), time, matches!(call.outcome(), Outcome::Threw(_)));
 }

@@ -13,7 +13,7 @@ use super::readers::Reading;
 use super::shared::{PAUSED_ENTRIES, PAUSED_EXITS};
 use super::table::{Entry, Slot};
 use super::{clock, counts, gate, throwing};
-use crate::classfile::weave::{Timing, bridge};
+use crate::classfile::weave::{Plan, Timing, bridge};
 use crate::context::{Caller, ContextKind};
 use crate::error::fail;
 use crate::java::Class;
@@ -55,7 +55,9 @@ extern "system" fn rest(_: *mut JNIEnv, _: jobject) {
 /// The author's closure, and the function that builds its context. The two are compiled together, so
 /// what the closure does not use is never built.
 pub(super) struct Callback<Code> {
-    pub(super) code: Code,
+    /// The first owns its thread's mark where it can. The second never does, and is the only one that
+    /// looks after a cell, which would cost the first its registers.
+    code: [Code; 2],
     closure: Box<dyn Any + Send + Sync>,
     kind: TypeId,
 }
@@ -66,9 +68,13 @@ type Leave = unsafe fn(NonNull<JNIEnv>, &Slot, i32, jobject, Option<&Arguments>,
 pub(super) type OnEnter = Callback<Enter>;
 pub(super) type OnExit = Callback<Leave>;
 
-impl<Code> Callback<Code> {
-    fn new<F: Any + Send + Sync>(code: Code, closure: F) -> Self {
+impl<Code: Copy> Callback<Code> {
+    fn new<F: Any + Send + Sync>(code: [Code; 2], closure: F) -> Self {
         Self { code, closure: Box::new(closure), kind: TypeId::of::<F>() }
+    }
+
+    pub(super) fn code(&self, plan: Plan) -> Code {
+        self.code[usize::from(plan.has_cell())]
     }
 
     /// A slot's code and its entry are read one after the other, so they may not belong together.
@@ -84,14 +90,14 @@ pub(super) fn on_enter<F, const AT_LINE: bool>(closure: F) -> OnEnter
 where
     F: Fn(&Live, &Call<'_>) -> Result<u64> + Send + Sync + 'static,
 {
-    Callback::new(enter::<F, AT_LINE, true>, closure)
+    OnEnter::new([enter::<F, AT_LINE, true>, enter::<F, AT_LINE, false>], closure)
 }
 
 pub(super) fn on_exit<F>(closure: F) -> OnExit
 where
     F: Fn(&Live, &Exit<'_>) -> Result + Send + Sync + 'static,
 {
-    Callback::new(leave::<F, true>, closure)
+    OnExit::new([leave::<F, true>, leave::<F, false>], closure)
 }
 
 /// # Safety
@@ -118,12 +124,15 @@ unsafe fn enter<
         let (Some(entry), Some(closure), mut token) = (entry, closure, UNSEEN) else {
             return UNSEEN;
         };
+        let has_cell = !AS_OWNER && entry.probe.plan.has_cell();
         let name = if AT_LINE { "on_hit" } else { "on_enter" };
+        if has_cell && this.is_null() {
+            return without_cell(name, jni, entry);
+        }
         deliver(name, jni, entry, |vm| {
-            require_cell(entry, this)?;
             closure(vm, &Call::new(vm, entry, this, arguments)).map(|given| token = given)
         });
-        if token == UNSEEN { after_failure(jni, entry, this) } else { token }
+        if has_cell && token == UNSEEN { after_failure(jni, entry, this) } else { token }
     }
 }
 
@@ -146,26 +155,38 @@ unsafe fn leave<F: Fn(&Live, &Exit<'_>) -> Result + 'static, const AS_OWNER: boo
         let entry = slot.entry(number, &reading).filter(|it| is_listening(it, PAUSED_EXITS));
         let closure = entry.and_then(|it| it.probe.callbacks.on_exit.as_ref()?.closure::<F>());
         let (Some(entry), Some(closure)) = (entry, closure) else { return };
+        let has_cell = !AS_OWNER && entry.probe.plan.has_cell();
         let is_reading = entry.probe.plan.timing == Timing::Timed;
         let nanos = if is_reading { clock::since(end.time) } else { end.time as u64 };
+        if has_cell && this.is_null() {
+            without_cell("on_exit", jni, entry);
+            return;
+        }
         let mut has_worked = false;
         deliver("on_exit", jni, entry, |vm| {
-            require_cell(entry, this)?;
             let exit = Call::new(vm, entry, this, arguments).ending(end, nanos);
             closure(vm, &exit).map(|()| has_worked = true)
         });
-        if !has_worked {
+        if has_cell && !has_worked {
             after_failure(jni, entry, this);
         }
     }
 }
 
-#[inline(always)]
-fn require_cell(entry: &Entry, this: jobject) -> Result {
-    if this.is_null() && entry.probe.plan.has_cell() {
-        fail!(Other, "it was not run, because the heap has just been full");
+/// Fails in place of a callback whose call got no cell.
+///
+/// # Safety
+/// As for [`enter`].
+#[cold]
+#[inline(never)]
+unsafe fn without_cell(name: &str, jni: NonNull<JNIEnv>, entry: &Entry) -> u64 {
+    // SAFETY: upheld by the caller.
+    unsafe {
+        deliver(name, jni, entry, |_| {
+            fail!(Other, "it was not run, because the heap has just been full")
+        });
+        after_failure(jni, entry, null_mut())
     }
-    Ok(())
 }
 
 /// Leaves the call as it was before a callback that has failed, and gives the token for it.

@@ -112,8 +112,14 @@ pub(super) fn publish(probe: &Arc<Shared>, site: &Site) -> Result<i32, Reason> {
     let number = take_number(site.names())?;
     let entry = Entry { number, site: site.clone(), probe: probe.clone(), parameters, returns };
     let (slot, callbacks) = (place(number), &probe.callbacks);
-    slot.enter.store(callbacks.on_enter.as_ref().map_or(null_mut(), |it| it.code as _), SeqCst);
-    slot.exit.store(callbacks.on_exit.as_ref().map_or(null_mut(), |it| it.code as _), SeqCst);
+    slot.enter.store(
+        callbacks.on_enter.as_ref().map_or(null_mut(), |it| it.code(probe.plan) as _),
+        SeqCst,
+    );
+    slot.exit.store(
+        callbacks.on_exit.as_ref().map_or(null_mut(), |it| it.code(probe.plan) as _),
+        SeqCst,
+    );
     slot.entry.store(Box::into_raw(Box::new(entry)), SeqCst);
     Ok(number)
 }
