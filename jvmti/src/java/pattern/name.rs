@@ -7,7 +7,7 @@ use crate::error::fail;
 use crate::java::signature::{descriptor_of, type_name};
 
 /// What parts a pattern, and what people bring from regular expressions, shells and Markdown.
-const PUNCTUATION: &str = "+:;[](),@#=?|\\^{}`\"";
+const PUNCTUATION: &str = "+:;[](),@#=?|\\^{}`";
 /// Web pages put these in long names, and a copy takes them along.
 const INVISIBLE: [char; 4] = ['\u{ad}', '\u{200b}', '\u{2060}', '\u{feff}'];
 
@@ -119,7 +119,8 @@ fn check_class(name: &str) -> Result {
     if let Some((raw, _)) = name.split_once('<').filter(|it| is_plain(it.0)) {
         fail!(InvalidInput, "the JVM knows no type arguments; write {raw} alone");
     }
-    check_characters(name, "<>")?;
+    // A class file can have either in a name, but alone a `>` is the arrow of another language.
+    check_characters(name, if name.contains('<') { "" } else { ">" })?;
     if name.split(['.', '/']).any(str::is_empty) {
         fail!(InvalidInput, "{name:?} lacks a name beside a dot; * stands for any text, dots too");
     }
@@ -141,6 +142,9 @@ fn check_characters(name: &str, more: &str) -> Result {
     let is_space = |c: char| c == '\t' || (c.is_whitespace() && !c.is_control());
     if name.contains(is_space) {
         fail!(InvalidInput, "{name:?} has a space; write the name alone, or * if it has one");
+    }
+    if name.starts_with('"') || name.ends_with('"') {
+        fail!(InvalidInput, "{name:?} has a stray quote");
     }
     if name.contains(INVISIBLE) {
         fail!(InvalidInput, "{name:?} has an invisible character; type the name again");

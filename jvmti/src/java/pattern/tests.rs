@@ -122,6 +122,7 @@ fn a_mistaken_method_gets_advice() {
         ("`a.B::run`", "stray ```"),
         ("a.B::run\u{200b}", "\"run\\u{200b}\" has an invisible"),
         ("a.B->c::run", "stray `>`"),
+        ("\"a.B::run\"", "stray quote"),
         ("a.b.run", "did you mean a.b::run?"),
         ("a.B:run", "did you mean a.B::run?"),
         ("a.B:42", "expected CLASS::METHOD"),

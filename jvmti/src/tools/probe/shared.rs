@@ -176,6 +176,7 @@ impl Shared {
     /// Silences it for good, and tells whether that is news.
     pub(super) fn retire(&self) -> bool {
         self.silence.store(PAUSED_ENTRIES | PAUSED_EXITS, SeqCst);
+        self.is_installed.store(false, SeqCst);
         self.shut_gate(true);
         self.engine.remove(self);
         let entries = lock(&self.roster).close();
