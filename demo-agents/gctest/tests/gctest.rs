@@ -156,7 +156,7 @@ fn reads_a_full_heap() {
 #[test]
 fn the_summary_is_last_and_whole_while_a_daemon_collects() {
     for jdk in jdks() {
-        // Later JDKs can deadlock by themselves here if frees are reported: see docs/safety.md.
+        // Later JDKs can deadlock by themselves here if frees are reported: see docs/hazards.md.
         let track = if jdk.version() < 17 { ",track=java.lang.String" } else { "" };
         let options = format!("{JSON}{track}");
         let output = java(jdk, "storm exit").agent(build_agent(), &options).run();

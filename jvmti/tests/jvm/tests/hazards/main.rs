@@ -1,4 +1,4 @@
-//! The hazards of `docs/safety.md`, and the runtime's own promises. Each test runs a scenario of the
+//! The hazards of `docs/hazards.md`, and the runtime's own promises. Each test runs a scenario of the
 //! `hazards` agent beside a method of `Hazards.java`.
 
 mod answers;

@@ -1,4 +1,4 @@
-//! Holds `docs/safety.md` to the tests that it names, and to the table of quirks.
+//! Holds `docs/hazards.md` to the tests that it names, and to the table of quirks.
 
 use std::fs;
 use std::path::Path;
@@ -20,7 +20,7 @@ fn has_test(folder: &Path, name: &str) -> bool {
 #[test]
 fn every_hazard_in_the_manual_names_tests_that_exist() {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let manual = fs::read_to_string(tests.join("../../docs/safety.md")).unwrap();
+    let manual = fs::read_to_string(tests.join("../../docs/hazards.md")).unwrap();
     let mut numbers = Vec::new();
     for row in manual.lines().filter(|line| line.starts_with('|')) {
         let cells: Vec<&str> = row.trim_matches('|').split('|').map(str::trim).collect();
@@ -40,8 +40,8 @@ fn every_hazard_in_the_manual_names_tests_that_exist() {
 
 #[test]
 fn the_manual_lists_exactly_the_faults_that_have_a_notice() {
-    let manual = include_str!("../../../../../docs/safety.md");
-    let section = manual.split("\n### ").find(|it| it.starts_with("Faults of the JVM")).unwrap();
+    let manual = include_str!("../../../../../docs/hazards.md");
+    let section = manual.split("\n## ").find(|it| it.starts_with("Faults of the JVM")).unwrap();
     let listed: Vec<_> =
         section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
     let table = include_str!("../../../../src/quirks/table.rs");

@@ -1,5 +1,5 @@
 //! Searches for crashes and hangs by combining what an agent does, where it does it, and what the
-//! program, the collector and the JDK are. `docs/safety.md` has the commands.
+//! program, the collector and the JDK are. `CONTRIBUTING.md` has the commands.
 
 mod case;
 #[path = "../common/collectors.rs"]

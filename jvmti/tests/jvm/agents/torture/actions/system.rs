@@ -71,7 +71,7 @@ fn define_helper(scene: &Scene<'_>) -> Result {
     let at = bytes.windows(8).position(|text| text == b"Counters").expect("its name");
     bytes[at] = b'A' + scene.below(26) as u8;
     // On JDK 8 another agent gets an allocation event with the `VerifyError` pending, and `-Xcheck:jni`
-    // warns of any call that it makes there. `docs/safety.md` lists that warning.
+    // warns of any call that it makes there. `docs/hazards.md` lists that warning.
     let would_warn = !scene.agent.settings.alone && scene.vm()?.jdk_version() == 8;
     if scene.below(4) == 0 && !would_warn {
         // `lreturn` becomes `areturn`.
