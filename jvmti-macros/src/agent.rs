@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::{Error, FnArg, ImplItem, ItemImpl, Lifetime, LitStr, Result};
 
-use crate::library;
+use crate::library::Library;
 
 /// The attribute's arguments.
 struct Arguments {
@@ -17,17 +17,19 @@ struct Arguments {
 }
 
 impl Arguments {
-    fn parse(tokens: TokenStream) -> Result<Self> {
+    /// `library` is set even if a later argument is wrong.
+    fn parse(tokens: TokenStream, library: &mut Library) -> Result<Self> {
         let (mut name, mut linkage, mut jni_on_load) = (None::<LitStr>, None::<LitStr>, false);
         let parser = syn::meta::parser(|meta| {
             let repeated = match meta.path.get_ident().map(ToString::to_string).as_deref() {
                 Some("name") => name.replace(meta.value()?.parse()?).is_some(),
                 Some("linkage") => linkage.replace(meta.value()?.parse()?).is_some(),
                 Some("jni_on_load") => std::mem::replace(&mut jni_on_load, true),
+                Some("crate") => return library.read(&meta),
                 _ => {
-                    return Err(
-                        meta.error("expected `name = \"…\"`, `linkage = \"…\"` or `jni_on_load`")
-                    );
+                    return Err(meta.error(
+                        "expected `name = \"…\"`, `linkage = \"…\"`, `jni_on_load` or `crate = …`",
+                    ));
                 }
             };
             if repeated { Err(meta.error("this argument is given twice")) } else { Ok(()) }
@@ -70,9 +72,13 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
         Ok(block) => block,
         Err(error) => return [item, error.into_compile_error()].into_iter().collect(),
     };
-    let added = match check(&block).and_then(|()| Arguments::parse(arguments)) {
-        Ok(arguments) => generate(&block, &arguments),
-        Err(error) => [error.into_compile_error(), placeholder(&block)].into_iter().collect(),
+    let mut library = Library::default();
+    let arguments = Arguments::parse(arguments, &mut library);
+    let added = match check(&block).and(arguments) {
+        Ok(arguments) => generate(&block, &arguments, &library),
+        Err(error) => {
+            [error.into_compile_error(), placeholder(&block, &library)].into_iter().collect()
+        }
     };
     make_receivers_static(&mut block);
     quote!(#block #added)
@@ -115,8 +121,8 @@ fn check(block: &ItemImpl) -> Result<()> {
 }
 
 /// Stands beside an error, so that the compiler does not also say that the attribute is missing.
-fn placeholder(block: &ItemImpl) -> TokenStream {
-    let (library, agent, mut generics) = (library::path(), &block.self_ty, block.generics.clone());
+fn placeholder(block: &ItemImpl, library: &Library) -> TokenStream {
+    let (agent, mut generics) = (&block.self_ty, block.generics.clone());
     generics.make_where_clause().predicates.push(syn::parse_quote!(Self: 'static));
     let (parameters, _, bounds) = generics.split_for_impl();
     quote! {
@@ -130,8 +136,8 @@ fn placeholder(block: &ItemImpl) -> TokenStream {
     }
 }
 
-fn generate(block: &ItemImpl, arguments: &Arguments) -> TokenStream {
-    let (library, agent, name) = (library::path(), &block.self_ty, &arguments.name);
+fn generate(block: &ItemImpl, arguments: &Arguments, library: &Library) -> TokenStream {
+    let (agent, name) = (&block.self_ty, &arguments.name);
     let private = quote!(#library::__private);
     let handlers = block.items.iter().filter_map(|item| {
         let ImplItem::Fn(method) = item else { return None };

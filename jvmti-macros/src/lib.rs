@@ -18,6 +18,7 @@ use syn::parse_macro_input;
 /// | `linkage = "static"` | `Agent_OnLoad_NAME` and so on instead, for linking into a program. Several such agents can share a library, and `help` does not end the process. |
 /// | `linkage = "both"` | Both sets. |
 /// | `jni_on_load` | Also starts the agent, without options, when Java calls `System.loadLibrary`. |
+/// | `crate = my_jvmti` | The library's path, if it is not `jvmti`: `Cargo.toml` renames it, or another crate re-exports it. It may be in quotes. |
 #[proc_macro_attribute]
 pub fn jvmti_agent(arguments: TokenStream, item: TokenStream) -> TokenStream {
     agent::expand(arguments.into(), item.into()).into()
@@ -32,6 +33,7 @@ pub fn jvmti_agent(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// - `#[option(default = "512k")]` gives the default, as a user would type it.
 /// - `#[option(required)]` has the key be given even if its type has a default, or is a `Vec`.
 /// - `#[option(rename = "type")]` gives the key another name.
+/// - `#[option(crate = my_jvmti)]`, on the struct, gives the library's path if it is not `jvmti`.
 #[proc_macro_derive(Options, attributes(option))]
 pub fn derive_options(input: TokenStream) -> TokenStream {
     let output = options::derive_options(&parse_macro_input!(input));
@@ -45,6 +47,7 @@ pub fn derive_options(input: TokenStream) -> TokenStream {
 /// - `#[option(ending = "htm")]`, in a controlled agent's `Format`, has files that end so choose the
 ///   variant, as those that end in its name do. This and `alias` can be repeated.
 /// - The variant marked `#[default]` for `#[derive(Default)]` is also the option's default.
+/// - `#[option(crate = my_jvmti)]`, on the enum, gives the library's path if it is not `jvmti`.
 #[proc_macro_derive(OptionValue, attributes(option))]
 pub fn derive_option_value(input: TokenStream) -> TokenStream {
     let output = options::derive_value(&parse_macro_input!(input));

@@ -5,8 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Result};
 
-use crate::library;
-use crate::options_attributes::{Entry, Owner, docs, refuse_attribute, refuse_clashes};
+use crate::options_attributes::{Entry, Owner, docs, read_library, refuse_clashes};
 
 /// Expands `#[derive(Options)]`.
 pub(crate) fn derive_options(input: &DeriveInput) -> Result<TokenStream> {
@@ -24,8 +23,7 @@ pub(crate) fn derive_options(input: &DeriveInput) -> Result<TokenStream> {
             return Err(Error::new_spanned(&input.ident, message));
         }
     };
-    refuse_attribute(&input.attrs)?;
-    let library = library::path();
+    let library = read_library(&input.attrs)?;
     let (mut entries, mut keys, mut values) = (Vec::new(), Vec::new(), Vec::new());
     let named = fields.iter().filter_map(|field| Some((field.ident.as_ref()?, field)));
     for (index, (ident, field)) in named.enumerate() {
@@ -71,7 +69,7 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
             return Err(Error::new_spanned(ident, message));
         }
     };
-    refuse_attribute(&input.attrs)?;
+    let library = read_library(&input.attrs)?;
     let (mut entries, mut default) = (Vec::new(), None);
     for variant in variants {
         if !matches!(variant.fields, Fields::Unit) {
@@ -85,7 +83,6 @@ pub(crate) fn derive_value(input: &DeriveInput) -> Result<TokenStream> {
         entries.push(entry);
     }
     refuse_clashes(&entries)?;
-    let library = library::path();
     let names: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
     let (form, default) = (names.join("|"), optional(default.as_deref()));
     let mut chosen: Vec<_> = variants.iter().map(|variant| &variant.ident).collect();

@@ -5,6 +5,8 @@ use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{Attribute, Error, Expr, ExprLit, Ident, Lit, LitStr, Result};
 
+use crate::library::Library;
+
 /// What an attribute sits on.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Owner {
@@ -92,12 +94,20 @@ fn set_once(slot: &mut Option<LitStr>, meta: &ParseNestedMeta<'_>) -> Result<()>
     }
 }
 
-/// Refuses `#[option]` on the type itself.
-pub(crate) fn refuse_attribute(attributes: &[Attribute]) -> Result<()> {
-    match attributes.iter().find(|a| a.path().is_ident("option")) {
-        Some(found) => Err(Error::new_spanned(found, "`#[option]` belongs on a field or variant")),
-        None => Ok(()),
+/// Reads `#[option]` on the type itself.
+pub(crate) fn read_library(attributes: &[Attribute]) -> Result<Library> {
+    let mut library = Library::default();
+    for attribute in attributes.iter().filter(|a| a.path().is_ident("option")) {
+        attribute.parse_nested_meta(|meta| {
+            if !meta.path.is_ident("crate") {
+                return Err(
+                    meta.error("expected `crate = …`; the rest belongs on a field or variant")
+                );
+            }
+            library.read(&meta)
+        })?;
     }
+    Ok(library)
 }
 
 /// Refuses two names that the parser could not tell apart.

@@ -14,7 +14,9 @@ use crate::{Env, Live, Load, Pause, Result};
 #[diagnostic::on_unimplemented(
     message = "`impl Agent for {Self}` lacks the `#[jvmti_agent]` attribute",
     label = "put `#[jvmti_agent]` above this impl",
-    note = "the attribute exports the entry points that the JVM looks for"
+    note = "the attribute exports the entry points that the JVM looks for",
+    note = "if it is there and `jvmti` is not found, Cargo.toml renames the library: write \
+            `#[jvmti_agent(crate = its_name)]`, and `#[option(crate = its_name)]` under each derive"
 )]
 pub trait Registered: Sized + 'static {
     /// The names of the methods in the impl.
