@@ -121,6 +121,16 @@ impl Launch {
 
     /// Leaves out every option that the kit adds, and those in the environment, so that the JVM
     /// starts as under a plain `java -jar`.
+    ///
+    /// ```
+    /// # use jvmti::testing::{Jdk, Program, build_agent};
+    /// # fn example(jdk: &Jdk, program: &Program) {
+    /// let mut jvm = jdk.java(program).without_options().spawn();
+    /// jvm.wait_for("ready");
+    /// jvm.attach(build_agent(), "").unwrap();
+    /// jvm.finish().assert_clean();
+    /// # }
+    /// ```
     pub fn without_options(mut self) -> Self {
         self.is_plain = true;
         self.without_jni_checks().configure(|command| {

@@ -36,6 +36,17 @@ impl Live {
     ///
     /// It cannot be taken back, and `Runtime.halt` skips it. Fails with
     /// [`Exception`](crate::ErrorKind::Exception) once the exit has begun.
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// # fn example(vm: &Live) -> Result {
+    /// vm.on_shutdown(|vm| {
+    ///     vm.collect_garbage()?;
+    ///     vm.warn(format_args!("{} classes are still loaded", vm.classes()?.len()));
+    ///     Ok(())
+    /// })?;
+    /// # Ok(()) }
+    /// ```
     pub fn on_shutdown(&self, body: impl FnOnce(&Live) -> Result + Send + 'static) -> Result {
         let hooks = self.runtime().part::<Hooks>();
         hooks.jvmti.get_or_try_init(|| {

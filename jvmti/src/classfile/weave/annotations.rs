@@ -29,7 +29,7 @@ pub struct Annotation {
     elements: Vec<(String, Element)>,
 }
 
-/// A value in an [`Annotation`].
+/// A value in an [`Annotation`], which has an example.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Element {

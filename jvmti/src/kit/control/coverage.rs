@@ -10,6 +10,18 @@ use crate::output::{millis, one_line};
 ///
 /// It displays as one line. With the feature `serde` it serialises under its fields' names, with
 /// `from_ms` and `to_ms` counted from 1970, and `stopped_ns`.
+///
+/// ```
+/// # use jvmti::{Result, control::Destination, output::Format};
+/// fn report(to: &Destination<Format>, calls: u64, dropped: u64) -> Result {
+///     if dropped > 0 {
+///         to.note(format_args!("{dropped} calls were dropped"));
+///     }
+///     let covers = to.coverage();
+///     let length = covers.to.duration_since(covers.from).unwrap_or_default();
+///     to.file.write_report(|out| writeln!(out, "{calls} calls in {length:?}\n{covers}"))
+/// }
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Coverage {

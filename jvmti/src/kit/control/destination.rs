@@ -82,6 +82,14 @@ impl<F> Destination<F> {
 
     /// Whether the report may hold the application's values, such as strings. It may not where it goes
     /// to standard output without `file=-`, since that is the application's log.
+    ///
+    /// ```
+    /// # use jvmti::{Result, control::Destination, output::Format};
+    /// # fn report(to: &Destination<Format>, query: &str) -> Result {
+    /// let query = if to.may_show_values() { query } else { "(give file= to see it)" };
+    /// to.file.write_report(|out| writeln!(out, "the slowest query: {query:?}"))
+    /// # }
+    /// ```
     pub fn may_show_values(&self) -> bool {
         self.is_named
     }

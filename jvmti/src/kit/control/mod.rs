@@ -75,7 +75,7 @@ use crate::options::OptionValue;
 use crate::options::plumbing::Derived;
 use crate::{Agent, Env, Live, Load, Result};
 
-/// An agent whose runs the library begins, ends and asks for reports. See the [module](self).
+/// An agent whose runs the library begins, ends and asks for reports. The [module](self) has an example.
 ///
 /// Once the first run has begun, each of these methods waits up to 10 seconds for the one before it,
 /// so that an older report does not replace a newer. The library takes every later load, so the

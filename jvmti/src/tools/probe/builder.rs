@@ -116,6 +116,15 @@ impl Builder<'_> {
     /// [`Exit::set_result`]. If a callback fails or panics, the call goes on without its changes.
     ///
     /// A constructor is then entered before its `super(…)`, and gets no exit if that throws.
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// # fn example(vm: &Live) -> Result {
+    /// let probe = vm.probe("com.shop.Orders::list(int)".parse()?).with_arguments().acting();
+    /// let capped = probe.on_enter(|_, call| call.set_argument(0, &call.argument::<i32>(0)?.min(100)));
+    /// capped.install()?.keep();
+    /// # Ok(()) }
+    /// ```
     pub fn acting(mut self) -> Self {
         self.plan.acts = true;
         self
@@ -127,6 +136,18 @@ impl Builder<'_> {
     /// [`install`](Self::install) then loads the JDK's classes that are named outright, and fails if a
     /// loaded method is [skipped](Probe::skipped). One that is skipped later is reported as an error. The
     /// agent's own Java is not checked, nor is any call while the probe is paused.
+    ///
+    /// ```
+    /// # use jvmti::prelude::*;
+    /// # fn example(vm: &Live) -> Result {
+    /// let guard = vm.probe("com.shop.Bank::refund(long)".parse()?).with_arguments().fail_closed();
+    /// let guard = guard.on_enter(|vm, call| match call.argument::<i64>(0)? {
+    ///     0..=10_000 => Ok(()),
+    ///     _ => call.throw(&vm.new_exception("java.lang.SecurityException", "over the limit")?),
+    /// });
+    /// guard.install()?.keep();
+    /// # Ok(()) }
+    /// ```
     pub fn fail_closed(mut self) -> Self {
         self.fails_closed = true;
         self.acting()

@@ -15,7 +15,7 @@ use crate::{Live, Result};
 
 const NO_TABLE: &str = "its class was compiled without the names of its variables; use javac -g";
 
-/// A probe at lines that is not installed yet, from [`Live::probe_line`].
+/// A probe at lines that is not installed yet, from [`Live::probe_line`], which has an example.
 #[must_use = "a probe does nothing until `install()`"]
 pub struct LineBuilder<'a> {
     vm: &'a Live,
@@ -124,6 +124,19 @@ impl fmt::Debug for LineBuilder<'_> {
 }
 
 /// A probed line that the current thread is about to run, with the variables that are set there.
+///
+/// ```
+/// # use jvmti::prelude::*;
+/// fn log_variables(vm: &Live, hit: &Hit<'_>) -> Result {
+///     for (name, value) in hit.locals()? {
+///         vm.warn(format_args!("line {}: {name} = {}", hit.line(), one_line(&value.to_string())));
+///     }
+///     Ok(())
+/// }
+/// # fn example(vm: &Live) -> Result {
+/// vm.probe_line("com.shop.Cart:42".parse()?).on_hit(log_variables).install()?.keep();
+/// # Ok(()) }
+/// ```
 pub struct Hit<'a> {
     site: &'a Site,
     names: &'a Names,

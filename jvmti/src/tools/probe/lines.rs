@@ -25,6 +25,23 @@ use crate::{Error, Result};
 /// | `com.shop.Cart.kt:42` | also in `CartKt`, which has a Kotlin file's own functions |
 /// | `*.Cart:42` | that line of each `Cart` in a package |
 /// | `com.shop.Cart:*` | every line |
+///
+/// ```
+/// use jvmti::prelude::*;
+///
+/// #[derive(Options)]
+/// struct Settings {
+///     /// A line to count.
+///     line: Vec<Lines>,
+/// }
+///
+/// let settings = Settings::parse("line=com.shop.Cart:42,line=com/shop/Bank.java:7")?;
+/// assert_eq!(settings.line.len(), 2);
+/// # fn example(vm: &Live, settings: Settings) -> Result {
+/// let probe = vm.probe_lines(settings.line).counted().install()?;
+/// # Ok(()) }
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lines {
     class: String,

@@ -27,7 +27,7 @@ const SHORTEST: Duration = Duration::from_micros(1);
 /// this long to do.
 const SHORTEST_AFTER_AWAIT: Duration = Duration::from_micros(100);
 
-/// A wait for a lock, which is ending on the current thread. See [`Live::on_lock_wait`].
+/// A wait for a lock, which is ending on the current thread. [`Live::on_lock_wait`] has an example.
 #[derive(Debug)]
 pub struct LockWait<'a> {
     class: Class<'a>,

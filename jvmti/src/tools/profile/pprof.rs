@@ -10,7 +10,7 @@ use prost::Message;
 use super::label::NO_FRAMES;
 use super::{FrameKind, NamedFrame, Stacks, WeightedStack};
 
-/// What a pprof file says about its stacks. See [`Stacks::write_pprof`].
+/// What a pprof file says about its stacks. [`Stacks::write_pprof`] has an example.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Pprof<'a> {

@@ -44,7 +44,7 @@ impl Tally<'_> {
     }
 }
 
-/// Finds a [`Tally`] again, through [`Stacks::find`], without keeping its table alive.
+/// Finds a [`Tally`] again without keeping its table alive. [`Stacks::find`] has an example.
 #[derive(Clone, Copy, Debug)]
 pub struct TallyKey {
     table: u64,
