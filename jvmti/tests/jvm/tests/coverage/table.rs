@@ -97,6 +97,20 @@ fn every_function_is_wrapped_and_at_least_145_are_safe() {
 }
 
 #[test]
+fn every_unsafe_method_is_listed() {
+    let code = library();
+    let functions = code.split("pub unsafe fn ").skip(1).map(|rest| rest.split_once('(').unwrap());
+    // The rest are entry points, which only the macros call.
+    let is_method = |(name, rest): &(&str, &str)| {
+        *name == "from_raw" || rest.split([',', ')']).next().unwrap().ends_with("self")
+    };
+    let methods = Vec::from_iter(functions.filter(is_method).map(|(name, _)| name));
+    assert!(methods.contains(&"intercept_jni") && methods.contains(&"pop_unchecked"));
+    let unlisted = methods.iter().filter(|name| !DOCS.contains(&format!("::{name}`")));
+    assert_eq!(Vec::from_iter(unlisted), [&""; 0]);
+}
+
+#[test]
 fn every_event_has_a_handler() {
     let (code, events) = (library(), named(&event_slots()));
     assert_eq!(events.len(), 34);
