@@ -122,7 +122,15 @@ impl Engine {
 
     /// Puts a probe in the prepared classes, or says why not.
     pub(super) fn add(&'static self, vm: &Live, probe: &Arc<Shared>) -> Result {
+        // Another thread can put it in a class as soon as it is listed.
+        *lock(&probe.given) = Some(Vec::new());
         self.edit(|probes| probes.push(probe.clone()));
+        let result = self.spread(vm, probe);
+        let _given = lock(&probe.given).take();
+        result
+    }
+
+    fn spread(&'static self, vm: &Live, probe: &Arc<Shared>) -> Result {
         let mut wanted = Vec::new();
         for class in self.stale(vm)? {
             let wanting = self.interest(&class.get(vm)?)?.probes;
@@ -139,10 +147,7 @@ impl Engine {
         metaspace::check(vm, wanted.iter().map(|it| &**it), Change::Install)
             .map_err(|error| error.context(what))?;
         let left = self.catch_up(vm, wanted)?;
-        *lock(&probe.given) = Some(Vec::new());
-        let result = left.iter().try_for_each(|class| self.wait_for(vm, probe, &class.get(vm)?));
-        let _given = lock(&probe.given).take();
-        result
+        left.iter().try_for_each(|class| self.wait_for(vm, probe, &class.get(vm)?))
     }
 
     /// Waits until another thread has put the probe in the class. That class may never be up to date,

@@ -52,7 +52,7 @@ pub(super) struct Shared {
     pub(super) silence: AtomicU8,
     /// How many classes were left to a worker when their code could run.
     pub(super) late: AtomicU64,
-    /// While its installation waits, the classes that other threads have retransformed for it.
+    /// During its installation, the classes that any thread has retransformed for it.
     pub(super) given: Mutex<Option<Vec<Held>>>,
     /// Why it stays out of the JDK's classes, if it does.
     spares_jdk: Option<Reason>,

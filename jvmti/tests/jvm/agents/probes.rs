@@ -322,7 +322,7 @@ impl Agent for Probes {
     }
 
     fn class_file_load_hook(&self, _: &Env, file: &mut ClassFile<'_>) -> Result {
-        let is_held = file.name().is_some_and(|it| it == "Beside$Held");
+        let is_held = file.name().is_some_and(|it| it.starts_with("Beside$Held"));
         if let Some(class) = file.redefined().filter(|_| is_held) {
             return class.call_static("hold", "()V", &[]);
         }

@@ -113,6 +113,38 @@ class Beside extends Probes {
         say(Arrays.toString(tally()) + (stock.getAndSet(0) > 0 ? " before" : " after") + " the last change");
     }
 
+    static class HeldToo {
+        static volatile Work during;
+
+        static void hold() throws Exception { during.run(); }
+
+        static void early() { }
+    }
+
+    /** While an installation is busy with one class, another thread does its other class, and a third then holds that. */
+    static void overtaken() throws Exception {
+        CountDownLatch heldAgain = new CountDownLatch(1), installed = new CountDownLatch(1);
+        Thread second = new Thread(() -> install("Beside$Held::other", "count"));
+        Thread third = new Thread(() -> install("Beside$Held::late", "count"));
+        Held.millis = Long.MAX_VALUE;
+        HeldToo.during = () -> {
+            HeldToo.during = () -> { };
+            Held.released.countDown();
+            second.join();
+            Held.during = () -> { heldAgain.countDown(); installed.await(); };
+            third.start();
+            heldAgain.await();
+        };
+        second.start();
+        Held.begun.await();
+        attempt(() -> install("Beside$Held::early Beside$HeldToo::early", "enter tally"));
+        Held.early();
+        HeldToo.early();
+        installed.countDown();
+        third.join();
+        say(tally()[0]);
+    }
+
     static void plain() throws Exception {
         System.out.println("ready");
         System.in.read();

@@ -56,6 +56,14 @@ fn an_installation_does_not_wait_for_other_probes_to_stop_changing() {
     }
 }
 
+#[test]
+fn an_installation_does_not_wait_for_what_another_thread_has_done() {
+    for jdk in jdks() {
+        let java = without_agent(jdk, "Beside.overtaken").agent(build_example("probes"), "edit");
+        assert_eq!(lines(&java.run()), ["2"]);
+    }
+}
+
 const HEARD: [&str; 2] = ["0 < text() \"original\"", THREW];
 
 #[test]
