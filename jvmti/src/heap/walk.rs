@@ -173,7 +173,7 @@ impl<'a> Walk<'a> {
         let vm = self.heap.env.need_live("walk the heap")?;
         prepare_to_walk(vm);
         vm.check_heap_for_walk()?;
-        let _held = start.is_none().then(|| hold_off_constructors(vm, self.heap)).transpose()?;
+        let _held = start.is_none().then(|| hold_off_constructors(vm)).transpose()?;
         self.follow(start, visit)
     }
 

@@ -1,7 +1,8 @@
 //! Keeps a walk from the roots away from a virtual thread that is being constructed.
 //!
 //! HotSpot looks for the frames of each virtual thread that it reaches, in a field that is set last.
-//! So all threads are suspended, at a moment when none is in that constructor.
+//! So all threads are suspended, at a moment when none is in that constructor and nothing else leads to
+//! an unfinished one.
 
 use std::time::Duration;
 
@@ -9,8 +10,8 @@ use once_cell::race::OnceBox;
 
 use super::Quirk;
 use crate::error::fail;
-use crate::heap::{Heap, HeapReference, ReferenceKind, Visit};
-use crate::java::{Class, Global, MethodId};
+use crate::heap::{Heap, HeapReference, ReferenceKind, TagSpace, Visit};
+use crate::java::{Class, Global, MethodId, Object};
 use crate::runtime::monitor::MonitorGuard;
 use crate::runtime::poll;
 use crate::thread::Suspension;
@@ -22,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 type Held = (Suspension, Option<MonitorGuard<'static>>);
 
 /// Hold the result during the walk. It runs no Java, so it works with the heap full.
-pub(crate) fn hold_off_constructors(vm: &Live, heap: Heap<'_>) -> Result<Option<Held>> {
+pub(crate) fn hold_off_constructors(vm: &Live) -> Result<Option<Held>> {
     static VIRTUAL: OnceBox<Global<Class<'static>>> = OnceBox::new();
     if !Quirk::WalksUnfinishedThreads.applies() {
         return Ok(None);
@@ -46,24 +47,28 @@ pub(crate) fn hold_off_constructors(vm: &Live, heap: Heap<'_>) -> Result<Option<
         );
     }
 
-    let mut cause = "a virtual thread is being constructed all the time".to_owned();
-    let held = poll(PATIENCE, || match try_to_hold(vm, heap, &makers) {
+    let space = TagSpace::new(vm)?;
+    let mut cause = "a virtual thread's constructor does not finish".to_owned();
+    let held = poll(PATIENCE, || match try_to_hold(vm, space.heap(vm), &class, &makers) {
         // Another agent may give the capability back.
         Err(error) if error.kind() == ErrorKind::MissingCapability => {
-            cause = error.to_string();
+            cause = format!("threads cannot be suspended: {error}");
             None
         }
         held => held.transpose(),
     });
     match held {
         Some(held) => held.map(Some),
-        None => {
-            fail!(Refused, "this JDK can crash in a walk unless threads are suspended: {cause}")
-        }
+        None => fail!(Refused, "this JDK can crash in a walk from the roots while {cause}"),
     }
 }
 
-fn try_to_hold(vm: &Live, heap: Heap<'_>, makers: &[MethodId]) -> Result<Option<Held>> {
+fn try_to_hold(
+    vm: &Live,
+    heap: Heap<'_>,
+    class: &Class<'_>,
+    makers: &[MethodId],
+) -> Result<Option<Held>> {
     let exclusive = vm.runtime().ledger.exclusive(vm)?;
     let (suspension, mut is_clear) = (vm.suspend_all_briefly()?, true);
     // HotSpot looks at no object that is skipped.
@@ -73,7 +78,36 @@ fn try_to_hold(vm: &Live, heap: Heap<'_>, makers: &[MethodId]) -> Result<Option<
         }
         Visit::Skip
     })?;
+    let is_clear = is_clear && !reaches_unfinished(vm, heap, class)?;
     Ok(is_clear.then_some((suspension, exclusive)))
+}
+
+/// The roots do not show a maker that has no carrier, nor a thread whose constructor has thrown.
+fn reaches_unfinished(vm: &Live, heap: Heap<'_>, class: &Class<'_>) -> Result<bool> {
+    const FOUND: i64 = 1;
+    const UNFINISHED: i64 = 2;
+    heap.walk().of_class(class).objects(|thread| {
+        thread.set_tag(FOUND);
+        Visit::Continue
+    })?;
+    let Some(last) = class.fields()?.into_iter().find(|it| it.name().is_ok_and(|it| it == "cont"))
+    else {
+        fail!(Refused, "this JDK can crash in a walk, and its virtual threads are of a new kind");
+    };
+    let (mut is_any, mut is_reached) = (false, false);
+    for (thread, _) in heap.tagged(vm, &[FOUND])? {
+        if last.get::<Option<Object<'_>>>(Some(&thread))?.is_none() {
+            heap.set_tag(&thread, UNFINISHED)?;
+            is_any = true;
+        }
+    }
+    if is_any {
+        heap.walk().tagged(true).follow(None, |reference: &HeapReference<'_>| {
+            is_reached = reference.target().tag() == UNFINISHED;
+            if is_reached { Visit::Stop } else { Visit::Continue }
+        })?;
+    }
+    Ok(is_reached)
 }
 
 fn loaded<'a>(vm: &'a Live, descriptor: &str) -> Result<Class<'a>> {

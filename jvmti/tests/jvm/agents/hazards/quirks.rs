@@ -228,6 +228,20 @@ pub(crate) fn walking_roots(_: &mut Load<'_>) -> Result<Hooks> {
     }))
 }
 
+pub(crate) fn keeping_unfinished(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks::of_call(|vm, _, _| {
+        let (space, class) = (TagSpace::new(vm)?, vm.find_class("java.lang.VirtualThread")?);
+        let heap = space.heap(vm);
+        heap.walk().of_class(&class).objects(|it| (it.set_tag(1), Visit::Continue).1)?;
+        let kept = heap.tagged(vm, &[1])?;
+        let count = kept.len();
+        show!("with {count}", heap.walk().references(None, |_| Visit::Continue));
+        drop(kept);
+        show!("without", heap.walk().references(None, |_| Visit::Continue));
+        Ok(())
+    }))
+}
+
 pub(crate) fn walking_objects(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::TAG_OBJECTS)?.keep();
     Ok(Hooks::of_call(|vm, _, _| vm.heap().walk().objects(|_| Visit::Continue)))

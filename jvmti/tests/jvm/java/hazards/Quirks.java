@@ -101,24 +101,38 @@ class Quirks {
         }
     }
 
-    /** The first walk comes while a virtual thread's constructor waits. */
+    /** The first walk comes while a virtual thread's constructor waits. A virtual maker then has no carrier. */
     static void constructing() throws Exception {
         Inherited local = new Inherited();
-        Thread maker = new Thread(() -> {
+        Runnable make = () -> {
             local.set(local);
             try {
                 Hazards.startVirtual(() -> { }).join();
             } catch (Exception unexpected) {
                 throw new AssertionError(unexpected);
             }
-        });
-        maker.start();
+        };
+        Thread maker = Boolean.getBoolean("virtual") ? Hazards.startVirtual(make) : new Thread(make);
+        if (!Boolean.getBoolean("virtual")) maker.start();
         local.asked.acquire();
+        while (maker.getState() != Thread.State.WAITING) Thread.sleep(1);
         Hazards.once();
         local.mayAnswer.release(1000);
         maker.join();
         sink = local;
         Hazards.once();
+    }
+
+    /** A virtual thread's constructor throws. The agent then finds it in the heap. */
+    static void abandoned() throws Exception {
+        new InheritableThreadLocal<Object>() {
+            protected Object childValue(Object parent) { throw new IllegalStateException(); }
+        }.set("");
+        try {
+            Hazards.startVirtual(() -> { });
+        } catch (java.lang.reflect.InvocationTargetException expected) {
+            Hazards.once();
+        }
     }
 
     static void load() throws Exception {

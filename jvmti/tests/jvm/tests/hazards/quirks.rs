@@ -138,8 +138,13 @@ fn a_walk_from_the_roots_never_meets_a_virtual_thread_that_is_being_constructed(
     for jdk in jdks().since(21) {
         let works = ["walk: ok", "found: true"];
         let first = if jdk.version() < 22 { works } else { ["walk: Refused", "found: false"] };
-        let output = launch(jdk, "walking_roots", "Quirks.constructing").run();
-        assert_eq!(lines(&output), [&first[..], &works, &["done"]].concat());
+        for maker in ["-Dvirtual=false", "-Dvirtual=true"] {
+            let output = launch(jdk, "walking_roots", "Quirks.constructing").jvm_arg(maker).run();
+            assert_eq!(lines(&output), [&first[..], &works, &["done"]].concat());
+        }
+        let first = if jdk.version() < 22 { "with 1: ok" } else { "with 1: Refused" };
+        let output = launch(jdk, "keeping_unfinished", "Quirks.abandoned").run();
+        assert_eq!(lines(&output), [first, "without: ok", "done"]);
     }
 }
 
