@@ -65,7 +65,9 @@ impl Unwinder<'_> {
 
     /// Goes on from the frame of a stub or of C code.
     pub(super) fn caller_of(&self, fp: usize) -> Option<Quality> {
-        self.return_through(None, words(fp, 1), self.memory.slot(fp, 0)?)
+        // The stub that checks a compiled method at its entry pushes -1 before it builds its frame.
+        let index = if self.memory.slot(fp, 1)? == usize::MAX { 2 } else { 1 };
+        self.return_through(None, words(fp, index), self.memory.slot(fp, 0)?)
     }
 
     pub(super) fn in_interpreter(&self, cpu: Cpu) -> Option<Quality> {
