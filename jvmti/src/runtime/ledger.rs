@@ -2,7 +2,8 @@
 //! failed load undoes all of it.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex};
 
 use jni_sys::jobject;
 use once_cell::sync::OnceCell;
@@ -47,24 +48,19 @@ type Key = (Claim, i32, u64);
 /// Switches a claim off. It is given the claim's thread or class, or null.
 type Undo = Box<dyn Fn(&Env, jobject) -> Result + Send>;
 
+type Subject = Arc<Global<Object<'static>>>;
+
 struct Entry {
     holders: usize,
-    subject: Option<Global<Object<'static>>>,
+    subject: Option<Subject>,
     undo: Undo,
 }
 
 impl Entry {
-    fn is_about(&self, subject: Option<&Object<'_>>) -> bool {
-        match (&self.subject, subject) {
-            (Some(held), Some(subject)) => held.refers_to(subject),
-            (held, subject) => held.is_none() && subject.is_none(),
-        }
-    }
-
     /// Tells whether a guard has refused. Any other error means that the thing is gone already: its
     /// thread ended, its class was redefined, or the JVM died.
     fn is_refused_undoing(&self, env: &Env) -> bool {
-        let subject = self.subject.as_ref().map_or(std::ptr::null_mut(), Global::as_raw);
+        let subject = self.subject.as_deref().map_or(std::ptr::null_mut(), Global::as_raw);
         (self.undo)(env, subject).is_err_and(|error| error.kind() == ErrorKind::Refused)
     }
 }
@@ -112,9 +108,20 @@ impl Ledger {
 
     /// Whether there is a claim about exactly this thread or class. Ask under the monitor.
     pub(crate) fn holds_for(&self, claim: Claim, subject: Option<&Object<'_>>) -> bool {
-        let entries = &lock(&self.entries).0;
-        let mut alike = entries.range((claim, i32::MIN, 0)..=(claim, i32::MAX, u64::MAX));
-        alike.any(|(_, entry)| entry.is_about(subject))
+        self.find((claim, i32::MIN, 0)..=(claim, i32::MAX, u64::MAX), subject).is_some()
+    }
+
+    /// The JVM is asked outside the mutex, since its exit stops a thread for good in any call.
+    fn find(&self, keys: RangeInclusive<Key>, subject: Option<&Object<'_>>) -> Option<Key> {
+        let entries = lock(&self.entries);
+        let alike =
+            Vec::from_iter(entries.0.range(keys).map(|(key, it)| (*key, it.subject.clone())));
+        drop(entries);
+        let is_about = |held: &Option<Subject>| match (held, subject) {
+            (Some(held), Some(subject)) => held.refers_to(subject),
+            (held, subject) => held.is_none() && subject.is_none(),
+        };
+        alike.into_iter().find(|(_, held)| is_about(held)).map(|(key, _)| key)
     }
 
     /// Undoes everything but environments, which may be in use. Guards that outlive this find their
@@ -205,14 +212,13 @@ impl Guard {
         let ledger = &self.runtime.ledger;
         let _exclusive = ledger.exclusive(env)?;
         let hash = subject.map(Object::identity_hash).transpose()?.unwrap_or(0);
-        let global = subject.map(Global::new).transpose()?;
+        let global = subject.map(Global::new).transpose()?.map(Arc::new);
         switch_on()?;
+        let key = ledger.find((claim, hash, 0)..=(claim, hash, u64::MAX), subject);
         let (entries, serial) = &mut *lock(&ledger.entries);
-        let mut alike = entries.range((claim, hash, 0)..=(claim, hash, u64::MAX));
-        let key = alike.find(|(_, entry)| entry.is_about(subject)).map(|(key, _)| *key);
         *serial += 1;
         let key = key.unwrap_or((claim, hash, *serial));
-        let new = || Entry { holders: 0, subject: global, undo: Box::new(undo) };
+        let new = || Entry { holders: 0, subject: global.clone(), undo: Box::new(undo) };
         entries.entry(key).or_insert_with(new).holders += 1;
         self.keys.push(key);
         Ok(self)

@@ -239,6 +239,12 @@ impl Table {
     /// Adds every virtual thread but the current one.
     pub(super) fn add_all_virtual(&mut self, env: &Env, ticket: &Ticket) -> Result {
         let current = env.current_thread()?;
+        if let Some(exiting) = env.runtime().exit.thread() {
+            let exiting = exiting.get(env)?;
+            if exiting.is_virtual() && exiting != current {
+                fail!(Refused, "cannot suspend the virtual threads: one runs the JVM's exit");
+            }
+        }
         if !self.holds_all_virtual() {
             self.exempt = current.is_virtual().then(|| Global::new(&current)).transpose()?;
             let (count, list) = (self.exempt.is_some().into(), &current.as_raw());

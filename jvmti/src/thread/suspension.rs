@@ -139,12 +139,6 @@ impl Live {
         require("SuspendAllVirtualThreads", "SuspendAllVirtualThreads")?;
         let needs = Capabilities::SUSPEND | Capabilities::SUPPORT_VIRTUAL_THREADS;
         Suspension::new(self, self.prepare_to_suspend(needs)?, |table, ticket| {
-            if let Some(exiting) = self.runtime().exit.thread() {
-                let exiting = exiting.get(self)?;
-                if exiting.is_virtual() && exiting != self.current_thread()? {
-                    fail!(Refused, "cannot suspend the virtual threads: one runs the JVM's exit");
-                }
-            }
             table.add_all_virtual(self, ticket)
         })
     }
