@@ -17,11 +17,12 @@ use jni_sys::{JNIEnv, jint, jobject};
 use super::table;
 use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::java::{Class, Weak};
-use crate::runtime::lock;
+use crate::runtime::{Runtime, lock};
 use crate::{Capabilities, Live, Result, sys};
 
 thread_local! {
-    static IS_REDEFINITION: Cell<bool> = const { Cell::new(false) };
+    /// The bits of the agents whose witness has just heard of a redefinition.
+    static WITNESSED: Cell<u64> = const { Cell::new(0) };
 }
 
 pub(super) struct Fixes {
@@ -77,7 +78,9 @@ impl Fixes {
 
     /// Called in the hook of a loaded class: the bytes that it should have been given, if others.
     pub(super) fn instead_of(&self, class: &Class<'_>, bytes: &[u8]) -> Result<Option<Arc<[u8]>>> {
-        let (is_redefinition, saved) = (IS_REDEFINITION.take(), self.saved(class)?);
+        let bit = class.env().runtime().connection().bit;
+        let is_redefinition = WITNESSED.replace(WITNESSED.get() & !bit) & bit != 0;
+        let saved = self.saved(class)?;
         if saved == 0 {
             return Ok(None);
         }
@@ -116,7 +119,7 @@ impl Fixes {
 }
 
 unsafe extern "system" fn on_class_file(
-    _: *mut sys::jvmtiEnv,
+    jvmti: *mut sys::jvmtiEnv,
     _: *mut JNIEnv,
     redefined: jobject,
     _loader: jobject,
@@ -127,7 +130,11 @@ unsafe extern "system" fn on_class_file(
     _new_len: *mut jint,
     _new_bytes: *mut *mut u8,
 ) {
-    if !redefined.is_null() {
-        IS_REDEFINITION.set(true);
+    if redefined.is_null() {
+        return;
+    }
+    // SAFETY: the JVM is calling back a witness, which was given to `listen`.
+    if let Some(runtime) = unsafe { Runtime::of(Jvmti::from_raw(jvmti)) } {
+        WITNESSED.set(WITNESSED.get() | runtime.connection().bit);
     }
 }

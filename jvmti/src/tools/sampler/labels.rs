@@ -13,6 +13,9 @@ use crate::{Env, Guard, Live, Result};
 /// The label of each platform thread that has ever set one, by [`linux::publish_label`]'s number.
 static ALL: Mutex<BTreeMap<usize, Arc<AtomicU64>>> = Mutex::new(BTreeMap::new());
 
+/// The bits of this library's agents that have labels on. They share them.
+static USERS: Mutex<u64> = Mutex::new(0);
+
 /// A platform thread's label, or that of the virtual thread that it carries.
 struct Own {
     label: Arc<AtomicU64>,
@@ -77,10 +80,21 @@ impl Live {
         linux::prepare_labels()?;
         let undo = |env: &Env, _| {
             mounts::follow(env, false)?;
-            lock(&ALL).values().for_each(|label| label.store(0, Relaxed));
+            let bit = env.runtime().connection().bit;
+            let users = &mut *lock(&USERS);
+            *users &= !bit;
+            if *users == 0 {
+                mounts::forget();
+                lock(&ALL).values().for_each(|label| label.store(0, Relaxed));
+            }
             Ok(())
         };
-        let (claim, follow) = (Claim::Tool((&raw const ALL).addr()), || mounts::follow(self, true));
+        let claim = Claim::Tool((&raw const ALL).addr());
+        let follow = || {
+            mounts::follow(self, true)?;
+            *lock(&USERS) |= self.runtime().connection().bit;
+            Ok(())
+        };
         mounts::prepare(self)?;
         let guard = Guard::empty(self).claim(self, claim, None, follow, undo);
         Ok(Labels { _guard: guard.map_err(|error| error.context("cannot label threads"))? })

@@ -74,11 +74,11 @@ pub(super) fn follow(env: &Env, is_on: bool) -> Result {
             sys::JVMTI_EVENT_VIRTUAL_THREAD_END,
             null_mut()
         )
-    })?;
-    if !is_on {
-        KEPT.iter().for_each(|shard| lock(&shard.0).clear());
-    }
-    Ok(())
+    })
+}
+
+pub(super) fn forget() {
+    KEPT.iter().for_each(|shard| lock(&shard.0).clear());
 }
 
 /// # Safety
