@@ -66,6 +66,7 @@ impl Writer<'_> {
 
     pub(super) fn find_page(&self, out: &mut Assembler<'_>) {
         let index = Local(b'I', 0);
+        out.load(index).int(PAGES as i32 - 1).ops(&[op::IAND]).store(index);
         self.read(out, |out| add_words(out.long(self.counters.pages as i64).load(index)));
         // The page may still come, and an element of `KNOWN` must never change.
         out.store(ADDRESS).load(ADDRESS).long(0).ops(&[op::LCMP]).unless(op::IFNE, |out| {
