@@ -19,6 +19,7 @@ use once_cell::race::OnceBox;
 use crate::ffi::call::{Jni, Jvmti, get, jni, jvmti};
 use crate::java::{Class, REDEFINITION_COUNT};
 use crate::quirks::Quirk;
+use crate::quirks::callbacks::Running;
 use crate::runtime::Stage;
 use crate::{Capabilities, Result, sys};
 
@@ -128,13 +129,13 @@ unsafe extern "system" fn hook(
         return;
     };
     // SAFETY: the JVM lends the class and this thread's environment, with no exception pending.
-    let tagged = unsafe {
+    let tag = |_running| unsafe {
         let jni = Jni::from_raw(jni);
         // The check ignores a request for up to 32.
         Quirk::CountsOuterReferences.applies().then(|| jni!(jni, EnsureLocalCapacity, 64));
         jvmti!(watch.jvmti, SetTag, redefined, watch.version(jni, redefined))
     };
-    if tagged.is_err() {
+    if Running::begin().map(tag).is_none_or(|tagged| tagged.is_err()) {
         HOOKED.store(false, SeqCst);
     }
     EPOCH.fetch_add(1, SeqCst);

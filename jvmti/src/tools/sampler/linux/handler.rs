@@ -110,7 +110,7 @@ fn take_sample(expiry: &Expiry, cpu: Option<Cpu>) -> Option<()> {
                 pc: cpu.at.pc,
                 bytecode: cpu.bytecode(),
                 native: Snapshot::take(process, thread, is_java, &cpu),
-                thread_name: ThreadName::take(process, thread, is_java),
+                thread_name: ThreadName::take(thread, is_java),
             }
         });
     };

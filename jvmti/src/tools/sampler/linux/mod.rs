@@ -36,6 +36,7 @@ use crate::error::fail;
 use crate::ffi::call::{Jvmti, jvmti};
 use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::heap::Pipes;
+use crate::quirks::callbacks;
 use crate::runtime::contain::Culprit;
 use crate::runtime::ledger::Claim;
 use crate::runtime::monitor::Monitor;
@@ -87,13 +88,17 @@ impl Running {
         receive: Receive,
     ) -> Result<Self> {
         let process = setup::process(vm)?;
+        native::prepare()?;
         let pipes = thread_name::prepare(vm)?;
         older::describe_new_code(process.layout);
         let _ = vm.runtime().part::<Underway>().0.set(flush_all);
         let mut bell = Some(Monitor::new(vm, "safe-jvmti sampler")?);
         let mut seated = |(index, seat): (usize, &'static Seat)| {
             let mut occupant = Some(lock(&seat.occupant)).filter(|it| it.is_none())?;
-            let ring = INLETS[index].ring.get_or_init(setup::ring);
+            let ring = match INLETS[index].ring.get_or_try_init(setup::ring) {
+                Ok(ring) => ring,
+                Err(error) => return Some(Err(error)),
+            };
             let nanos = if clock == Clock::Cpu { interval.as_nanos() as u64 } else { 0 };
             INLETS[index].interval.store(nanos, Relaxed);
             ring.drain();
@@ -107,10 +112,11 @@ impl Running {
                 served: 0.into(),
                 dropped_before: ring.dropped.load(Relaxed),
             };
-            Some(Arc::clone(occupant.insert(Arc::new(state))))
+            Some(Ok(Arc::clone(occupant.insert(Arc::new(state)))))
         };
         // A sampler that was dropped leaves its seat after one more round.
-        let Some(state) = poll(2 * ROUND, || SEATS.iter().enumerate().find_map(&mut seated)) else {
+        let state = poll(2 * ROUND, || SEATS.iter().enumerate().find_map(&mut seated));
+        let Some(state) = state.transpose()? else {
             fail!(Refused, "{} samplers are running already", SEATS.len());
         };
         let (tenancy, stopping) = (Tenancy(Arc::clone(&state)), Arc::clone(&state));
@@ -198,8 +204,10 @@ impl Tenancy {
 
 impl Drop for Tenancy {
     fn drop(&mut self) {
-        let State { runtime, seat, threads, served, .. } = &*self.0;
+        let State { runtime, seat, ring, threads, served, .. } = &*self.0;
         threads.close();
+        // Samples hold buffers that all samplers share.
+        ring.drain();
         if let Some(&jvmti) = seat.jvmti.get() {
             let event = sys::JVMTI_EVENT_THREAD_START;
             // SAFETY: a null thread means every thread.
@@ -219,6 +227,7 @@ impl Drop for Tenancy {
 unsafe extern "system" fn on_thread(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
     let seat = SEATS.iter().find(|seat| seat.jvmti.get().is_some_and(|it| it.as_raw() == jvmti));
     let Some(state) = seat.and_then(|seat| lock(&seat.occupant).clone()) else { return };
+    let Some(_running) = callbacks::Running::begin() else { return };
     // SAFETY: these are the event's own arguments, and it was enabled in the live phase.
     let caller = unsafe { Caller::new(ContextKind::Live, jni, thread) };
     state.runtime.serve(caller, Culprit::Other("the sampler"), |vm| {

@@ -1,6 +1,6 @@
 //! What is done once in a process: finding HotSpot's thread key, and taking a signal.
 
-use std::alloc::{Layout as Allocation, alloc_zeroed, handle_alloc_error};
+use std::alloc::{Layout as Allocation, alloc_zeroed};
 use std::ffi::c_int;
 use std::ptr::null;
 use std::sync::Mutex;
@@ -81,24 +81,28 @@ fn take_signal() -> Result<(c_int, usize)> {
     fail!(Unsupported, "every real-time signal that the sampler could use has a handler")
 }
 
-/// A ring is never freed, because a signal can come at any time later. It takes 32 KB of address
-/// space for each slot, and a page or two of memory once it has been needed.
-pub(super) fn ring() -> &'static Ring {
+/// Zeroed room for `count` items, which is never freed, because a signal can come at any time later.
+/// A page takes memory only once it is used.
+pub(super) fn reserve<T>(count: usize) -> Result<*mut T> {
+    let allocation = Allocation::array::<T>(count).ok().filter(|it| it.size() > 0);
+    // SAFETY: the size is not zero.
+    let first = allocation.map(|it| unsafe { alloc_zeroed(it) }).filter(|it| !it.is_null());
+    match first {
+        Some(first) => Ok(first.cast()),
+        None => {
+            let size = (count * size_of::<T>()) >> 20;
+            fail!(Other, "cannot sample: the process has no {size} MiB of address space left")
+        }
+    }
+}
+
+/// It takes 32 KB of address space for each slot, and a page or two of memory once that has been needed.
+pub(super) fn ring() -> Result<&'static Ring> {
     // SAFETY: it takes only a name.
     let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
     let count = (cores.clamp(8, 256) * 128) as usize;
-    let allocation = Allocation::array::<Slot>(count).expect("it is far below the limit");
-    // SAFETY: the size is not zero, and all zeros is a valid slot.
-    let slots = unsafe {
-        let first = alloc_zeroed(allocation).cast::<Slot>();
-        if first.is_null() {
-            handle_alloc_error(allocation);
-        }
-        std::slice::from_raw_parts(first, count)
-    };
-    Box::leak(Box::new(Ring {
-        slots,
-        states: (0..count).map(|_| 0.into()).collect(),
-        dropped: 0.into(),
-    }))
+    // SAFETY: the memory stays, and all zeros is a valid slot.
+    let slots = unsafe { std::slice::from_raw_parts(reserve::<Slot>(count)?, count) };
+    let states = (0..count).map(|_| 0.into()).collect();
+    Ok(Box::leak(Box::new(Ring { slots, states, dropped: 0.into() })))
 }

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 
 use once_cell::race::OnceBox;
 
-use super::handler::Process;
 use super::timer;
 use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::heap::{Heap, Name, Pipes};
@@ -55,7 +54,7 @@ pub(super) enum ThreadName {
 
 impl ThreadName {
     /// `thread` is HotSpot's record of the current thread, or zero.
-    pub(super) fn take(_: &Process, thread: usize, is_java: bool) -> Self {
+    pub(super) fn take(thread: usize, is_java: bool) -> Self {
         if !is_java {
             let record = Some(thread).filter(|&it| it != 0);
             return Self::Hidden { os_id: timer::current_os_id(), record };

@@ -4,7 +4,6 @@ use framehop::{CacheNative, FrameAddress, MayAllocateDuringUnwind, UnwindRegsNat
 
 use super::super::handler::PROCESS;
 use super::libraries::Libraries;
-use super::pool;
 use super::snapshot::Snapshot;
 use crate::hotspot::ProcessMemory;
 use crate::hotspot::walk::Layout;
@@ -23,7 +22,6 @@ pub(crate) struct NativeFrames {
 
 impl NativeFrames {
     pub(crate) fn new(layout: &'static Layout) -> Self {
-        pool::prepare();
         let thread = PROCESS.get().and_then(|process| process.current_thread());
         let in_jvm = thread.map_or(0, |(_, vtable)| vtable);
         let libraries = Libraries::new([in_jvm, MISSING.as_ptr().addr()]);

@@ -7,7 +7,7 @@
 #[cfg_attr(feature = "native", allow(dead_code))]
 mod plain;
 #[cfg(not(feature = "native"))]
-pub(super) use plain::{NativeFrames, Snapshot};
+pub(super) use plain::{NativeFrames, Snapshot, prepare};
 
 #[cfg(feature = "native")]
 mod demangle;
@@ -26,4 +26,4 @@ mod snapshot;
 #[cfg(feature = "native")]
 mod symbols;
 #[cfg(feature = "native")]
-pub(super) use {frames::NativeFrames, snapshot::Snapshot};
+pub(super) use {frames::NativeFrames, pool::prepare, snapshot::Snapshot};

@@ -8,6 +8,10 @@ use crate::hotspot::walk::Layout;
 use crate::hotspot::{ProcessMemory, mapped_at};
 use crate::profile::{FrameKind, NamedFrame};
 
+pub(crate) fn prepare() -> crate::Result {
+    Ok(())
+}
+
 /// What the signal handler keeps of them. The default has none.
 #[derive(Default)]
 pub(crate) struct Snapshot {

@@ -8,11 +8,13 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use once_cell::race::OnceBox;
 
+use crate::Result;
+use crate::tools::sampler::linux::setup::reserve;
+
 /// The size of a buffer. It holds the whole stack of the JVM's compilers nearly always.
 const SIZE: usize = 32 << 10;
 const IN_GROUP: usize = u64::BITS as usize;
 
-/// It is never freed, because a signal can come at any time later.
 static POOL: OnceBox<Vec<Group>> = OnceBox::new();
 
 struct Group {
@@ -21,17 +23,17 @@ struct Group {
     address: usize,
 }
 
-pub(super) fn prepare() {
-    POOL.get_or_init(|| {
+pub(crate) fn prepare() -> Result {
+    let create = || {
         // SAFETY: it takes only a name.
         let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
         // As many as a ring has slots, up to a round of samples at 1 ms on 32 cores.
         let groups = 2 * cores.clamp(8, 32) as usize;
-        let memory = vec![0_u8; groups * IN_GROUP * SIZE].leak().chunks_mut(IN_GROUP * SIZE);
-        let group =
-            |memory: &mut [u8]| Group { taken: 0.into(), address: memory.as_mut_ptr() as usize };
-        Box::new(memory.map(group).collect())
-    });
+        let first = reserve::<[u8; IN_GROUP * SIZE]>(groups)?;
+        let group = |index| Group { taken: 0.into(), address: first.wrapping_add(index) as usize };
+        Ok(Box::new((0..groups).map(group).collect()))
+    };
+    POOL.get_or_try_init(create).map(drop)
 }
 
 /// Dropping it gives it back.
@@ -82,7 +84,7 @@ mod tests {
 
     #[test]
     fn buffers_are_distinct_run_out_and_come_back() {
-        prepare();
+        prepare().unwrap();
         let mut all = Vec::from_iter(std::iter::from_fn(Buffer::take));
         assert_eq!(all.len(), POOL.get().unwrap().len() * IN_GROUP);
         assert!(all.windows(2).all(|two| two[0].start().addr() + SIZE <= two[1].start().addr()));
