@@ -170,7 +170,11 @@ macro_rules! call_jvmti {
         // Only the one slot is read: a reference to the table would claim that all of it exists.
         let slot = if SINCE == 0 || call::jdk() >= SINCE { (**env.as_raw()).$function } else { None };
         const STOPS: bool = $crate::ffi::stops::stops_the_jvm(stringify!($function));
-        let _timed = if STOPS { Some($crate::ffi::stops::Stop::begin()) } else { None };
+        // An `Option` would leave a store and a test in the calls that are not timed.
+        let _timed;
+        if STOPS {
+            _timed = $crate::ffi::stops::Stop::begin();
+        }
         match slot {
             Some(function) => call::check(env, stringify!($function), function(env.as_raw() $(, $argument)*)),
             None => Err(call::too_old(stringify!($function), SINCE)),
