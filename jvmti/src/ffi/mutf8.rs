@@ -46,6 +46,21 @@ fn decode_any(bytes: &[u8]) -> Cow<'_, str> {
     Cow::Owned(String::from_utf16_lossy(&units))
 }
 
+/// Whether the text is ASCII without NUL, and so is its own encoding.
+#[inline]
+pub(crate) fn is_plain(text: &str) -> bool {
+    const ONES: u64 = u64::MAX / 0xff;
+    // Eight bytes at a time. Taking one from each sets the high bit of the lowest zero.
+    let is_plain_word = |bytes: &[u8]| {
+        let word = bytes.first_chunk().map_or(0, |&bytes| u64::from_ne_bytes(bytes));
+        (word | word.wrapping_sub(ONES)) & (ONES << 7) == 0
+    };
+    match text.as_bytes().last_chunk::<8>() {
+        Some(last) => is_plain_word(last) && text.as_bytes().chunks_exact(8).all(is_plain_word),
+        None => text.bytes().all(|byte| matches!(byte, 1..0x80)),
+    }
+}
+
 /// Encodes any text. The result has no inner NUL, so the JVM sees all of it.
 pub(crate) fn encode(text: &str) -> CString {
     let mut bytes = Vec::with_capacity(text.len() + 1);
@@ -95,6 +110,18 @@ mod tests {
             let text = decode(&bytes);
             assert!(text.starts_with(&before) && text.ends_with(&after), "{noise:x?}");
             assert!(text.len() > before.len() + after.len(), "{noise:x?}");
+        }
+    }
+
+    #[test]
+    fn text_is_plain_unless_some_character_is_nul_or_beyond_ascii() {
+        for (len, filler) in (0..26).flat_map(|len| [(len, "\u{1}"), (len, "\u{7f}")]) {
+            assert!(is_plain(&filler.repeat(len)));
+            for (at, odd) in (0..=len).flat_map(|at| [(at, '\0'), (at, '\u{80}'), (at, '😀')]) {
+                let mut text = filler.repeat(len);
+                text.insert(at, odd);
+                assert!(!is_plain(&text), "{text:?}");
+            }
         }
     }
 

@@ -1,12 +1,16 @@
 //! Java strings.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
+
+use jni_sys::jobject;
 
 use super::Object;
 use super::handle::JdkClass;
 use crate::context::Need;
 use crate::ffi::buffer::with_buffer;
 use crate::ffi::call::{jni, length};
+use crate::ffi::mutf8;
 use crate::{Error, Live, Result};
 
 /// Strings of up to this length pass through the stack.
@@ -17,23 +21,36 @@ const PIECE: usize = 1 << 16;
 impl Live {
     /// Makes a `java.lang.String`. Calls do this themselves for a `&str` argument.
     #[doc(alias = "NewString", alias = "NewStringUTF")]
+    #[inline]
     pub fn new_string(&self, text: &str) -> Result<Object<'_>> {
-        // The JVM is quickest with the bytes themselves, if they are modified UTF-8 as they are.
-        let made = if text.len() < SHORT && text.is_ascii() && !text.contains('\0') {
-            let mut terminated = [0_u8; SHORT];
-            terminated[..text.len()].copy_from_slice(text.as_bytes());
-            let permit = self.admit(Need::Allocate(2 * SHORT))?;
-            // SAFETY: the buffer is longer than the text, so a zero follows it.
-            permit.make(|jni| unsafe { jni!(jni, NewStringUTF, terminated.as_ptr().cast()) })
-        } else {
-            let units: Vec<u16> = text.encode_utf16().collect();
-            let len = length(units.len())?;
-            let permit = self.admit(Need::Allocate(size_of_val(&*units)))?;
-            // SAFETY: the length is the buffer's.
-            permit.make(|jni| unsafe { jni!(jni, NewString, units.as_ptr(), len) })
-        };
         // SAFETY: the result is a new reference.
-        unsafe { self.own(made?) }
+        unsafe { self.as_env().own(self.make_string(text)?) }
+    }
+
+    /// The JVM is quickest with the bytes themselves, if they are modified UTF-8 as they are.
+    fn make_string(&self, text: &str) -> Result<jobject> {
+        if text.len() >= SHORT || !mutf8::is_plain(text) {
+            return self.make_any_string(text);
+        }
+        let mut room = MaybeUninit::<[u8; SHORT]>::uninit();
+        let terminated = room.as_mut_ptr().cast::<u8>();
+        // SAFETY: the room is longer than the text.
+        unsafe {
+            terminated.copy_from_nonoverlapping(text.as_ptr(), text.len());
+            terminated.add(text.len()).write(0);
+        }
+        let permit = self.as_env().admit(Need::Allocate(2 * SHORT))?;
+        // SAFETY: the JVM reads up to the zero.
+        permit.make(|jni| unsafe { jni!(jni, NewStringUTF, terminated.cast()) })
+    }
+
+    #[inline(never)]
+    fn make_any_string(&self, text: &str) -> Result<jobject> {
+        let units: Vec<u16> = text.encode_utf16().collect();
+        let len = length(units.len())?;
+        let permit = self.admit(Need::Allocate(size_of_val(&*units)))?;
+        // SAFETY: the length is the buffer's.
+        permit.make(|jni| unsafe { jni!(jni, NewString, units.as_ptr(), len) })
     }
 }
 

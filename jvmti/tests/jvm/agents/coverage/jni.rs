@@ -35,7 +35,12 @@ pub(crate) fn fields(_: &Coverage, vm: &Live) -> Result {
     holds!(odd.call::<bool>("equals", "(Ljava/lang/Object;)Z", &[&text])?);
     same!(odd.read_string()?, "a\0é😀");
     same!(values.get::<String>("LONE")?, "a\u{fffd}");
-    same!(vm.new_string("")?.read_string()?, "");
+    // Short ASCII takes a way of its own. The longest comes first, to leave its bytes on the stack.
+    for len in (0..130).rev() {
+        for made in ["", "\0", "é"].map(|end| "x".repeat(len) + end) {
+            same!(vm.new_string(&made)?.read_string()?, made);
+        }
+    }
     fails!(object.read_string(), TypeMismatch, "found CoverageValues");
 
     let (strong, weak) = (Global::new(&field)?, Weak::new(&vm.new_string("garbage")?)?);
