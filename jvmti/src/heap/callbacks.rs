@@ -47,12 +47,19 @@ impl Extras<'_> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Waiting,
+    Visiting,
+    /// HotSpot makes a few more calls after some aborts; they must not reach the closures.
+    Stopped,
+}
+
 /// What the JVM's `user_data` points to.
 pub(super) struct Visitor<'a, F> {
     pub(super) main: F,
     extras: Extras<'a>,
-    /// HotSpot makes a few more calls after some aborts; they must not reach the closures.
-    stopped: bool,
+    progress: Progress,
     failure: Option<Error>,
     runtime: &'static Runtime,
     meets_fillers: bool,
@@ -73,14 +80,37 @@ impl<'a, F> Visitor<'a, F> {
         // A walk can hold every other thread while it sends ObjectFree. If this one were
         // suspended there, nothing could resume it.
         let _exclusive = runtime.ledger.exclusive(env)?;
-        let mut visitor =
-            Self { main, extras, stopped: false, failure: None, runtime, meets_fillers };
-        walk((&raw mut visitor).cast())?;
+        let (progress, was_marked) = (Progress::Waiting, state::has(Marks::NO_JVM));
+        let mut visitor = Self { main, extras, progress, failure: None, runtime, meets_fillers };
+        let walked = walk((&raw mut visitor).cast());
+        // In case a JVM has made its calls on this thread.
+        state::set(Marks::NO_JVM, was_marked);
+        walked?;
         visitor.failure.map_or(Ok(()), |failure| Err(failure.context("a heap walk")))
     }
 
+    /// Marks the thread that makes the calls, once and not for each, since reaching a thread-local costs
+    /// more than the rest of a visit. That is the JVM's own thread for pauses, which may never call
+    /// the JVM, so its mark stays.
+    #[cold]
+    #[inline(never)]
+    fn begin(&mut self) -> bool {
+        if self.progress == Progress::Waiting {
+            state::set(Marks::NO_JVM, true);
+            self.progress = Progress::Visiting;
+        }
+        self.progress == Progress::Visiting
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fail(&mut self, failure: Error) -> Visit {
+        self.failure = Some(failure);
+        Visit::Stop
+    }
+
     /// # Safety
-    /// `data` came from `run` with this `F`. The JVM makes one call at a time, while `run` waits.
+    /// `data` came from `run` with this `F`. The JVM makes its calls on one thread, while `run` waits.
     /// `tag` is the one that the JVM passed.
     #[inline]
     pub(super) unsafe fn visit(
@@ -90,22 +120,22 @@ impl<'a, F> Visitor<'a, F> {
     ) -> Visit {
         // SAFETY: upheld by the caller.
         let visitor = unsafe { &mut *data.cast::<Self>() };
-        if visitor.stopped {
+        if visitor.progress != Progress::Visiting && !visitor.begin() {
             return Visit::Stop;
         }
-        let (_scope, _watch) = (state::mark(Marks::NO_JVM), visitor.runtime.watch(Watched::Walk));
+        let _watch = visitor.runtime.watch(Watched::Walk);
         // SAFETY: upheld by the caller.
         let before = unsafe { *tag };
-        let mut next = contain(|| Ok(step(visitor))).unwrap_or_else(|panic| {
-            visitor.failure = Some(panic);
-            Visit::Stop
-        });
+        let mut next = contain(|| Ok(step(visitor))).unwrap_or_else(|panic| visitor.fail(panic));
         // SAFETY: upheld by the caller.
-        if visitor.meets_fillers && before == 0 && unsafe { tag.replace(0) } != 0 {
-            visitor.failure = Some(Error::new(ErrorKind::Refused, TAGGED_FILLER));
-            next = Visit::Stop;
+        if before == 0 && unsafe { *tag } != 0 && visitor.meets_fillers {
+            // SAFETY: upheld by the caller.
+            unsafe { *tag = 0 };
+            next = visitor.fail(Error::new(ErrorKind::Refused, TAGGED_FILLER));
         }
-        visitor.stopped = next == Visit::Stop;
+        if next == Visit::Stop {
+            visitor.progress = Progress::Stopped;
+        }
         next
     }
 }
