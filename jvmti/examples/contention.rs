@@ -33,16 +33,15 @@ impl Agent for Contention {
     }
 
     fn monitor_contended_enter(&self, vm: &Live, _: &Object<'_>) -> Result {
-        let blocked = vm.current_thread()?.storage::<BlockedSince>()?;
+        let blocked = vm.thread_storage::<BlockedSince>()?;
         *blocked.0.lock()? = Some(Instant::now());
         Ok(())
     }
 
     fn monitor_contended_entered(&self, vm: &Live, monitor: &Object<'_>) -> Result {
-        let thread = vm.current_thread()?;
-        let waited = thread.storage::<BlockedSince>()?.0.lock()?.take().map(|at| at.elapsed());
+        let waited = vm.thread_storage::<BlockedSince>()?.0.lock()?.take().map(|at| at.elapsed());
         let Some(waited) = waited.filter(|&waited| waited >= self.threshold) else { return Ok(()) };
-        let (thread, millis) = (thread.name()?, waited.as_millis());
+        let (thread, millis) = (vm.current_thread()?.name()?, waited.as_millis());
         let mut line = format!("{thread} waited {millis} ms for {monitor:?}");
         // A thread that is starting or ending has no frame.
         if let Ok(frame) = vm.frame(0) {

@@ -48,7 +48,7 @@ impl Agent for Step {
 
     fn breakpoint(&self, vm: &Live, at: &Location<'_>) -> Result {
         let thread = vm.current_thread()?;
-        let last = thread.storage::<Mutex<Option<Stop>>>()?;
+        let last = vm.thread_storage::<Mutex<Option<Stop>>>()?;
         // A thread that steps onto a breakpoint gets both events, and the step comes first.
         if last.lock()?.is_some() {
             return Ok(());
@@ -61,7 +61,7 @@ impl Agent for Step {
     /// A step is one bytecode, in this method or in one that it calls.
     fn single_step(&self, vm: &Live, at: &Location<'_>) -> Result {
         let thread = vm.current_thread()?;
-        let (last, frames) = (thread.storage::<Mutex<Option<Stop>>>()?, thread.frame_count()?);
+        let (last, frames) = (vm.thread_storage::<Mutex<Option<Stop>>>()?, thread.frame_count()?);
         match &mut *last.lock()? {
             Some(stop) if frames == stop.frames && at.line()? != stop.line => {
                 stop.line = at.line()?;

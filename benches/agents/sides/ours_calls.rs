@@ -78,7 +78,7 @@ impl Calls {
             }
             "typed_constructor" => sum(count, |_| self.constructor.call(vm, None, (1,)).map(|_| 1)),
             "thread_name" => sum(count, |_| Ok(black_box(thread.name()?).len() as i64)),
-            "thread_storage" => sum(count, |_| Ok(thread.storage::<Stored>()?.0 + 1)),
+            "thread_storage" => sum(count, |_| Ok(vm.thread_storage::<Stored>()?.0 + 1)),
             "object_class" => sum(count, |_| subject.class().map(|_| 1)),
             "object_size" => sum(count, |_| Ok((subject.size()? > 0).into())),
             "object_tag" => {

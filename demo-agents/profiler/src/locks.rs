@@ -8,6 +8,7 @@ use jvmti::control;
 use jvmti::java::Array;
 use jvmti::prelude::*;
 use jvmti::profile::{FrameKind, NamedFrame, Tally, TallyKey};
+use jvmti::thread::StorageRef;
 
 use crate::options::{Mode, Plan};
 use crate::recorder::Recorder;
@@ -114,8 +115,8 @@ fn take_stack<'r>(vm: &Live, recorder: &'r Recorder, monitor: &Object<'_>) -> Re
     }
 }
 
-fn blocked(vm: &Live) -> Result<Option<Arc<Blocked>>> {
-    match vm.current_thread().and_then(|thread| thread.storage()) {
+fn blocked(vm: &Live) -> Result<Option<StorageRef<'_, Blocked>>> {
+    match vm.thread_storage() {
         // A thread also takes monitors as it attaches and as it ends.
         Err(error) if matches!(error.kind(), ErrorKind::ThreadNotAlive | ErrorKind::NotFound) => {
             Ok(None)

@@ -1,6 +1,6 @@
 //! What the layers above keep in the runtime and call from it, without its naming them.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
@@ -8,9 +8,10 @@ use once_cell::race::OnceBox;
 use super::{Runtime, lock};
 use crate::{Env, Event, Guard, Live, Load, Result};
 
-/// A list with one value of each type. It only grows, so using it takes no lock.
+/// A list with one value of each type. It only grows, so using it takes no lock. The type is
+/// noted beside each value, because asking the value costs a call.
 #[derive(Default)]
-pub(crate) struct Values(OnceBox<(Arc<dyn Any + Send + Sync>, Values)>);
+pub(crate) struct Values(OnceBox<(TypeId, Arc<dyn Any + Send + Sync>, Values)>);
 
 impl Values {
     pub(super) const fn new() -> Self {
@@ -18,10 +19,11 @@ impl Values {
     }
 
     /// The value of type `T`, or else the end of the list.
+    #[inline]
     pub(crate) fn find<T: Any>(&self) -> Result<&Arc<dyn Any + Send + Sync>, &Self> {
         let mut rest = self;
-        while let Some((value, next)) = rest.0.get() {
-            if value.is::<T>() {
+        while let Some((kind, value, next)) = rest.0.get() {
+            if *kind == TypeId::of::<T>() {
                 return Ok(value);
             }
             rest = next;
@@ -29,12 +31,20 @@ impl Values {
         Err(rest)
     }
 
-    /// The same, after adding `new` if there is none.
+    #[inline]
+    pub(crate) fn get<T: Any>(&self) -> Option<&T> {
+        // SAFETY: `insert` noted the value's own type.
+        self.find::<T>().ok().map(|value| unsafe { &*Arc::as_ptr(value).cast() })
+    }
+
+    /// The value of type `T`, after adding `new` if there is none.
     pub(crate) fn insert<T: Any + Send + Sync>(&self, new: &Arc<T>) -> &Arc<dyn Any + Send + Sync> {
         loop {
             match self.find::<T>() {
                 Ok(value) => return value,
-                Err(end) => drop(end.0.set(Box::new((new.clone(), Self::new())))),
+                Err(end) => {
+                    drop(end.0.set(Box::new((TypeId::of::<T>(), new.clone(), Self::new()))))
+                }
             }
         }
     }

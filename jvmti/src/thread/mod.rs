@@ -23,4 +23,5 @@ pub use group::{ThreadGroup, ThreadGroupInfo};
 pub use handle::{Thread, ThreadInfo};
 pub use stack::ThreadStack;
 pub use state::ThreadState;
+pub use storage::StorageRef;
 pub use suspension::Suspension;

@@ -22,6 +22,7 @@ fn contexts_and_handles() {
     <Method>::check();
     <Field>::check();
     <RawMonitorGuard<u8>>::check();
+    <jvmti::thread::StorageRef<u8>>::check();
 }
 
 fn control() {

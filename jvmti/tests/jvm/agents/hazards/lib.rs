@@ -23,6 +23,7 @@ mod pauses;
 mod phases;
 mod quirks;
 mod reach;
+mod storage;
 mod stored;
 mod strays;
 mod suspensions;
@@ -76,6 +77,7 @@ struct Hooks {
     exhausted: Option<fn(&Env) -> Result>,
     collection: Option<fn(&Pause) -> Result>,
     object_free: Option<fn(&Pause) -> Result>,
+    mounting: Option<fn(&Live) -> Result>,
     /// For each of [`DELICATE`].
     delicate: Option<fn(&Live, Event) -> Result>,
 }
@@ -116,6 +118,7 @@ scenarios! {
     phases: versions, early, unborn_threads, unconstructed, cpu_time;
     quirks: sharing_locks, timing_pauses, switching_frees, failing_attach, busy_at_exit, surrogates, unverified, java_in_frame_pop, redefining_twice, exiting_in_jdk, redefining_beside, java_in_hook, walking_roots, keeping_unfinished, walking_objects, exiting_in_start, compiled_code, holding_many, breaking_beside, switching_beside, subscribing_on_worker, reading_huge;
     reach: message, chosen_exceptions, early_binding, reflected, staying, staying_at_oom, self_suspension, arguments, os_ids;
+    storage: lending, lending_at_exit;
     stored: typed_values, typed_mistakes, typed_redefined, typed_unloading, typed_failing;
     strays: everything;
     threads: subscribing, asking_for_waiters, inheriting, spawning, attaching, exiting, asking_blindly;
@@ -233,6 +236,10 @@ impl Agent for Hooks {
 
     fn object_free(&self, pause: &Pause, _: i64) -> Result {
         self.object_free.unwrap()(pause)
+    }
+
+    fn extension_event(&self, _: &Pause, event: &ExtensionEvent<'_>) -> Result {
+        event.live().map_or(Ok(()), self.mounting.unwrap())
     }
 
     fn field_access(&self, vm: &Live, event: &FieldUse<'_>) -> Result {

@@ -1,3 +1,4 @@
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -140,6 +141,38 @@ class Workers {
             }
         }
         System.out.println("stops: " + STOPS);
+    }
+
+    /** Gives up its carrier between its 12 visits in each way, and tries to inside some. */
+    static void visit() {
+        for (int step = 1; step < 12; step += 2) {
+            int next = step + 1;
+            Hazards.agent(step, (Runnable) () -> {
+                Thread.yield();
+                Hazards.agent(next, null);
+            });
+            Thread.yield();
+            synchronized (LOCK) {
+                try {
+                    LOCK.wait(1);
+                    Thread.sleep(1);
+                } catch (InterruptedException unexpected) {
+                    throw new AssertionError(unexpected);
+                }
+            }
+        }
+    }
+
+    static void visitors() throws Exception {
+        Hazards.join(Hazards.start(8, Workers::visit));
+        Hazards.agent(-8 * 12, null);
+    }
+
+    static void virtualVisitors() throws Exception {
+        List<Thread> threads = new ArrayList<>();
+        for (int i = 0; i < 8; i++) threads.add(Hazards.startVirtual(Workers::visit));
+        Hazards.join(threads);
+        Hazards.agent(-8 * 12, null);
     }
 
     static void count() {

@@ -18,6 +18,7 @@ mod pauses;
 mod phases;
 mod quirks;
 mod reach;
+mod storage;
 mod stored;
 mod suspensions;
 mod threads;

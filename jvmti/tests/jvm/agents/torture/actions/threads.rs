@@ -17,6 +17,7 @@ actions!(
     set_label,
     list_virtual_threads,
     use_storage,
+    borrow_storage,
     spawn,
     attach,
     stay_attached,
@@ -141,6 +142,16 @@ fn list_virtual_threads(scene: &Scene<'_>) -> Result {
 fn use_storage(scene: &Scene<'_>) -> Result {
     scene.thread()?.storage::<AtomicU64>()?.fetch_add(1, Relaxed);
     Ok(())
+}
+
+/// The loan lasts through a call into Java.
+fn borrow_storage(scene: &Scene<'_>) -> Result {
+    let vm = scene.vm()?;
+    let count = vm.thread_storage::<AtomicU64>()?;
+    let before = count.fetch_add(1, Relaxed);
+    let yielded = vm.find_class("java.lang.Thread")?.call_static("yield", "()V", &[]);
+    assert!(count.load(Relaxed) > before);
+    yielded
 }
 
 fn spawn(scene: &Scene<'_>) -> Result {
