@@ -228,13 +228,13 @@ unsafe fn deliver(
     // SAFETY: a probe is installed in a live JVM, and a native method begins on a Java thread with
     // no exception pending.
     let caller = unsafe { Caller::new(ContextKind::Woven, jni.as_ptr(), null_mut()) };
-    entry.probe.runtime.serve(caller, Culprit::Callback(name, entry), callback);
+    entry.runtime.serve(caller, Culprit::Callback(name, entry), callback);
 }
 
 /// Unless its probe is paused in this way, or the agent's own Java led here.
 #[inline(always)]
 fn is_listening(entry: &Entry, paused: u8) -> bool {
-    entry.probe.silence.load(Relaxed) & paused == 0 && !entry.probe.runtime.is_muted()
+    entry.probe.silence.load(Relaxed) & paused == 0 && !entry.runtime.is_muted()
 }
 
 macro_rules! natives {

@@ -21,7 +21,7 @@ use crate::classfile::weave::bridge::{PAGE, PAGES, SLOTS};
 use crate::classfile::weave::{MALFORMED, Reason};
 use crate::java::signature;
 use crate::runtime::contain::Owner;
-use crate::runtime::lock;
+use crate::runtime::{Runtime, lock};
 
 /// The slot of no site.
 pub(super) const NO_SITE: i32 = SLOTS - 1;
@@ -51,6 +51,8 @@ pub(super) struct Entry {
     number: i32,
     pub(super) site: Site,
     pub(super) probe: Arc<Shared>,
+    /// The probe's. A callback waits for each load that leads here, so this saves it one.
+    pub(super) runtime: &'static Runtime,
     /// Each parameter's descriptor letter, and its place among the references or the primitives.
     pub(super) parameters: Box<[(u8, usize)]>,
     pub(super) returns: u8,
@@ -110,7 +112,8 @@ pub(super) fn publish(probe: &Arc<Shared>, site: &Site) -> Result<i32, Reason> {
     };
     let (parameters, returns) = (parameters.iter().map(locate).collect(), signature::code(returns));
     let number = take_number(site.names())?;
-    let entry = Entry { number, site: site.clone(), probe: probe.clone(), parameters, returns };
+    let (site, runtime) = (site.clone(), probe.runtime);
+    let entry = Entry { number, site, probe: probe.clone(), runtime, parameters, returns };
     let (slot, callbacks) = (place(number), &probe.callbacks);
     slot.enter.store(
         callbacks.on_enter.as_ref().map_or(null_mut(), |it| it.code(probe.plan) as _),
