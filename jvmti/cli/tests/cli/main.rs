@@ -5,6 +5,7 @@ mod containers;
 mod guards;
 mod runs;
 mod tomcat;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

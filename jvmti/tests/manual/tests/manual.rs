@@ -1,10 +1,7 @@
-//! Follows the README and the tutorial as a reader would, and checks the manual's links.
+//! Checks the manual's links, and that its Rust is compiled. The command's tests follow the tutorial.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-
-use jvmti::testing::{Program, jdks};
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap().to_owned()
@@ -29,65 +26,6 @@ fn read(page: impl AsRef<Path>) -> String {
 /// The language and the text of each fenced block.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
-}
-
-fn cargo(project: &Path, arguments: &[&str]) -> String {
-    let mut command = Command::new(env!("CARGO"));
-    command
-        .args(arguments)
-        .arg("--offline")
-        .current_dir(project)
-        .env("CARGO_TARGET_DIR", project.join("target"));
-    let output = command.output().unwrap();
-    let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && !text.contains("warning"), "{text}");
-    text.into_owned()
-}
-
-/// One project serves both, so that the dependencies are built once.
-#[test]
-fn the_tutorial_and_the_readme_work_as_written() {
-    let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("throws");
-    let write = |name: &str, text: &str| {
-        fs::create_dir_all(project.join(name).parent().unwrap()).unwrap();
-        fs::write(project.join(name), text).unwrap();
-    };
-    // A block that is a file names it in a comment on its first line.
-    for (_, text) in blocks(&read("docs/tutorial.md")) {
-        let first = text.lines().next().unwrap();
-        match first.strip_prefix("// ").or(first.strip_prefix("# ")) {
-            Some(name @ "Cargo.toml") => {
-                let here = repository().display().to_string().replace('\\', "/");
-                write(name, &(text.replace("../safe-jvmti", &here) + "\n[workspace]\n"));
-            }
-            Some(name) => write(name, text),
-            None => {}
-        }
-    }
-    write("Cargo.lock", &read("Cargo.lock"));
-    assert!(
-        cargo(&project, &["test", "--test", "throws"])
-            .contains("counts_every_fourth_number ... ok")
-    );
-
-    let readme = read("README.md");
-    write("src/lib.rs", blocks(&readme).find(|(language, _)| *language == "rust").unwrap().1);
-    cargo(&project, &["build"]);
-    let (prefix, suffix) = (std::env::consts::DLL_PREFIX, std::env::consts::DLL_SUFFIX);
-    let agent = project.join(format!("target/debug/{prefix}throws{suffix}"));
-    let source = r#"class Two {
-        public static void main(String[] args) throws Exception {
-            Thread worker = new Thread("worker");
-            worker.start();
-            worker.join();
-        }
-    }"#;
-    for jdk in jdks() {
-        let output = jdk.java(&Program::source("Two", source)).agent(&agent, "").run();
-        let lines = output.assert_clean().stdout().lines();
-        let names: Vec<_> = lines.filter_map(|line| Some(line.split_once(" used ")?.0)).collect();
-        assert!(names.contains(&"worker") && names.contains(&"main"), "{names:?}");
-    }
 }
 
 #[test]
