@@ -1,8 +1,7 @@
 //! What is in the heap, where, and why?
 //!
 //! Each report walks the references from the GC roots, with tags of its own that are dropped when it
-//! is done. No garbage is collected unless `collect` asks for it, and between reports the agent
-//! costs nothing.
+//! is done. Between reports the agent costs nothing.
 
 #![forbid(unsafe_code)]
 

@@ -29,18 +29,14 @@ pub(crate) struct Outline<'b> {
 impl<'b> Outline<'b> {
     pub(crate) fn read(bytes: &'b [u8]) -> Option<Self> {
         let count = u16_at(bytes.strip_prefix(b"\xca\xfe\xba\xbe")?, 4)?;
-        let mut entries = bytes.get(10..)?;
-        let (pool, body) = Pool::take(entries, count.into());
+        let (pool, body) = Pool::take(bytes.get(10..)?, count.into());
         let class_at = |at| Some(pool.class(u16_at(body, at)?)?.into_owned());
         let interfaces = (0..usize::from(u16_at(body, 6)?)).map(|index| 8 + 2 * index);
         let supertypes = [4].into_iter().chain(interfaces).map(class_at).collect::<Option<_>>()?;
 
         let mut named = Vec::new();
-        while entries.len() > body.len() {
-            if entries[0] == 7 {
-                named.extend(element(&pool.text(u16_at(entries, 1)?)?).map(String::from));
-            }
-            entries = Pool::take(entries, 2).1;
+        for class in pool.entries().iter().filter(|entry| entry.first() == Some(&7)) {
+            named.extend(element(&pool.text(u16_at(class, 1)?)?).map(String::from));
         }
         let texts = || (0..count).filter_map(|index| pool.text(index));
         let is_annotated = texts().any(|text| text == "RuntimeVisibleAnnotations");

@@ -37,7 +37,6 @@ impl<'p> Pool<'p> {
         (Self(entries), bytes)
     }
 
-    #[cfg(feature = "probe")]
     pub(crate) fn entries(&self) -> &[&'p [u8]] {
         &self.0
     }

@@ -50,11 +50,12 @@ impl<F: OptionValue> Destination<F> {
     pub(super) fn new<A: Controlled<Format = F>>(env: &Env, course: &Course) -> Result<Self> {
         let (plan, now) = (&course.plan, Moment::now());
         let since = if A::RECORDS { course.since } else { now };
-        let command = env.property("sun.java.command").ok().flatten();
+        let property = |name| env.property(name).ok().flatten().unwrap_or_default();
+        let (command, class_path) = (property("sun.java.command"), property("java.class.path"));
         let coverage = Coverage {
             agent: env.runtime().name,
             pid: std::process::id(),
-            program: command.and_then(|it| it.split_whitespace().next().map(str::to_owned)),
+            program: program(&command, &class_path).map(str::to_owned),
             jdk: env.jdk_version(),
             from: since.time,
             to: course.ended.filter(|_| A::RECORDS).unwrap_or(now.time),
@@ -131,5 +132,28 @@ impl<F: fmt::Debug> fmt::Debug for Destination<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Destination");
         fields.field("file", &self.file).field("format", &self.format).finish_non_exhaustive()
+    }
+}
+
+/// The command without its arguments. Under `-jar` that is the class path, which may have spaces.
+fn program<'c>(command: &'c str, class_path: &'c str) -> Option<&'c str> {
+    match command.strip_prefix(class_path) {
+        Some(rest) if !class_path.is_empty() && (rest.is_empty() || rest.starts_with(' ')) => {
+            Some(class_path)
+        }
+        _ => command.split_whitespace().next(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::program;
+
+    #[test]
+    fn a_program_is_named_whole_and_without_its_arguments() {
+        assert_eq!(program("my dir/app.jar --key 1", "my dir/app.jar"), Some("my dir/app.jar"));
+        assert_eq!(program("my dir/app.jar", "my dir/app.jar"), Some("my dir/app.jar"));
+        assert_eq!(program("com.shop.Main --key 1", "com"), Some("com.shop.Main"));
+        assert_eq!(program("", ""), None);
     }
 }

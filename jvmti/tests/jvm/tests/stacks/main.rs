@@ -27,7 +27,7 @@ fn launch(jdk: &'static Jdk, program: &str, options: &str) -> Launch {
     launch.agent(build_example("stacks"), options)
 }
 
-/// `JVMTI_STACKS_SCALE=60` gives the long form of these two.
+/// `JVMTI_STACKS_SCALE=8` gives the long form of these two.
 fn scale() -> u64 {
     std::env::var("JVMTI_STACKS_SCALE").map_or(1, |text| text.parse().unwrap())
 }
