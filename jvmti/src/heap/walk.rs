@@ -114,6 +114,13 @@ impl<'a> Walk<'a> {
     /// a walk over [`references`](Self::references) instead.
     #[doc(alias = "IterateThroughHeap")]
     pub fn objects<F: FnMut(&HeapObject<'_>) -> Visit + Send>(self, visit: F) -> Result {
+        let vm = self.heap.env.need_live("walk the heap")?;
+        prepare_to_walk(vm);
+        vm.check_heap_for_walk()?;
+        self.iterate(visit)
+    }
+
+    pub(crate) fn iterate<F: FnMut(&HeapObject<'_>) -> Visit + Send>(self, visit: F) -> Result {
         let (Heap { env, jvmti }, (filter, class)) = (self.heap, self.filters(true)?);
         let old_filter = match self.tagged {
             Some(true) => sys::JVMTI_HEAP_OBJECT_TAGGED,
@@ -125,9 +132,6 @@ impl<'a> Walk<'a> {
             ..self.extras.table::<F>()
         };
         let meets_fillers = self.can_meet_fillers()?;
-        let vm = env.need_live("walk the heap")?;
-        prepare_to_walk(vm);
-        vm.check_heap_for_walk()?;
         // SAFETY: the callbacks match the visitor behind `data`, which outlives the call.
         Visitor::run(env, meets_fillers, visit, self.extras, |data| unsafe {
             let old = Some(legacy::object::<F> as _);
@@ -217,7 +221,6 @@ impl<'a> Walk<'a> {
 
     /// The filter bits, which name what is left out, and the class or null.
     fn filters(&self, over_objects: bool) -> Result<(i32, jni_sys::jobject)> {
-        self.heap.env.need_live("walk the heap")?;
         let is_filtered = self.class.is_some() || self.tagged.is_some();
         if self.legacy
             && (self.class_tagged.is_some()

@@ -10,11 +10,12 @@ use once_cell::race::OnceBox;
 
 use super::Quirk;
 use crate::error::fail;
+use crate::ffi::stops::Stop;
 use crate::heap::{Heap, HeapReference, ReferenceKind, TagSpace, Visit};
-use crate::java::{Class, Global, MethodId, Object};
+use crate::java::{Class, Global, MethodId};
 use crate::runtime::monitor::MonitorGuard;
 use crate::runtime::poll;
-use crate::thread::Suspension;
+use crate::thread::{Suspension, check_virtual_is_finished};
 use crate::{ErrorKind, Live, Result};
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -86,21 +87,18 @@ fn try_to_hold(
 fn reaches_unfinished(vm: &Live, heap: Heap<'_>, class: &Class<'_>) -> Result<bool> {
     const FOUND: i64 = 1;
     const UNFINISHED: i64 = 2;
-    heap.walk().of_class(class).objects(|thread| {
+    heap.walk().of_class(class).iterate(|thread| {
         thread.set_tag(FOUND);
         Visit::Continue
     })?;
-    let Some(last) = class.fields()?.into_iter().find(|it| it.name().is_ok_and(|it| it == "cont"))
-    else {
-        fail!(Refused, "this JDK can crash in a walk, and its virtual threads are of a new kind");
-    };
-    let (mut is_any, mut is_reached) = (false, false);
+    let (stop, mut is_any, mut is_reached) = (Stop::begin(), false, false);
     for (thread, _) in heap.tagged(vm, &[FOUND])? {
-        if last.get::<Option<Object<'_>>>(Some(&thread))?.is_none() {
+        if check_virtual_is_finished(&thread).is_err() {
             heap.set_tag(&thread, UNFINISHED)?;
             is_any = true;
         }
     }
+    drop(stop);
     if is_any {
         heap.walk().tagged(true).follow(None, |reference: &HeapReference<'_>| {
             is_reached = reference.target().tag() == UNFINISHED;

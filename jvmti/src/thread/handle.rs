@@ -32,13 +32,18 @@ handle! {
     /// ```
     Thread = "java.lang.Thread", |object| {
         static ANY: JdkClass = JdkClass::new("java.lang.Thread");
-        static VIRTUAL: JdkClass = JdkClass::new("java.lang.VirtualThread");
         let is_thread = ANY.has_instance(object)?;
         if is_thread && Thread(object.alias()).is_virtual() {
-            VIRTUAL.has_finished_instance(object, c"cont", c"Ljdk/internal/vm/Continuation;")?;
+            check_virtual_is_finished(object)?;
         }
         Ok(is_thread)
     }
+}
+
+/// Fails for a virtual thread whose constructor has yet to set its continuation.
+pub(crate) fn check_virtual_is_finished(thread: &Object<'_>) -> Result {
+    static VIRTUAL: JdkClass = JdkClass::new("java.lang.VirtualThread");
+    VIRTUAL.has_finished_instance(thread, c"cont", c"Ljdk/internal/vm/Continuation;").map(drop)
 }
 
 /// A thread's properties. See [`Thread::info`].

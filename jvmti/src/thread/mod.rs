@@ -20,6 +20,7 @@ mod suspension;
 
 pub use frame::Frame;
 pub use group::{ThreadGroup, ThreadGroupInfo};
+pub(crate) use handle::check_virtual_is_finished;
 pub use handle::{Thread, ThreadInfo};
 pub use stack::ThreadStack;
 pub use state::ThreadState;
