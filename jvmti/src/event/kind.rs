@@ -90,6 +90,8 @@ impl Live {
         if !matches!(event, Event::CompiledMethodLoad | Event::DynamicCodeGenerated) {
             fail!(InvalidInput, "the JVM replays only CompiledMethodLoad and DynamicCodeGenerated");
         }
+        // Some JDKs would unload a class while its method is lent to the handler.
+        let _kept = (event == Event::CompiledMethodLoad).then(|| self.classes()).transpose()?;
         // SAFETY: takes only a number.
         unsafe { jvmti!(self, GenerateEvents, event.row().raw) }
     }

@@ -183,6 +183,25 @@ pub(crate) fn compiled_code(load: &mut Load<'_>) -> Result<Hooks> {
     })
 }
 
+/// Each handler has garbage collected before it looks at its method.
+pub(crate) fn replaying(load: &mut Load<'_>) -> Result<Hooks> {
+    load.set_delivery(Event::CompiledMethodLoad, Delivery::Omitted);
+    Ok(Hooks {
+        compiled: Some(|env, method| {
+            if !method.is_native()? {
+                let handle = env.vm_handle();
+                std::thread::spawn(move || handle.attach(Live::collect_garbage)).join().unwrap()?;
+                println!("{}", method.class()?.name()?);
+            }
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, _| {
+            let _listening = vm.subscribe(Event::CompiledMethodLoad)?;
+            vm.replay(Event::CompiledMethodLoad)
+        })
+    })
+}
+
 /// The hook of one retransformation needs a lock whose holder asks for a second, of the same class.
 pub(crate) fn redefining_twice(load: &mut Load<'_>) -> Result<Hooks> {
     static LOCK: Mutex<()> = Mutex::new(());

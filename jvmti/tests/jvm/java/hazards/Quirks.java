@@ -135,6 +135,16 @@ class Quirks {
         }
     }
 
+    static void warm(java.lang.reflect.Method method) throws Exception {
+        for (int i = 0; i < 5000; i++) method.invoke(null);
+    }
+
+    /** Leaves compiled code of classes that the next collection can unload. */
+    static void compiledGarbage() throws Exception {
+        for (int i = 0; i < 3; i++) warm(Hazards.foreign().getClass().getMethod("answer"));
+        Hazards.once();
+    }
+
     static void load() throws Exception {
         Class.forName("java.util.zip.Adler32");
         Class.forName("Victim");

@@ -106,6 +106,17 @@ fn compiled_code_is_not_reported_on_updates_that_crash_on_it() {
 }
 
 #[test]
+fn replayed_code_keeps_its_class() {
+    let flags = ["-Xbatch", "-XX:TieredStopAtLevel=1", "-Xmn48m", "-XX:CompileCommand=quiet"];
+    for jdk in jdks().filter(|jdk| !matches!((jdk.version(), jdk.update()), (8, ..382) | (11, ..9)))
+    {
+        let java = launch(jdk, "replaying", "Quirks.compiledGarbage").jvm_args(flags);
+        let output = java.jvm_arg("-XX:CompileCommand=compileonly,Victim::answer").run();
+        assert_eq!(lines(&output), ["Victim", "Victim", "Victim", "done"]);
+    }
+}
+
+#[test]
 fn a_listed_fault_is_named_once_and_only_where_it_can_be_met() {
     for jdk in jdks() {
         let parallel = |scenario| launch(jdk, scenario, "once").jvm_arg("-XX:+UseParallelGC").run();
