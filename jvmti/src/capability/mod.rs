@@ -8,6 +8,7 @@ pub use flags::Capabilities;
 
 use crate::error::fail;
 use crate::ffi::call::{get, jdk, jvmti};
+use crate::heap::Visit;
 use crate::quirks::peers;
 use crate::runtime::ledger::Claim;
 use crate::{Env, Guard, Result};
@@ -33,7 +34,30 @@ impl Env {
     /// [`MissingCapability`](crate::ErrorKind::MissingCapability) if any cannot be had, and the
     /// message names each of those and says why.
     #[doc(alias = "AddCapabilities", alias = "RelinquishCapabilities")]
+    #[inline]
     pub fn add_capabilities(&self, wanted: Capabilities) -> Result<Guard> {
+        // Inlined, this is decided by the compiler, and an agent without tags links no heap walk.
+        if wanted.contains(Capabilities::TAG_OBJECTS) {
+            self.runtime().remove_tags.set(Self::remove_tags);
+        }
+        self.hold_capabilities(wanted)
+    }
+
+    /// Follows a failed load. The next reuses the environment, and would take these tags for its own.
+    pub(crate) fn remove_tags(&self) -> Result {
+        if !self.runtime().may_have_tags.load(Relaxed) {
+            return Ok(());
+        }
+        let _needed = self.hold_capabilities(Capabilities::TAG_OBJECTS)?;
+        self.runtime().may_have_tags.store(false, Relaxed);
+        self.heap().walk().tagged(true).objects(|object| {
+            object.set_tag(0);
+            Visit::Continue
+        })
+    }
+
+    /// For a caller that has seen to [`remove_tags`](Self::remove_tags) itself.
+    pub(crate) fn hold_capabilities(&self, wanted: Capabilities) -> Result<Guard> {
         let missing = wanted.difference(self.potential_capabilities()?);
         if !missing.is_empty() {
             let causes: Vec<String> = missing.iter().map(|one| self.why_missing(one)).collect();

@@ -76,13 +76,10 @@ impl<'a> Load<'a> {
         self.deliveries[event as usize] = delivery;
     }
 
-    /// Adds the capabilities of the handled events, and gives those that are to be enabled.
-    pub(crate) fn prepare_events(
-        &self,
-        handled: impl Iterator<Item = Event>,
-    ) -> Result<Vec<Event>> {
+    /// Adds the capabilities of the events of these handlers, and gives those that are to be enabled.
+    pub(crate) fn prepare_events(&self, handlers: &[&str]) -> Result<Vec<Event>> {
         let (mut wanted, mut failures) = (Vec::new(), Vec::new());
-        for event in handled {
+        for &event in Event::ALL.iter().filter(|event| event.is_handled_by(handlers)) {
             let delivery = self.deliveries[event as usize];
             if delivery == Delivery::Omitted {
                 continue;

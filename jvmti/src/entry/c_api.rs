@@ -6,7 +6,6 @@
 
 #![expect(unreachable_pub, reason = "cbindgen exports only what is `pub`")]
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString, c_char};
 use std::sync::Mutex;
 use std::time::{Duration, UNIX_EPOCH};
@@ -62,8 +61,9 @@ pub unsafe extern "C" fn safe_jvmti_load_error(
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
     let length = contain(|| {
         let failures = lock(&FAILURES);
-        let message = name.and_then(|name| failures.get(name.to_str().ok()?));
-        let message = message.map_or("", String::as_str);
+        let failure =
+            failures.iter().find(|(agent, _)| Some(agent.as_bytes()) == name.map(CStr::to_bytes));
+        let message = failure.map_or("", |(_, message)| message);
         let room = if buffer.is_null() { 0 } else { size.min(message.len() + 1) };
         if let Some(end) = (0..room).rfind(|&end| message.is_char_boundary(end)) {
             // SAFETY: `end` is less than `size`, and no more than the message's length.
@@ -125,17 +125,20 @@ impl LoadedAgent {
 
 /// A copy of `text` that is never freed. Asking again gives the same copy.
 fn permanent(text: &str) -> *const c_char {
-    static STRINGS: Mutex<BTreeSet<CString>> = Mutex::new(BTreeSet::new());
+    static STRINGS: Mutex<Vec<CString>> = Mutex::new(Vec::new());
 
     // Names are C symbols and options were C strings, so neither holds a NUL.
     let text = CString::new(text).unwrap_or_default();
     let mut strings = lock(&STRINGS);
-    strings.insert(text.clone());
-    strings.get(&text).map_or(c"".as_ptr(), |kept| kept.as_ptr())
+    let index = strings.iter().position(|kept| *kept == text).unwrap_or(strings.len());
+    if index == strings.len() {
+        strings.push(text);
+    }
+    strings[index].as_ptr()
 }
 
 /// For each agent whose latest load failed, the reason: never empty, and without a NUL.
-static FAILURES: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
+static FAILURES: Mutex<Vec<(&str, String)>> = Mutex::new(Vec::new());
 
 /// Keeps the outcome of a load for `safe_jvmti_load_error`.
 pub(crate) fn record_load(agent: &'static str, failure: Option<&Error>) {
@@ -143,10 +146,11 @@ pub(crate) fn record_load(agent: &'static str, failure: Option<&Error>) {
         message if message.is_empty() => "the agent gave no reason".to_owned(),
         message => message.replace('\0', "\\0"),
     });
-    match message {
-        Some(message) => lock(&FAILURES).insert(agent, message),
-        None => lock(&FAILURES).remove(agent),
-    };
+    let mut failures = lock(&FAILURES);
+    failures.retain(|(other, _)| *other != agent);
+    if let Some(message) = message {
+        failures.push((agent, message));
+    }
 }
 
 #[cfg(test)]

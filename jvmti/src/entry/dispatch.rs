@@ -11,6 +11,7 @@ use crate::event::held::Handler;
 use crate::event::table::with_event_table;
 use crate::java::Class;
 use crate::quirks::callbacks::Running;
+use crate::quirks::frees::Frees;
 use crate::runtime::Runtime;
 use crate::runtime::contain::{Culprit, contain};
 use crate::{Agent, Env, Event, Live, Pause, Result, sys};
@@ -33,11 +34,23 @@ macro_rules! define_callbacks {
 }
 with_event_table!(define_callbacks);
 
+const PAUSES: &[Event] =
+    &[Event::GarbageCollectionStart, Event::GarbageCollectionFinish, Event::ObjectFree];
+
 /// Installs the callbacks, unless an earlier load has: setting them again is like switching every
 /// event. Even if `new` fails, a thread that it started must learn when the JVM dies.
 pub(super) fn install<A: Agent>(env: &Env) -> Result {
     if const { crate::event::kind::is_written(A::HANDLERS, "extension_event") } {
         env.runtime().extensions.install(extension::callbacks::<A>());
+    }
+    if const { Event::is_any_handled_by(PAUSES, A::HANDLERS) } {
+        env.runtime().pauses.expect.set(Runtime::expect_pauses);
+    }
+    if const { Event::ObjectFree.is_handled_by(A::HANDLERS) } {
+        env.runtime().remove_tags.set(Env::remove_tags);
+        env.runtime()
+            .frees
+            .set(Frees { prepare: Live::prepare_to_end_frees, end: Live::end_frees });
     }
     let events = [sys::JVMTI_EVENT_VM_INIT, sys::JVMTI_EVENT_VM_DEATH];
     let install = || {

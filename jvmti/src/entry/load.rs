@@ -15,16 +15,13 @@ use crate::error::fail;
 use crate::ffi::call::Jvmti;
 use crate::ffi::library::Library;
 use crate::ffi::os_text;
-use crate::heap::Visit;
 use crate::java::Global;
 use crate::output::voice::Loading;
 use crate::quirks::{self, Quirk, attaching};
 use crate::runtime::contain::contain;
 use crate::runtime::worker::Role;
 use crate::runtime::{Connection, Runtime, Slot, Stage, lock};
-use crate::{
-    Agent, AgentInfo, Capabilities, Env, ErrorKind, Event, Live, Load, Result, output, sys,
-};
+use crate::{Agent, AgentInfo, Env, ErrorKind, Event, Live, Load, Result, output, sys};
 
 /// Every agent in this library that has connected to the JVM.
 static AGENTS: Mutex<Vec<&'static Runtime>> = Mutex::new(Vec::new());
@@ -208,12 +205,17 @@ fn load_with<A: Agent>(
 fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
     dispatch::install::<A>(load)?;
     let agent = A::new(load)?;
-    let handled = Event::ALL.iter().copied().filter(|&event| A::slot().runtime.handles(event));
+    let has_events = const { Event::is_any_handled_by(Event::ALL, A::HANDLERS) };
     // Whatever can fail does so before the agent is published, while it can still be dropped.
-    let wanted = load.prepare_events(handled)?;
+    let wanted = if has_events { Some(load.prepare_events(A::HANDLERS)?) } else { None };
     let agent = &*Box::leak(Box::new(agent));
     A::slot().publish(Some(agent));
-    load.enable_events(wanted)?;
+    if let Some(wanted) = wanted {
+        load.enable_events(wanted)?;
+    }
+    if !const { Event::DataDumpRequest.is_handled_by(A::HANDLERS) } {
+        load.runtime().hooks().map_or(Ok(()), |hooks| (hooks.hear_dumps)(load))?;
+    }
     load.live().map_or(Ok(()), |vm| start(agent, vm))
 }
 
@@ -255,7 +257,7 @@ fn prepare(vm: &Live) -> Result {
         vm.runtime().screen_events();
         vm.runtime().ends.environment(vm)?;
     }
-    vm.prepare_to_end_frees()
+    vm.runtime().frees.get().map_or(Ok(()), |frees| (frees.prepare)(vm))
 }
 
 fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {
@@ -270,21 +272,11 @@ fn abandon<A: Agent>(slot: &'static Slot<A>, env: &Env) {
     slot.publish(None);
     let hooks = lock(&slot.runtime.hooks).take();
     hooks.inspect(|hooks| (hooks.forget)(env));
-    crate::thread::suspended::resume_everything(env);
-    if has_run && slot.runtime.may_have_tags.load(Relaxed) {
+    slot.runtime.suspended.resume_everything(env);
+    if let (true, Some(remove_tags)) = (has_run, slot.runtime.remove_tags.get()) {
         // It fails only if the JVM is dying.
         let _ = remove_tags(env);
     }
     slot.runtime.ledger.clear(env);
     *lock(&slot.runtime.info) = None;
-}
-
-/// The next load reuses the environment, and would take these tags for its own.
-fn remove_tags(env: &Env) -> Result {
-    let _needed = env.add_capabilities(Capabilities::TAG_OBJECTS)?;
-    env.runtime().may_have_tags.store(false, Relaxed);
-    env.heap().walk().tagged(true).objects(|object| {
-        object.set_tag(0);
-        Visit::Continue
-    })
 }

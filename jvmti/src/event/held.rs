@@ -5,7 +5,6 @@
 //! wait until the callback that made the call returns. Where none of the author's locks is known to
 //! be free by then, as on an agent thread, a worker delivers them.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -25,9 +24,9 @@ const MOST_NESTED: u8 = 16;
 pub(crate) type Handler = fn(&Env, Event, &Class<'_>) -> Result;
 
 pub(crate) struct HeldEvents {
-    /// By the thread that will deliver them.
-    waiting: Mutex<BTreeMap<usize, VecDeque<Held>>>,
-    /// The length of that map.
+    /// Each with the thread that will deliver them.
+    waiting: Mutex<Vec<(usize, Vec<Held>)>>,
+    /// The length of that list.
     threads: AtomicUsize,
     /// Set once the agent's callbacks are installed.
     pub(crate) handler: OnceCell<Handler>,
@@ -43,14 +42,14 @@ struct Held {
 impl HeldEvents {
     pub(crate) const fn new() -> Self {
         Self {
-            waiting: Mutex::new(BTreeMap::new()),
+            waiting: Mutex::new(Vec::new()),
             threads: AtomicUsize::new(0),
             handler: OnceCell::new(),
             has_said_endless: AtomicBool::new(false),
         }
     }
 
-    fn edit<T>(&self, change: impl FnOnce(&mut BTreeMap<usize, VecDeque<Held>>) -> T) -> T {
+    fn edit<T>(&self, change: impl FnOnce(&mut Vec<(usize, Vec<Held>)>) -> T) -> T {
         let waiting = &mut *lock(&self.waiting);
         let result = change(waiting);
         self.threads.store(waiting.len(), Relaxed);
@@ -80,7 +79,10 @@ impl Env {
             held.send_to_worker(self.runtime());
         } else {
             let key = state::thread_key();
-            self.runtime().held.edit(|waiting| waiting.entry(key).or_default().push_back(held));
+            self.runtime().held.edit(|waiting| match waiting.iter_mut().find(|it| it.0 == key) {
+                Some((_, events)) => events.push(held),
+                None => waiting.push((key, vec![held])),
+            });
         }
         Ok(())
     }
@@ -115,7 +117,11 @@ impl Env {
         else {
             return;
         };
-        while let Some(events) = runtime.held.edit(|waiting| waiting.remove(&key)) {
+        let take = |waiting: &mut Vec<(usize, _)>| {
+            let index = waiting.iter().position(|it| it.0 == key)?;
+            Some(waiting.swap_remove(index).1)
+        };
+        while let Some(events) = runtime.held.edit(take) {
             for held in events {
                 match state::has(Marks::UNWINDING | Marks::NO_BYTECODE | Marks::NO_JVM) {
                     true => held.send_to_worker(runtime),
@@ -130,7 +136,9 @@ impl Runtime {
     /// Gives the events that are still waiting a moment to arrive before the final report.
     pub(crate) fn flush_held_events(&'static self) {
         let waiting = self.held.edit(std::mem::take);
-        waiting.into_values().flatten().for_each(|held| held.send_to_worker(self));
+        for (_, events) in waiting {
+            events.into_iter().for_each(|held| held.send_to_worker(self));
+        }
         self.worker(Role::Handlers).finish();
     }
 }

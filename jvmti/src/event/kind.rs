@@ -63,6 +63,15 @@ impl Event {
         is_written(methods, self.handler())
     }
 
+    pub(crate) const fn is_any_handled_by(events: &[Self], methods: &[&str]) -> bool {
+        match events {
+            [] => false,
+            [first, rest @ ..] => {
+                first.is_handled_by(methods) || Self::is_any_handled_by(rest, methods)
+            }
+        }
+    }
+
     /// Whether this JDK has the event.
     pub(crate) fn exists(self) -> bool {
         jdk() >= self.since()

@@ -12,9 +12,9 @@ use once_cell::sync::OnceCell;
 
 use crate::context::{Caller, state};
 use crate::ffi::call::{Jvmti, get};
-use crate::runtime::Runtime;
 use crate::runtime::contain::Culprit;
 use crate::runtime::watchdog::Watched;
+use crate::runtime::{Late, Runtime, spawn};
 use crate::{Pause, Result, sys};
 
 /// How long anyone waits for one handler. It may need a lock that the waiter holds.
@@ -47,27 +47,38 @@ impl Clocks {
 
 pub(crate) struct Pauses {
     queue: OnceCell<Sender<Box<dyn FnOnce() + Send>>>,
+    /// [`Runtime::expect_pauses`], if the agent has a handler for one of these events.
+    pub(crate) expect: Late<fn(&'static Runtime) -> Result>,
+    catch_up: Late<fn(&Runtime, Duration) -> bool>,
     queued: AtomicU64,
     handled: AtomicU64,
 }
 
 impl Pauses {
     pub(crate) const fn new() -> Self {
-        Self { queue: OnceCell::new(), queued: AtomicU64::new(0), handled: AtomicU64::new(0) }
+        Self {
+            queue: OnceCell::new(),
+            expect: Late::new(),
+            catch_up: Late::new(),
+            queued: AtomicU64::new(0),
+            handled: AtomicU64::new(0),
+        }
     }
 }
 
 impl Runtime {
     /// Starts the thread. Call it before any such event is switched on.
     pub(crate) fn expect_pauses(&'static self) -> Result {
+        self.pauses.catch_up.set(Self::catch_up_within);
         let start = || {
             let (queue, jobs) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-            std::thread::Builder::new().name(format!("{} pauses", self.name)).spawn(move || {
+            let work = move || {
                 for job in jobs {
                     job();
                     self.pauses.handled.fetch_add(1, Relaxed);
                 }
-            })?;
+            };
+            spawn(format!("{} pauses", self.name), Box::new(work))?;
             Ok(queue)
         };
         self.pauses.queue.get_or_try_init(start).map(drop)
@@ -99,7 +110,7 @@ impl Runtime {
 
     /// Waits for the handlers of the pauses so far. Gives `false` if one of them is stuck.
     pub(crate) fn catch_up_with_pauses(&self) -> bool {
-        self.catch_up_within(PATIENCE)
+        self.pauses.catch_up.get().is_none_or(|catch_up| catch_up(self, PATIENCE))
     }
 
     fn catch_up_within(&self, patience: Duration) -> bool {

@@ -90,11 +90,14 @@ impl Env {
                 "{handler}: this update of the JDK can crash on the event; use a newer one"
             );
         }
-        let guard = self.add_capabilities(row.needs).map_err(|error| error.context(handler))?;
+        let guard = self.hold_capabilities(row.needs).map_err(|error| error.context(handler))?;
         match event {
-            GarbageCollectionStart | GarbageCollectionFinish | ObjectFree => {
-                self.runtime().expect_pauses()?
-            }
+            GarbageCollectionStart | GarbageCollectionFinish | ObjectFree => self
+                .runtime()
+                .pauses
+                .expect
+                .get()
+                .map_or(Ok(()), |expect| expect(self.runtime()))?,
             FieldAccess | FieldModification => Quirk::WatchedFieldInNative.mention(self),
             VmDeath | ThreadEnd => Quirk::MarkingStopsEarly.mention(self),
             VmObjectAlloc => attaching::HEARS_JVMS_ALLOCATIONS.store(true, SeqCst),
@@ -131,7 +134,9 @@ impl Env {
             move |env, thread| switch(env, thread, false),
         )?;
         match (event, self.live()) {
-            (Event::ObjectFree, Some(vm)) => vm.prepare_to_end_frees()?,
+            (Event::ObjectFree, Some(vm)) => {
+                vm.runtime().frees.get().map_or(Ok(()), |frees| (frees.prepare)(vm))?
+            }
             (Event::SampledObjectAlloc, Some(_)) => attaching::prepare_to_pause_sampling(),
             _ => {}
         }

@@ -38,9 +38,9 @@ impl Env {
         // SAFETY: both references are live, and the second was thrown, so it is a Throwable.
         unsafe { jvmti!(self, StopThread, thread.as_raw(), exception.as_raw()) }?;
         // Older JDKs only queue the request, and it would end the handler's next call instead.
-        // Taking a stack waits behind it.
+        // A later pause waits behind it.
         if let (true, Some(vm)) = (Quirk::QueuedStops.applies(), self.live()) {
-            vm.stacks_of(&[thread], 0)?;
+            vm.await_pause()?;
         }
         fail!(WrongPhase, "cannot run Java: this thread is being stopped with an exception")
     }

@@ -17,7 +17,7 @@ use super::apart::{Apart, Turn};
 use crate::context::state::{self, Marks};
 use crate::error::fail;
 use crate::runtime::monitor::MonitorGuard;
-use crate::runtime::worker::Role;
+use crate::runtime::worker::{Role, Worker};
 use crate::runtime::{Runtime, Stage, lock};
 use crate::{Capabilities, Env, Error, ErrorKind, Event, Live, Result};
 
@@ -38,7 +38,21 @@ pub(crate) static HEARS_JVMS_ALLOCATIONS: AtomicBool = AtomicBool::new(false);
 /// Whether HotSpot may have a record of a thread that is gone.
 static HAS_STALE_RECORD: AtomicBool = AtomicBool::new(false);
 /// The agent that samples allocations, and how many attaching threads need it to pause.
-static SAMPLING: Mutex<(Option<&'static Runtime>, usize)> = Mutex::new((None, 0));
+static SAMPLING: Mutex<(Option<Sampler>, usize)> = Mutex::new((None, 0));
+
+/// It brings the jobs of its proxy, so that an agent without events does not link them.
+#[derive(Clone, Copy)]
+struct Sampler {
+    runtime: &'static Runtime,
+    is_heap_full: fn(Worker) -> Result<bool>,
+    settle: fn(&Live) -> Result,
+}
+
+impl Sampler {
+    fn proxy(self) -> Worker {
+        self.runtime.worker(Role::Proxy)
+    }
+}
 
 /// # Safety
 /// `vm` is the process's JVM, which is loading an agent, and the library is pinned.
@@ -116,17 +130,14 @@ pub(crate) struct Paused;
 
 /// Pauses it if it could spoil the current thread's attach.
 pub(crate) fn pause_sampling() -> Option<Paused> {
-    let began = Instant::now();
-    let go_on = || if began.elapsed() < PATIENCE { Ok(()) } else { Err(Error::other("too slow")) };
-    let is_full = || sampler()?.worker(Role::Proxy).ask(|vm| Ok(vm.is_heap_full()), go_on).ok();
+    let is_full = || sampler().and_then(|it| (it.is_heap_full)(it.proxy()).ok());
     // A worker never detaches, so a second record of it does harm only in a redefinition.
     if state::has(Marks::WORKER) || !(Quirk::SampledAttach.applies() || is_full()?) {
         return None;
     }
     lock(&SAMPLING).1 += 1;
     // Whatever holds the proxy up, such as a heap walk, would hold up the attach too.
-    let paused =
-        sampler().map(|runtime| runtime.worker(Role::Proxy).ask(settle_sampling, || Ok(())));
+    let paused = sampler().map(|it| it.proxy().ask(it.settle, || Ok(())));
     HAS_STALE_RECORD.fetch_or(matches!(paused, Some(Err(_))), SeqCst);
     Some(Paused)
 }
@@ -134,14 +145,20 @@ pub(crate) fn pause_sampling() -> Option<Paused> {
 impl Drop for Paused {
     fn drop(&mut self) {
         lock(&SAMPLING).1 -= 1;
-        if let Some(runtime) = sampler() {
-            runtime.worker(Role::Proxy).submit(Box::new(|vm| drop(settle_sampling(vm))));
+        if let Some(sampler) = sampler() {
+            sampler.proxy().submit(Box::new(move |vm| drop((sampler.settle)(vm))));
         }
     }
 }
 
-fn sampler() -> Option<&'static Runtime> {
-    lock(&SAMPLING).0.filter(|runtime| runtime.stage() == Stage::Live)
+fn sampler() -> Option<Sampler> {
+    lock(&SAMPLING).0.filter(|it| it.runtime.stage() == Stage::Live)
+}
+
+fn is_heap_full(proxy: Worker) -> Result<bool> {
+    let began = Instant::now();
+    let go_on = || if began.elapsed() < PATIENCE { Ok(()) } else { Err(Error::other("too slow")) };
+    proxy.ask(|vm| Ok(vm.is_heap_full()), go_on)
 }
 
 fn settle_sampling(vm: &Live) -> Result {
@@ -161,17 +178,18 @@ fn settle_sampling(vm: &Live) -> Result {
 /// Switches SampledObjectAlloc, but leaves it off while a thread attaches. Call it under the ledger's
 /// monitor.
 pub(crate) fn set_sampling(env: &Env, is_wanted: bool) -> Result {
+    let own = Sampler { runtime: env.runtime(), is_heap_full, settle: settle_sampling };
     let mut sampling = lock(&SAMPLING);
-    let (before, is_on) = (sampling.0.replace(env.runtime()), is_wanted && sampling.1 == 0);
+    let (before, is_on) = (sampling.0.replace(own), is_wanted && sampling.1 == 0);
     drop(sampling);
     let set = env.set_pooled(Event::SampledObjectAlloc, is_on);
-    lock(&SAMPLING).0 = if set.is_ok() { is_wanted.then_some(env.runtime()) } else { before };
+    lock(&SAMPLING).0 = if set.is_ok() { is_wanted.then_some(own) } else { before };
     set
 }
 
 /// Starts the thread that pauses sampling, while the heap has room for it.
 pub(crate) fn prepare_to_pause_sampling() {
-    sampler().inspect(|runtime| runtime.worker(Role::Proxy).submit(Box::new(|_| ())));
+    sampler().inspect(|it| it.proxy().submit(Box::new(|_| ())));
 }
 
 impl Env {

@@ -60,6 +60,7 @@ impl<'a> Pinned<'a> {
     #[cold]
     #[inline(never)]
     pub(crate) fn begin(vm: &'a Live) -> Self {
+        vm.runtime().watchdog.also.set(look);
         vm.runtime().start_watchdog();
         let call = (Instant::now(), vm.culprit.get().expose_provenance());
         calls(vm.runtime()).running.insert(std::ptr::from_ref(vm).addr(), call);
@@ -87,7 +88,7 @@ fn tell<'a>(vm: &'a Live, loan: Option<&Value<'_>>) -> Option<Value<'a>> {
 }
 
 /// The watchdog calls this each second.
-pub(crate) fn look(runtime: &'static Runtime) {
+fn look(runtime: &'static Runtime) {
     let mut calls = calls(runtime);
     let late = calls.running.values().find(|(since, _)| since.elapsed() > PATIENCE);
     let name = late.map(|&(_, culprit)| {

@@ -1,9 +1,11 @@
 //! How much can be allocated once the collector has stopped, as some do before the JVM's last events.
 
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 use super::Quirk;
 use crate::error::fail;
+use crate::ffi::call::jni;
 use crate::java::{Global, Object};
 use crate::system::exit::Progress;
 use crate::{Live, Result};
@@ -17,15 +19,39 @@ pub(crate) struct Room {
     most_free: AtomicI64,
 }
 
+/// Asks the `Runtime` for a size. Every agent links this file, so it does without the checked calls.
+fn bytes_of(runtime: &Object<'_>, name: &CStr) -> Result<i64> {
+    let class = runtime.class()?;
+    // SAFETY: the references are live, and the method is the object's and takes nothing.
+    runtime.env().java(|jni| unsafe {
+        let method = jni!(jni, GetMethodID, class.as_raw(), name.as_ptr(), c"()J".as_ptr());
+        if method.is_null() {
+            0
+        } else {
+            jni!(jni, CallLongMethodA, runtime.as_raw(), method, [].as_ptr())
+        }
+    })
+}
+
 impl Live {
     /// Looks up early what allocates. Without it, nothing is allocated once the collector has stopped.
     pub(crate) fn note_collector(&self) -> Result {
         if !Quirk::CollectorStopsEarly.applies() {
             return Ok(());
         }
-        let class = self.find_class("java.lang.Runtime")?;
-        let runtime: Object<'_> = class.call_static("getRuntime", "()Ljava/lang/Runtime;", &[])?;
-        let max: i64 = runtime.call("maxMemory", "()J", &[])?;
+        let class = self.resolve(None, "Ljava/lang/Runtime;", true)?;
+        let (class, name, takes) = (class.as_raw(), c"getRuntime", c"()Ljava/lang/Runtime;");
+        // SAFETY: the class is live, the method takes nothing, and its result is a new reference.
+        let runtime: Object<'_> = unsafe {
+            self.own(self.java(|jni| {
+                let method = jni!(jni, GetStaticMethodID, class, name.as_ptr(), takes.as_ptr());
+                if method.is_null() {
+                    return std::ptr::null_mut();
+                }
+                jni!(jni, CallStaticObjectMethodA, class, method, [].as_ptr())
+            })?)
+        }?;
+        let max = bytes_of(&runtime, c"maxMemory")?;
         // Shenandoah keeps a twentieth of the heap.
         let reserve = (4 << 20)
             + match (Quirk::ReservedPages.applies(), Quirk::PagedHeap.applies()) {
@@ -65,8 +91,8 @@ impl Live {
             fail!(WrongPhase, "the JVM is exiting, and its collector has stopped");
         };
         let runtime = room.runtime.get(self)?;
-        let ask = |name| runtime.call::<i64>(name, "()J", &[]);
-        let free = ask("maxMemory")? - ask("totalMemory")? + ask("freeMemory")?;
+        let ask = |name| bytes_of(&runtime, name);
+        let free = ask(c"maxMemory")? - ask(c"totalMemory")? + ask(c"freeMemory")?;
         let spent = room.most_free.fetch_max(free, SeqCst).max(free) - free;
         // Shenandoah counts the gaps between objects as free, and each may be as large as its object.
         let gaps = if Quirk::PagedHeap.applies() {

@@ -26,6 +26,13 @@ use crate::{Capabilities, Event, Live, Result, sys};
 /// The service thread may have a queue of other events to send first.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// The two steps of this guard, which only an agent with `object_free` links.
+#[derive(Clone, Copy)]
+pub(crate) struct Frees {
+    pub(crate) prepare: fn(&Live) -> Result,
+    pub(crate) end: fn(&Live) -> Result,
+}
+
 /// A class to link if the heap has no room for a new one at the exit.
 #[derive(Default)]
 struct Spare(OnceBox<Global<Class<'static>>>);

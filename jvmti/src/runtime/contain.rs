@@ -7,7 +7,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Runtime;
+use super::{Runtime, spawn};
 use crate::context::state::{self, Marks};
 use crate::output::warn;
 use crate::{Error, ErrorKind, Event, Result};
@@ -52,8 +52,8 @@ fn write_backtrace() {
     }
     let trace = Backtrace::force_capture();
     // Looking up the names can take more stack than a Java thread has left.
-    let writer = std::thread::Builder::new()
-        .spawn(move || warn(format_args!("stack backtrace:\n{}", trace.to_string().trim_end())));
+    let write = move || warn(format_args!("stack backtrace:\n{}", trace.to_string().trim_end()));
+    let writer = spawn("jvmti-backtrace".to_owned(), Box::new(write));
     drop(writer.map(std::thread::JoinHandle::join));
 }
 

@@ -202,12 +202,24 @@ impl Guard {
 
     /// Adds a claim about `subject`, a thread or class. `switch_on` runs for every holder.
     pub(crate) fn claim(
-        mut self,
+        self,
         env: &Env,
         claim: Claim,
         subject: Option<&Object<'_>>,
         switch_on: impl FnOnce() -> Result,
         undo: impl Fn(&Env, jobject) -> Result + Send + 'static,
+    ) -> Result<Self> {
+        self.claim_boxed(env, claim, subject, Box::new(switch_on), Box::new(undo))
+    }
+
+    /// One copy serves every kind of claim.
+    fn claim_boxed(
+        mut self,
+        env: &Env,
+        claim: Claim,
+        subject: Option<&Object<'_>>,
+        switch_on: Box<dyn FnOnce() -> Result + '_>,
+        undo: Undo,
     ) -> Result<Self> {
         let ledger = &self.runtime.ledger;
         let _exclusive = ledger.exclusive(env)?;
@@ -218,7 +230,7 @@ impl Guard {
         let (entries, serial) = &mut *lock(&ledger.entries);
         *serial += 1;
         let key = key.unwrap_or((claim, hash, *serial));
-        let new = || Entry { holders: 0, subject: global.clone(), undo: Box::new(undo) };
+        let new = || Entry { holders: 0, subject: global.clone(), undo };
         entries.entry(key).or_insert_with(new).holders += 1;
         self.keys.push(key);
         Ok(self)

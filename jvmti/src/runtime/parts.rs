@@ -50,6 +50,25 @@ impl Values {
     }
 }
 
+/// A function that code in every agent calls, on behalf of something that few agents have. That thing
+/// sets it, so the other agents do not link it.
+pub(crate) struct Late<F>(OnceBox<F>);
+
+impl<F: Copy> Late<F> {
+    pub(crate) const fn new() -> Self {
+        Self(OnceBox::new())
+    }
+
+    /// The first one stays.
+    pub(crate) fn set(&self, function: F) {
+        self.0.get_or_init(|| Box::new(function));
+    }
+
+    pub(crate) fn get(&self) -> Option<F> {
+        self.0.get().copied()
+    }
+}
+
 /// What stands between the entry points and an agent whose runs the library steers.
 #[derive(Clone, Copy)]
 pub(crate) struct Hooks {
@@ -57,6 +76,8 @@ pub(crate) struct Hooks {
     pub(crate) start: fn(&Live) -> Result,
     /// Takes over the subscription of a handler's event.
     pub(crate) hold_event: fn(&Env, Event, Guard),
+    /// Enables DataDumpRequest for an agent that has no handler for it.
+    pub(crate) hear_dumps: fn(&Load<'_>) -> Result,
     pub(crate) load_again: fn(&Load<'_>) -> Result,
     pub(crate) dump: fn(&Live) -> Result,
     /// Whether `exit` has work to do.

@@ -14,8 +14,7 @@ use super::parts::{Hooks, Values};
 use super::turns::Turns;
 use super::watchdog::Watchdog;
 use super::worker::{Queue, Role};
-use super::{lock, poll};
-use crate::AgentInfo;
+use super::{Late, lock, poll};
 use crate::context::state::{self, Restore};
 use crate::event::held::HeldEvents;
 use crate::event::pauses::Pauses;
@@ -23,11 +22,13 @@ use crate::event::switches::Switches;
 use crate::ffi::call::Jvmti;
 use crate::java::{ClassLoader, Global, Weak};
 use crate::output::voice::Voice;
+use crate::quirks::frees::Frees;
 use crate::sys;
 use crate::system::exit::Exit;
 use crate::system::extension::Extensions;
 use crate::thread::ThreadGroup;
 use crate::thread::{ends::Ends, suspended::Suspended};
+use crate::{AgentInfo, Env, Result};
 
 const CALL: u64 = 1 << 32;
 /// Counting the threads that are in Java spares each event a look at a thread-local, but costs each
@@ -103,6 +104,8 @@ pub(crate) struct Runtime {
     unfinished: AtomicUsize,
     /// Whether the agent has held the capability to tag.
     pub(crate) may_have_tags: AtomicBool,
+    /// Takes those tags away after a failed load.
+    pub(crate) remove_tags: Late<fn(&Env) -> Result>,
     /// Whether it has held one to watch fields, which it can get only at launch.
     pub(crate) may_watch_fields: AtomicBool,
     pub(crate) exit: Exit,
@@ -113,13 +116,14 @@ pub(crate) struct Runtime {
     pub(crate) info: Mutex<Option<AgentInfo>>,
     pub(crate) ledger: Ledger,
     pub(super) workers: [Queue; Role::ALL.len()],
-    pub(super) watchdog: Watchdog,
+    pub(crate) watchdog: Watchdog,
     pub(crate) held: HeldEvents,
     pub(crate) failures: Failures,
     pub(crate) suspended: Suspended,
     pub(crate) ends: Ends,
     pub(crate) switches: Switches,
     pub(crate) pauses: Pauses,
+    pub(crate) frees: Late<Frees>,
     /// What agent threads wait on outside the JVM, whose exit would wait for them.
     pub(crate) waits: Mutex<Vec<std::sync::Weak<Condvar>>>,
     pub(crate) extensions: Extensions,
@@ -144,6 +148,7 @@ impl Runtime {
             java_callers: AtomicU64::new(0),
             unfinished: AtomicUsize::new(0),
             may_have_tags: AtomicBool::new(false),
+            remove_tags: Late::new(),
             may_watch_fields: AtomicBool::new(false),
             exit: Exit::new(),
             system_group: OnceCell::new(),
@@ -158,6 +163,7 @@ impl Runtime {
             ends: Ends::new(),
             switches: Switches::new(),
             pauses: Pauses::new(),
+            frees: Late::new(),
             waits: Mutex::new(Vec::new()),
             extensions: Extensions::new(),
         }

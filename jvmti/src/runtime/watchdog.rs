@@ -4,8 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
-use super::Runtime;
-use crate::quirks::carriers;
+use super::{Late, Runtime, spawn};
 
 /// After this many seconds, code counts as stuck.
 const PATIENCE: u32 = 5;
@@ -57,12 +56,14 @@ const INSIDE: u32 = 256;
 pub(crate) struct Watchdog {
     states: [AtomicU32; DESCRIPTIONS.len()],
     has_thread: AtomicBool,
+    /// Another look that the thread takes each second.
+    pub(crate) also: Late<fn(&'static Runtime)>,
 }
 
 impl Watchdog {
     pub(super) const fn new() -> Self {
         let states = [const { AtomicU32::new(0) }; DESCRIPTIONS.len()];
-        Self { states, has_thread: AtomicBool::new(false) }
+        Self { states, has_thread: AtomicBool::new(false), also: Late::new() }
     }
 }
 
@@ -108,20 +109,20 @@ impl Runtime {
             return;
         }
         let older = |state| (state >= INSIDE && state % INSIDE <= PATIENCE).then_some(state + 1);
-        let _ =
-            std::thread::Builder::new().name(format!("{} watchdog", self.name)).spawn(move || {
-                loop {
-                    std::thread::sleep(Duration::from_secs(1));
-                    carriers::look(self);
-                    for (state, (what, advice)) in self.watchdog.states.iter().zip(DESCRIPTIONS) {
-                        let before = state.fetch_update(Relaxed, Relaxed, older);
-                        if before.is_ok_and(|state| state % INSIDE == PATIENCE) {
-                            self.say(format!(
-                                "{what} has not returned after {PATIENCE} s: {advice}"
-                            ));
-                        }
+        let look = move || {
+            loop {
+                std::thread::sleep(Duration::from_secs(1));
+                if let Some(look) = self.watchdog.also.get() {
+                    look(self);
+                }
+                for (state, (what, advice)) in self.watchdog.states.iter().zip(DESCRIPTIONS) {
+                    let before = state.fetch_update(Relaxed, Relaxed, older);
+                    if before.is_ok_and(|state| state % INSIDE == PATIENCE) {
+                        self.say(format!("{what} has not returned after {PATIENCE} s: {advice}"));
                     }
                 }
-            });
+            }
+        };
+        let _ = spawn(format!("{} watchdog", self.name), Box::new(look));
     }
 }

@@ -4,18 +4,17 @@
 //! The agent neither hears of them nor finds them in a list of threads, and cannot suspend them.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use once_cell::race::OnceBox;
 
-use super::{Runtime, Stage, lock};
+use super::{Runtime, Stage, lock, spawn};
 use crate::context::state::{self, Marks};
 use crate::error::{Tolerate, fail};
 use crate::java::Global;
 use crate::quirks::attaching;
-use crate::thread::{Thread, suspended};
+use crate::thread::Thread;
 use crate::{Live, Result, sys};
 
 pub(crate) type Job = Box<dyn FnOnce(&Live) + Send>;
@@ -146,20 +145,26 @@ impl Worker {
         job: impl FnOnce(&Live) -> Result<T> + Send + 'static,
         go_on: impl Fn() -> Result,
     ) -> Result<T> {
-        let (done, outcome) = mpsc::channel();
-        self.submit(Box::new(move |vm| drop(done.send(job(vm)))));
+        // A channel would cost 15 KiB of code for each type of answer.
+        let outcome = Arc::new(Mutex::new(None));
+        let answer = Arc::clone(&outcome);
+        self.submit(Box::new(move |vm| {
+            let result = job(vm);
+            *lock(&answer) = Some(result);
+        }));
+        let has_job = || Arc::strong_count(&outcome) > 1;
         loop {
-            match outcome.recv_timeout(POLL) {
-                Ok(outcome) => return outcome,
-                Err(_) if self.runtime.stage() != Stage::Live => {
+            let state = self.wait_while(self.state(), POLL, |_| has_job());
+            let may_come = has_job() && !matches!(state.thread, Presence::Absent);
+            drop(state);
+            let result = lock(&outcome).take();
+            match result {
+                Some(result) => return result,
+                None if self.runtime.stage() != Stage::Live => {
                     fail!(WrongPhase, "the JVM has shut down")
                 }
-                Err(RecvTimeoutError::Timeout)
-                    if !matches!(self.state().thread, Presence::Absent) =>
-                {
-                    go_on()?
-                }
-                Err(_) => fail!(Refused, "this takes a second thread, and none could attach"),
+                None if may_come => go_on()?,
+                None => fail!(Refused, "this takes a second thread, and none could attach"),
             }
         }
     }
@@ -210,7 +215,7 @@ impl Worker {
             return;
         }
         let name = format!("{} {}", self.runtime.name, self.role.name());
-        let spawned = std::thread::Builder::new().name(name).spawn(move || {
+        let work = move || {
             // Only this one redefines classes.
             let paused = (self.role == Role::Handlers).then(attaching::pause_sampling);
             state::set(Marks::WORKER, true);
@@ -220,8 +225,8 @@ impl Worker {
             });
             self.state().thread = Presence::Absent;
             self.queue().changed.notify_all();
-        });
-        if spawned.is_ok() {
+        };
+        if spawn(name, Box::new(work)).is_ok() {
             state.thread = Presence::AttachingSince(Instant::now());
         }
     }
@@ -255,7 +260,7 @@ impl Worker {
             drop(state);
             job.into_iter().for_each(|job| job(vm));
             if ticks && last_tick.elapsed() >= TICK {
-                suspended::supervise(vm);
+                self.runtime.suspended.supervise(vm);
                 self.runtime.ledger.retry(vm);
                 last_tick = Instant::now();
             }

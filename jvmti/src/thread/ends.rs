@@ -55,7 +55,7 @@ impl Ends {
                 })
             }?;
             // After this pause, a thread that was too far on to send the event is in no list.
-            vm.all_stacks(0)?;
+            vm.await_pause()?;
             Ok(jvmti)
         };
         self.environment.get_or_try_init(create).copied()
@@ -129,7 +129,7 @@ unsafe extern "system" fn ended(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thr
             return freed;
         }
         drop(running);
-        let ended = vm.end_frees();
+        let ended = runtime.frees.get().map_or(Ok(()), |frees| (frees.end)(vm));
         callbacks::close(vm);
         freed.and(ended)
     });

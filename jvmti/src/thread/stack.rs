@@ -246,6 +246,19 @@ impl Live {
         })
     }
 
+    /// Has the JVM stop all threads for a moment, by asking for a list of stacks without frames.
+    pub(crate) fn await_pause(&self) -> Result {
+        let thread = self.current_thread()?;
+        // For a list of one, HotSpot would stop only that thread.
+        let twice = [thread.as_raw(); 2];
+        // SAFETY: the thread is live, and the block is ours, with an entry for each.
+        unsafe {
+            let infos = get!(self, GetThreadListStackTraces, 2, twice.as_ptr(), 0)?;
+            drop(JvmtiArray::own(self.jvmti(), infos, 2));
+        }
+        Ok(())
+    }
+
     /// Also tells whether any stack reached `limit`.
     ///
     /// # Safety

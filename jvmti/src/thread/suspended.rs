@@ -17,7 +17,7 @@ use crate::error::{Tolerate, fail};
 use crate::ffi::call::{check, jvmti, length};
 use crate::java::Global;
 use crate::quirks::Quirk;
-use crate::runtime::lock;
+use crate::runtime::{Late, lock};
 use crate::{Env, Live, Result, sys};
 
 /// How long a suspension may hold up the JVM's exit, or the thread that has to end it.
@@ -32,6 +32,9 @@ pub(crate) struct Suspended {
     suspender: AtomicUsize,
     /// Whether that thread is attaching or detaching.
     is_suspender_in_transit: AtomicBool,
+    /// The first suspension sets these.
+    resume_everything: Late<fn(&Env)>,
+    supervise: Late<fn(&Live)>,
 }
 
 pub(super) struct Table {
@@ -80,6 +83,22 @@ impl Suspended {
             table: Mutex::new(Table { threads, holds, exempt: None, serial: 0, suspect: None }),
             suspender: AtomicUsize::new(0),
             is_suspender_in_transit: AtomicBool::new(false),
+            resume_everything: Late::new(),
+            supervise: Late::new(),
+        }
+    }
+
+    /// Resumes all that a failed load had suspended.
+    pub(crate) fn resume_everything(&self, env: &Env) {
+        if let Some(resume) = self.resume_everything.get() {
+            resume(env);
+        }
+    }
+
+    /// The cleanup thread calls this now and then.
+    pub(crate) fn supervise(&self, vm: &Live) {
+        if let Some(supervise) = self.supervise.get() {
+            supervise(vm);
         }
     }
 
@@ -118,13 +137,11 @@ pub(super) fn with_table<T>(env: &Env, body: impl FnOnce(&mut Table) -> Result<T
     result
 }
 
-/// Resumes all that a failed load had suspended.
-pub(crate) fn resume_everything(env: &Env) {
+fn resume_everything(env: &Env) {
     let _ = with_table(env, |table| Ok(table.lift(env, true)));
 }
 
-/// The cleanup thread calls this now and then.
-pub(crate) fn supervise(vm: &Live) {
+fn supervise(vm: &Live) {
     let suspended = &vm.runtime().suspended;
     if !suspended.is_any() {
         return;
@@ -147,11 +164,14 @@ pub(crate) fn supervise(vm: &Live) {
 impl Table {
     /// Begins a suspension that holds nothing yet.
     pub(super) fn open(&mut self, env: &Env) -> Ticket {
+        let suspended = &env.runtime().suspended;
+        suspended.resume_everything.set(resume_everything);
+        suspended.supervise.set(supervise);
         let (serial, hold) = (self.next_serial(), Hold::default());
         let lifted = Arc::clone(&hold.lifted);
         self.holds.insert(serial, hold);
         // The proxy neither detaches nor runs the author's Java, so it displaces no other suspender.
-        let suspender = &env.runtime().suspended.suspender;
+        let suspender = &suspended.suspender;
         if !state::has(Marks::WORKER) || suspender.load(Relaxed) == 0 {
             suspender.store(state::thread_key(), SeqCst);
         }

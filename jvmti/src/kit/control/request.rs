@@ -62,7 +62,7 @@ fn open_log(env: &Env, options: &str) -> Result {
     if let Some(Ok(Permissions(mode))) = permissions {
         log.set_permissions(mode);
     }
-    env.runtime().voice.set_log(Some(log));
+    env.runtime().voice.set_log(log);
     Ok(())
 }
 

@@ -18,7 +18,7 @@ use crate::runtime::contain::{Culprit, contain};
 use crate::runtime::lock;
 use crate::runtime::parts::Hooks;
 use crate::runtime::worker::Role;
-use crate::{Env, Error, ErrorKind, Guard, Live, Load, Result};
+use crate::{Env, Error, ErrorKind, Event, Guard, Live, Load, Result};
 
 pub(super) fn agent<A: Controlled>() -> Result<&'static A> {
     A::slot().agent().ok_or_else(|| Error::new(ErrorKind::NotFound, "the agent is not running"))
@@ -50,6 +50,9 @@ pub(super) fn take_control<A: Controlled>(
     *lock(&runtime.hooks) = Some(Hooks {
         start: start::<A>,
         hold_event: |env, event, guard| Control::of(env).hold_event(event, guard),
+        hear_dumps: |load| {
+            load.enable_events(load.prepare_events(&[Event::DataDumpRequest.handler()])?)
+        },
         load_again: commands::load_again::<A>,
         dump: dump::<A>,
         owes_report: |runtime| runtime.part::<Control>().owes_report(),

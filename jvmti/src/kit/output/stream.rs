@@ -8,13 +8,13 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
+use std::mem;
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{mem, thread};
 
 use super::os;
-use crate::runtime::lock;
+use crate::runtime::{lock, spawn};
 
 /// How long output waits for a reader that takes nothing.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -171,8 +171,7 @@ impl Stream {
 
     fn start_helper(self: &Arc<Self>) -> io::Result<()> {
         let stream = Arc::clone(self);
-        let builder = thread::Builder::new().name("jvmti-output".to_owned());
-        match builder.spawn(move || stream.serve()) {
+        match spawn("jvmti-output".to_owned(), Box::new(move || stream.serve())) {
             Ok(_) => Ok(()),
             Err(cause) => Err(io::Error::other(format!("cannot start a thread: {cause}"))),
         }

@@ -23,8 +23,24 @@ struct State {
 
 #[derive(Clone)]
 struct Listeners {
-    log: Option<Output>,
+    log: Option<Arc<dyn Log>>,
     caller: Option<Arc<Caller>>,
+}
+
+/// An [`Output`], in a form that an agent without a log does not link.
+trait Log: Send + Sync {
+    fn takes(&self, text: &str) -> bool;
+    fn is_file(&self, path: &Path) -> bool;
+}
+
+impl Log for Output {
+    fn takes(&self, text: &str) -> bool {
+        self.write_line(text).is_ok()
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        matches!(&self.sink, Sink::File(file) if file.path() == path)
+    }
 }
 
 const NOBODY: Listeners = Listeners { log: None, caller: None };
@@ -83,20 +99,19 @@ impl Voice {
         let log = state.passing.log.clone().or_else(|| state.standing.log.clone());
         let caller = state.passing.caller.clone().or_else(|| state.standing.caller.clone());
         drop(state);
-        log.is_some_and(|log| log.write_line(text).is_ok())
-            | caller.is_some_and(|caller| caller.send(text))
+        log.is_some_and(|log| log.takes(text)) | caller.is_some_and(|caller| caller.send(text))
     }
 
     /// Whether this regular file is a log.
     pub(crate) fn logs_to(&self, path: &Path) -> bool {
         let state = lock(&self.state);
         let mut logs = state.passing.log.iter().chain(&state.standing.log);
-        logs.any(|log| matches!(&log.sink, Sink::File(file) if file.path() == path))
+        logs.any(|log| log.is_file(path))
     }
 
     /// Uses this log until the load ends.
-    pub(crate) fn set_log(&self, log: Option<Output>) {
-        lock(&self.state).passing.log = log;
+    pub(crate) fn set_log(&self, log: Output) {
+        lock(&self.state).passing.log = Some(Arc::new(log));
     }
 
     /// Tells this caller until the load ends.

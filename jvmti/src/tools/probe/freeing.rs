@@ -10,7 +10,7 @@ use super::readers;
 use super::shared::Callbacks;
 use super::table::Withdrawn;
 use crate::runtime::contain::Culprit;
-use crate::runtime::{Runtime, lock};
+use crate::runtime::{Runtime, lock, spawn};
 
 /// How long it rests while a callback blocks.
 const REST: Duration = Duration::from_millis(100);
@@ -27,8 +27,8 @@ static WAITING: Mutex<(Vec<Garbage>, bool)> = Mutex::new((Vec::new(), false));
 pub(super) fn free_later(runtime: &'static Runtime, garbage: Garbage) {
     let (waiting, has_thread) = &mut *lock(&WAITING);
     waiting.push(garbage);
-    let thread = std::thread::Builder::new().name(format!("{} frees", runtime.name));
-    *has_thread = *has_thread || thread.spawn(move || work(runtime)).is_ok();
+    let name = format!("{} frees", runtime.name);
+    *has_thread = *has_thread || spawn(name, Box::new(move || work(runtime))).is_ok();
 }
 
 fn work(runtime: &'static Runtime) {

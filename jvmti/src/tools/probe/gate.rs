@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::Result;
 use crate::classfile::weave::bridge::{GATES, HEAP};
 use crate::error::fail;
-use crate::runtime::lock;
+use crate::runtime::{lock, spawn};
 
 const WINDOW: Duration = Duration::from_secs(1);
 
@@ -39,11 +39,11 @@ fn shut_until(word: &'static AtomicU64, end: Instant) {
         return;
     }
     let open = move || _ = word.fetch_and(!USED_UP, SeqCst);
-    let timer = std::thread::Builder::new().name("jvmti-gate".to_owned()).spawn(move || {
+    let timer = move || {
         std::thread::sleep(end.saturating_duration_since(Instant::now()));
         open();
-    });
-    if timer.is_err() {
+    };
+    if spawn("jvmti-gate".to_owned(), Box::new(timer)).is_err() {
         open();
     }
 }
