@@ -88,7 +88,7 @@ macro_rules! define_agent {
             /// Runs instead of `new` when the agent is loaded a second time, with that load's
             /// options. An error fails that load. By default it says that the agent is running.
             fn load_again(&'static self, load: &Load<'_>) -> Result {
-                load.warn("already loaded; the first instance keeps running, with its own options");
+                load.env().warn("already loaded; the first instance keeps running, with its own options");
                 Ok(())
             }
 

@@ -1,9 +1,10 @@
 //! The context of an agent's constructor.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 
 use crate::ffi::call::too_old;
-use crate::{Env, ErrorKind, Event, Guard, Options, Result};
+use crate::{Env, ErrorKind, Event, Guard, Options, Result, quirks};
 
 /// The context of [`Agent::new`](crate::Agent::new), at launch and on attach alike.
 ///
@@ -30,6 +31,8 @@ pub struct Load<'a> {
     env: &'a Env,
     options: &'a str,
     deliveries: [Delivery; Event::ALL.len()],
+    /// How setting up the guards went.
+    guards: OnceCell<Result>,
 }
 
 /// What writing a handler does when the agent loads. See [`Load::set_delivery`].
@@ -55,7 +58,26 @@ impl std::panic::UnwindSafe for Load<'_> {}
 
 impl<'a> Load<'a> {
     pub(crate) fn new(env: &'a Env, options: &'a str) -> Self {
-        Self { env, options, deliveries: [Delivery::Required; Event::ALL.len()] }
+        Self {
+            env,
+            options,
+            deliveries: [Delivery::Required; Event::ALL.len()],
+            guards: OnceCell::new(),
+        }
+    }
+
+    /// For the library's own steps, which need no guard.
+    pub(crate) fn env(&self) -> &'a Env {
+        self.env
+    }
+
+    pub(crate) fn prepare_guards(&self) {
+        self.guards.get_or_init(|| quirks::expect_use(self.env));
+    }
+
+    /// Tells how that went. After this call, this load sets up no guards.
+    pub(crate) fn finish_guards(&mut self) -> Result {
+        std::mem::replace(&mut self.guards, Ok(()).into()).into_inner().unwrap_or(Ok(()))
     }
 
     /// Parses the options of this load.
@@ -122,6 +144,8 @@ impl Deref for Load<'_> {
     type Target = Env;
 
     fn deref(&self) -> &Env {
+        // An agent that has only `new` and never comes here cannot use the JVM, so it links no guard.
+        self.prepare_guards();
         self.env
     }
 }

@@ -15,7 +15,6 @@ use crate::error::fail;
 use crate::ffi::call::Jvmti;
 use crate::ffi::library::Library;
 use crate::ffi::os_text;
-use crate::java::Global;
 use crate::output::voice::Loading;
 use crate::quirks::{self, Quirk, attaching};
 use crate::runtime::contain::contain;
@@ -172,6 +171,8 @@ fn load_with<A: Agent>(
     let launch_number = (!attached).then(|| LAUNCH_LOADS.fetch_add(1, Relaxed));
     let _loading = Loading { voice: &runtime.voice, launch_number }.begin();
     if let Some(agent) = slot.agent() {
+        // The first load has seen to them.
+        load.finish_guards()?;
         let Some(_turn) = runtime.turn() else { fail!(WrongPhase, "the JVM is exiting") };
         // Only now, so that it does not take the messages of a report that was being written.
         runtime.voice.set_caller(caller);
@@ -183,28 +184,37 @@ fn load_with<A: Agent>(
 
     runtime.voice.set_caller(caller);
     runtime.ledger.open(env)?;
+    if !const { has_only_new::<A>() } {
+        load.prepare_guards();
+        load.finish_guards()?;
+    }
     match (env.live(), door) {
-        (Some(vm), _) => {
-            prepare(vm).and_then(|()| vm.set_home_loader(matches!(door, Door::LoadLibrary)))?
-        }
+        (Some(vm), _) => vm.set_home_loader(matches!(door, Door::LoadLibrary))?,
         (None, Door::Agent { at_launch, .. }) => at_launch(env)?,
         (None, Door::LoadLibrary) => {}
     }
     if cfg!(panic = "abort") {
-        load.warn("built with panic = \"abort\", so a panic in this agent kills the JVM");
+        env.warn("built with panic = \"abort\", so a panic in this agent kills the JVM");
     }
     *lock(&runtime.info) = Some(AgentInfo::new(runtime.name, path, options, attached, began));
     let started = contain(|| construct::<A>(&mut load));
     match &started {
         Ok(()) => initialised_for(runtime, clock, attached),
-        Err(_) => abandon(slot, &load),
+        Err(_) => abandon(slot, env),
     }
     started
 }
 
+/// Such an agent can reach the JVM only by way of its `Load`.
+const fn has_only_new<A: Agent>() -> bool {
+    A::HANDLERS.len() == 1
+}
+
 fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
-    dispatch::install::<A>(load)?;
+    let env = load.env();
+    dispatch::install::<A>(env)?;
     let agent = A::new(load)?;
+    load.finish_guards()?;
     let has_events = const { Event::is_any_handled_by(Event::ALL, A::HANDLERS) };
     // Whatever can fail does so before the agent is published, while it can still be dropped.
     let wanted = if has_events { Some(load.prepare_events(A::HANDLERS)?) } else { None };
@@ -214,9 +224,9 @@ fn construct<A: Agent>(load: &mut Load<'_>) -> Result {
         load.enable_events(wanted)?;
     }
     if !const { Event::DataDumpRequest.is_handled_by(A::HANDLERS) } {
-        load.runtime().hooks().map_or(Ok(()), |hooks| (hooks.hear_dumps)(load))?;
+        env.runtime().hooks().map_or(Ok(()), |hooks| (hooks.hear_dumps)(load))?;
     }
-    load.live().map_or(Ok(()), |vm| start(agent, vm))
+    env.live().map_or(Ok(()), |vm| start(agent, vm))
 }
 
 fn start<A: Agent>(agent: &'static A, vm: &Live) -> Result {
@@ -231,7 +241,7 @@ fn start<A: Agent>(agent: &'static A, vm: &Live) -> Result {
 pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
     let (slot, clock) = (A::slot(), Instant::now());
     let runtime = &slot.runtime;
-    let prepared = contain(|| prepare(vm));
+    let prepared = contain(|| runtime.prepare_guards.get().map_or(Ok(()), |prepare| prepare(vm)));
     runtime.worker(Role::Cleanup).run_here(vm);
     let Some(agent) = slot.agent() else { return };
     match prepared.and_then(|()| contain(|| start(agent, vm))) {
@@ -243,21 +253,6 @@ pub(super) fn on_vm_init<A: Agent>(vm: &Live) {
             abandon(slot, vm);
         }
     }
-}
-
-/// Sets up the guards that need a running JVM. The first three refuse more if that fails, so a full heap
-/// does not fail the load.
-fn prepare(vm: &Live) -> Result {
-    if let Some(group) = vm.top_thread_groups().ok().and_then(|groups| groups.into_iter().next()) {
-        let _ = vm.runtime().system_group.get_or_try_init(|| Global::new(&group));
-    }
-    let _ = vm.note_collector();
-    vm.note_arena_class();
-    if Quirk::CallbacksHoldExit.applies() {
-        vm.runtime().screen_events();
-        vm.runtime().ends.environment(vm)?;
-    }
-    vm.runtime().frees.get().map_or(Ok(()), |frees| (frees.prepare)(vm))
 }
 
 fn initialised_for(runtime: &Runtime, clock: Instant, finished: bool) {

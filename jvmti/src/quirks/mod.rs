@@ -25,7 +25,8 @@ pub(crate) use table::Quirk;
 pub(crate) use table::dialect;
 
 use crate::ffi::call::jdk;
-use crate::{Env, Result};
+use crate::java::Global;
+use crate::{Env, Live, Result};
 
 static QUIRKS: AtomicU64 = AtomicU64::new(0);
 
@@ -58,6 +59,27 @@ pub(crate) fn resolve(env: &Env) -> Result {
     };
     QUIRKS.store(bits, Relaxed);
     Ok(())
+}
+
+/// The agent may use the JVM from here on. Its guards are set up now, or else when the JVM has started.
+pub(crate) fn expect_use(env: &Env) -> Result {
+    env.runtime().prepare_guards.set(prepare);
+    env.live().map_or(Ok(()), prepare)
+}
+
+/// Sets up the guards that need a running JVM. The first three refuse more if that fails, so a full heap
+/// does not fail the load.
+fn prepare(vm: &Live) -> Result {
+    if let Some(group) = vm.top_thread_groups().ok().and_then(|groups| groups.into_iter().next()) {
+        let _ = vm.runtime().system_group.get_or_try_init(|| Global::new(&group));
+    }
+    let _ = vm.note_collector();
+    vm.note_arena_class();
+    if Quirk::CallbacksHoldExit.applies() {
+        vm.runtime().screen_events();
+        vm.runtime().ends.environment(vm)?;
+    }
+    vm.runtime().frees.get().map_or(Ok(()), |frees| (frees.prepare)(vm))
 }
 
 impl Quirk {

@@ -10,7 +10,7 @@ use once_cell::sync::OnceCell;
 
 use super::monitor::{Monitor, MonitorGuard};
 use super::worker::Role;
-use super::{Runtime, lock};
+use super::{Late, Runtime, lock};
 use crate::context::state::{self, Marks};
 use crate::error::fail;
 use crate::java::{Global, Object};
@@ -48,6 +48,8 @@ type Key = (Claim, i32, u64);
 /// Switches a claim off. It is given the claim's thread or class, or null.
 type Undo = Box<dyn Fn(&Env, jobject) -> Result + Send>;
 
+type Undoer = fn(&Ledger, &Env, Vec<Key>);
+
 type Subject = Arc<Global<Object<'static>>>;
 
 struct Entry {
@@ -72,6 +74,8 @@ pub(crate) struct Ledger {
     entries: Mutex<(BTreeMap<Key, Entry>, u64)>,
     /// What is left of the guards whose undoing was refused.
     overdue: Mutex<Vec<Vec<Key>>>,
+    /// The first claim sets it.
+    undo: Late<Undoer>,
 }
 
 impl Ledger {
@@ -80,6 +84,7 @@ impl Ledger {
             monitor: OnceCell::new(),
             entries: Mutex::new((BTreeMap::new(), 0)),
             overdue: Mutex::new(Vec::new()),
+            undo: Late::new(),
         }
     }
 
@@ -138,7 +143,13 @@ impl Ledger {
         self.give_back(env, keys);
     }
 
-    fn give_back(&self, env: &Env, mut keys: Vec<Key>) {
+    fn give_back(&self, env: &Env, keys: Vec<Key>) {
+        if let Some(undo) = self.undo.get() {
+            undo(self, env, keys);
+        }
+    }
+
+    fn undo(&self, env: &Env, mut keys: Vec<Key>) {
         let Ok(_exclusive) = self.exclusive(env) else { return };
         while let Some(key) = keys.pop() {
             let mut entries = lock(&self.entries);
@@ -223,6 +234,7 @@ impl Guard {
     ) -> Result<Self> {
         let ledger = &self.runtime.ledger;
         let _exclusive = ledger.exclusive(env)?;
+        ledger.undo.set(Ledger::undo);
         let hash = subject.map(Object::identity_hash).transpose()?.unwrap_or(0);
         let global = subject.map(Global::new).transpose()?.map(Arc::new);
         switch_on()?;

@@ -28,7 +28,7 @@ use crate::system::exit::Exit;
 use crate::system::extension::Extensions;
 use crate::thread::ThreadGroup;
 use crate::thread::{ends::Ends, suspended::Suspended};
-use crate::{AgentInfo, Env, Result};
+use crate::{AgentInfo, Env, Live, Result};
 
 const CALL: u64 = 1 << 32;
 /// Counting the threads that are in Java spares each event a look at a thread-local, but costs each
@@ -124,6 +124,7 @@ pub(crate) struct Runtime {
     pub(crate) switches: Switches,
     pub(crate) pauses: Pauses,
     pub(crate) frees: Late<Frees>,
+    pub(crate) prepare_guards: Late<fn(&Live) -> Result>,
     /// What agent threads wait on outside the JVM, whose exit would wait for them.
     pub(crate) waits: Mutex<Vec<std::sync::Weak<Condvar>>>,
     pub(crate) extensions: Extensions,
@@ -164,6 +165,7 @@ impl Runtime {
             switches: Switches::new(),
             pauses: Pauses::new(),
             frees: Late::new(),
+            prepare_guards: Late::new(),
             waits: Mutex::new(Vec::new()),
             extensions: Extensions::new(),
         }

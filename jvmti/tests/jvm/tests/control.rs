@@ -60,6 +60,24 @@ fn held_things_may_panic_when_a_run_ends() {
     }
 }
 
+/// The agent has only `new`, so nothing asks for its guards until that uses the JVM.
+#[test]
+fn an_agent_without_handlers_gets_its_guards() {
+    for jdk in jdks() {
+        if jdk.version() < 21 {
+            jdk.skip("needs shared arenas");
+            continue;
+        }
+        let verbose = || java(jdk).jvm_args(["-verbose:class"]);
+        let is_guarded = |output: Finished| output.stdout().contains("foreign.SharedSession ");
+        assert!(!is_guarded(verbose().run()));
+        assert!(is_guarded(verbose().agent(agent(), "file=report").run()));
+        let jvm = running(verbose());
+        jvm.attach(agent(), "file=report").unwrap();
+        assert!(is_guarded(jvm.finish()));
+    }
+}
+
 #[test]
 fn holding_fails_before_the_options_are_read() {
     let output = launch("hold_early").run();
