@@ -1,6 +1,6 @@
 //! The end of the JVM, and of the process.
 
-use super::dispatch::Call;
+use crate::context::Caller;
 use crate::runtime::contain::Culprit;
 use crate::runtime::ledger::Claim;
 use crate::runtime::watchdog::Watched;
@@ -14,11 +14,11 @@ fn awaits_death(runtime: &'static Runtime) -> bool {
         || runtime.hooks().is_some_and(|hooks| (hooks.owes_report)(runtime))
 }
 
-pub(super) fn on_vm_death<A: Agent>(call: Call) {
+pub(super) fn on_vm_death<A: Agent>(caller: Caller) {
     let runtime = &A::slot().runtime;
     // First, and without the JVM: if this thread is suspended, its next call waits.
     runtime.exit.reach(Progress::Dying);
-    let (caller, culprit) = (call.caller(runtime), Culprit::Handler(Event::VmDeath));
+    let culprit = Culprit::Handler(Event::VmDeath);
     runtime.serve(caller, Culprit::Other("the JVM's exit"), Live::protect_exiting_thread);
     runtime.turns.close();
     runtime.flush_held_events();

@@ -72,7 +72,7 @@ pub(super) fn class_event<A: Agent>(env: &Env, event: Event, class: &Class<'_>) 
 
 /// What the JVM passes to a callback before the event's own arguments.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+pub(crate) struct Call {
     event: Event,
     jni: *mut JNIEnv,
     thread: jobject,
@@ -184,6 +184,13 @@ impl Call {
     pub(super) fn live<A: Agent>(self, handler: impl FnOnce(&'static A, &Live) -> Result) {
         let Some((agent, runtime, _running)) = self.listener::<A>() else { return };
         runtime.serve(self.caller(runtime), Culprit::Handler(self.event), |vm| handler(agent, vm));
+    }
+
+    /// Dispatches DataDumpRequest, after any report that is being written.
+    pub(crate) fn dump<A: Agent>(self, handler: impl FnOnce(&'static A, &Live) -> Result) {
+        let runtime = &A::slot().runtime;
+        let Some(_turn) = runtime.turn() else { return };
+        self.with_current_jni(runtime).live::<A>(handler);
     }
 
     /// Dispatches an event that can come in any phase.

@@ -55,7 +55,7 @@ pub(crate) unsafe fn on_load<A: Agent>(
 #[derive(Clone, Copy)]
 enum Door {
     Agent { linked: bool, at_launch: fn(&Env) -> Result },
-    LoadLibrary,
+    LoadLibrary { note_loader: fn(&Live) -> Result },
 }
 
 /// # Safety
@@ -98,8 +98,9 @@ unsafe fn load_and_report<A: Agent>(vm: *mut c_void, options: *const c_char, doo
 /// # Safety
 /// The JVM calls this with its own pointer.
 pub unsafe fn on_jni_load<A: Agent>(vm: *mut c_void) -> jint {
+    let door = Door::LoadLibrary { note_loader: Live::note_home_loader };
     // SAFETY: upheld by the caller.
-    let load = || unsafe { load_and_report::<A>(vm, null_mut(), Door::LoadLibrary) };
+    let load = || unsafe { load_and_report::<A>(vm, null_mut(), door) };
     let running = A::slot().agent().is_some() || load() == JNI_OK;
     // A statically linked library must ask for 1.8 or newer.
     if running { JNI_VERSION_1_8 } else { JNI_ERR }
@@ -189,9 +190,10 @@ fn load_with<A: Agent>(
         load.finish_guards()?;
     }
     match (env.live(), door) {
-        (Some(vm), _) => vm.set_home_loader(matches!(door, Door::LoadLibrary))?,
+        (Some(vm), Door::LoadLibrary { note_loader }) => note_loader(vm)?,
+        (Some(vm), Door::Agent { .. }) => vm.set_home_loader(None),
         (None, Door::Agent { at_launch, .. }) => at_launch(env)?,
-        (None, Door::LoadLibrary) => {}
+        (None, Door::LoadLibrary { .. }) => {}
     }
     if cfg!(panic = "abort") {
         env.warn("built with panic = \"abort\", so a panic in this agent kills the JVM");

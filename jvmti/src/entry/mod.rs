@@ -2,7 +2,7 @@
 
 mod c_api;
 pub(crate) mod death;
-mod dispatch;
+pub(crate) mod dispatch;
 mod extension;
 pub(crate) mod load;
 mod trampolines;

@@ -128,7 +128,7 @@ fn mark_for(quirk: Quirk, marks: Marks) -> Option<state::Marked> {
 
 trampolines! {
     VmDeath: fn vm_death[call, jni]() {
-        death::on_vm_death::<A>(call);
+        death::on_vm_death::<A>(call.caller(&A::slot().runtime));
     }
 
     VmStart: fn vm_start[call, jni]() {
@@ -314,12 +314,11 @@ trampolines! {
     }
 
     DataDumpRequest: fn data_dump_request[call]() {
-        let runtime = &A::slot().runtime;
-        let Some(_turn) = runtime.turn() else { return };
-        call.with_current_jni(runtime).live::<A>(|agent, vm| match runtime.hooks() {
-            Some(hooks) if !Event::DataDumpRequest.is_handled_by(A::HANDLERS) => (hooks.dump)(vm),
-            _ => agent.data_dump_request(vm),
-        });
+        if const { Event::DataDumpRequest.is_handled_by(A::HANDLERS) } {
+            call.dump::<A>(|agent, vm| agent.data_dump_request(vm));
+        } else if let Some(hooks) = A::slot().runtime.hooks() {
+            (hooks.dump)(call);
+        }
     }
 
     MonitorWait: fn monitor_wait[call, jni, thread](object: jobject, millis: jlong) {

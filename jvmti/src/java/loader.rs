@@ -103,15 +103,19 @@ impl Live {
         home.map_or(Ok(None), |home| home.get(self))
     }
 
-    /// Notes the loader of the innermost frame that is not the boot loader's, or with `false`, none.
-    pub(crate) fn set_home_loader(&self, is_callers: bool) -> Result {
-        let frames = (0..).map_while(|depth| is_callers.then(|| self.frame(depth).ok())?);
+    /// Notes the loader of the innermost frame that is not the boot loader's.
+    pub(crate) fn note_home_loader(&self) -> Result {
+        let frames = (0..).map_while(|depth| self.frame(depth).ok());
         let mut loaders =
             frames.filter_map(|it| it.location().method().class().ok()?.loader().ok()?);
         let home = loaders.next().map(|loader| Weak::new(&loader).map(Arc::new)).transpose()?;
+        self.set_home_loader(home);
+        Ok(())
+    }
+
+    pub(crate) fn set_home_loader(&self, home: Option<Arc<Weak<ClassLoader<'static>>>>) {
         // Deleting the old reference calls the JVM, which must not happen under the lock.
         let _old = std::mem::replace(&mut *lock(&self.runtime().home_loader), home);
-        Ok(())
     }
 
     /// The loader of the class path.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use super::{Runtime, lock};
+use crate::entry::dispatch::Call;
 use crate::{Env, Event, Guard, Live, Load, Result};
 
 /// A list with one value of each type. It only grows, so using it takes no lock. The type is
@@ -79,7 +80,7 @@ pub(crate) struct Hooks {
     /// Enables DataDumpRequest for an agent that has no handler for it.
     pub(crate) hear_dumps: fn(&Load<'_>) -> Result,
     pub(crate) load_again: fn(&Load<'_>) -> Result,
-    pub(crate) dump: fn(&Live) -> Result,
+    pub(crate) dump: fn(Call),
     /// Whether `exit` has work to do.
     pub(crate) owes_report: fn(&'static Runtime) -> bool,
     pub(crate) exit: fn(&Live) -> Result,

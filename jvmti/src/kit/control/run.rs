@@ -54,7 +54,7 @@ pub(super) fn take_control<A: Controlled>(
             load.enable_events(load.prepare_events(&[Event::DataDumpRequest.handler()])?)
         },
         load_again: commands::load_again::<A>,
-        dump: dump::<A>,
+        dump: |call| call.dump::<A>(|_, vm| dump::<A>(vm)),
         owes_report: |runtime| runtime.part::<Control>().owes_report(),
         exit: exit::<A>,
         forget: |env| {

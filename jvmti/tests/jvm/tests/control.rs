@@ -72,7 +72,8 @@ fn an_agent_without_handlers_gets_its_guards() {
         let is_guarded = |output: Finished| output.stdout().contains("foreign.SharedSession ");
         assert!(!is_guarded(verbose().run()));
         assert!(is_guarded(verbose().agent(agent(), "file=report").run()));
-        let jvm = running(verbose());
+        let mut jvm = verbose().spawn();
+        jvm.wait_for("Lifecycle source");
         jvm.attach(agent(), "file=report").unwrap();
         assert!(is_guarded(jvm.finish()));
     }
