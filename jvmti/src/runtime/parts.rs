@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
 
@@ -9,43 +10,58 @@ use super::{Runtime, lock};
 use crate::entry::dispatch::Call;
 use crate::{Env, Event, Guard, Live, Load, Result};
 
-/// A list with one value of each type. It only grows, so using it takes no lock. The type is
-/// noted beside each value, because asking the value costs a call.
+/// A list with one value of each type. It only grows, so using it takes no lock.
 #[derive(Default)]
-pub(crate) struct Values(OnceBox<(TypeId, Arc<dyn Any + Send + Sync>, Values)>);
+pub(crate) struct Values(OnceBox<Node>);
+
+struct Node {
+    value: Arc<dyn Any + Send + Sync>,
+    /// The value's type and address, which would take longer to get from its vtable.
+    kind: TypeId,
+    address: AtomicPtr<()>,
+    next: Values,
+}
 
 impl Values {
     pub(super) const fn new() -> Self {
         Self(OnceBox::new())
     }
 
-    /// The value of type `T`, or else the end of the list.
+    /// The node of type `T`, or else the end of the list.
     #[inline]
-    pub(crate) fn find<T: Any>(&self) -> Result<&Arc<dyn Any + Send + Sync>, &Self> {
+    fn find<T: Any>(&self) -> Result<&Node, &Self> {
         let mut rest = self;
-        while let Some((kind, value, next)) = rest.0.get() {
-            if *kind == TypeId::of::<T>() {
-                return Ok(value);
+        while let Some(node) = rest.0.get() {
+            if node.kind == TypeId::of::<T>() {
+                return Ok(node);
             }
-            rest = next;
+            rest = &node.next;
         }
         Err(rest)
     }
 
     #[inline]
     pub(crate) fn get<T: Any>(&self) -> Option<&T> {
-        // SAFETY: `insert` noted the value's own type.
-        self.find::<T>().ok().map(|value| unsafe { &*Arc::as_ptr(value).cast() })
+        // SAFETY: `insert` noted the type and the address of the value that the node keeps.
+        self.find::<T>().ok().map(|node| unsafe { &*node.address.load(Relaxed).cast() })
+    }
+
+    pub(crate) fn share<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        Arc::clone(&self.find::<T>().ok()?.value).downcast().ok()
     }
 
     /// The value of type `T`, after adding `new` if there is none.
     pub(crate) fn insert<T: Any + Send + Sync>(&self, new: &Arc<T>) -> &Arc<dyn Any + Send + Sync> {
+        let node = || Node {
+            value: new.clone(),
+            kind: TypeId::of::<T>(),
+            address: AtomicPtr::new(Arc::as_ptr(new).cast_mut().cast()),
+            next: Self::new(),
+        };
         loop {
             match self.find::<T>() {
-                Ok(value) => return value,
-                Err(end) => {
-                    drop(end.0.set(Box::new((TypeId::of::<T>(), new.clone(), Self::new()))))
-                }
+                Ok(node) => return &node.value,
+                Err(end) => drop(end.0.set(Box::new(node()))),
             }
         }
     }
@@ -91,9 +107,8 @@ pub(crate) struct Hooks {
 impl Runtime {
     /// This agent's value of type `T`.
     pub(crate) fn part<T: Default + Send + Sync + 'static>(&'static self) -> &'static T {
-        let value =
-            self.parts.find::<T>().unwrap_or_else(|_| self.parts.insert(&Arc::<T>::default()));
-        value.downcast_ref().expect("it was found by its type")
+        let add = || self.parts.insert(&Arc::<T>::default()).downcast_ref();
+        self.parts.get().or_else(add).expect("it was found by its type")
     }
 
     pub(crate) fn hooks(&self) -> Option<Hooks> {

@@ -39,7 +39,12 @@ impl Ends {
     /// The environment that hears of the ends. It also holds the threads' storage.
     #[inline]
     pub(crate) fn environment(&self, vm: &Live) -> Result<Jvmti> {
-        self.environment.get().map_or_else(|| self.create_environment(vm), |&jvmti| Ok(jvmti))
+        self.environment_if_any().map_or_else(|| self.create_environment(vm), Ok)
+    }
+
+    #[inline]
+    pub(super) fn environment_if_any(&self) -> Option<Jvmti> {
+        self.environment.get().copied()
     }
 
     #[cold]

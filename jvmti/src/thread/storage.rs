@@ -81,7 +81,7 @@ impl Live {
 
     #[inline]
     fn lend_stored<T: Send + Sync + 'static>(&self) -> Result<Option<StorageRef<'_, T>>> {
-        let jvmti = self.runtime().ends.environment(self)?;
+        let Some(jvmti) = self.runtime().ends.environment_if_any() else { return Ok(None) };
         // SAFETY: null is the current thread. Its slot holds null or a box, which only this thread
         // frees, and not while there is a loan. A native frame keeps a virtual thread on its carrier.
         let storage =
@@ -115,8 +115,7 @@ impl Thread<'_> {
     #[doc(alias = "GetEnvironmentLocalStorage", alias = "SetEnvironmentLocalStorage")]
     pub fn storage<T: Default + Send + Sync + 'static>(&self) -> Result<Arc<T>> {
         let vm = self.env().need_live("use a thread's storage")?;
-        let find = |values: &Values| Arc::clone(values.find::<T>().ok()?).downcast().ok();
-        if let Some(value) = self.with_values(vm, false, find)?.flatten() {
+        if let Some(value) = self.with_values(vm, false, Values::share)?.flatten() {
             return Ok(value);
         }
         // The author's code runs outside the locks: `default` here, and a loser's `drop` below.
