@@ -31,6 +31,10 @@ const DEMOS: &[Demo] = &[
     Demo { agent: "tracer", shows: "calls and times by method", options: "method=Demo*::*", first_jdk: 8 },
 ];
 
+const DEBUG_NOTE: &str = "\
+These are debug builds: they compile sooner, but their own cost adds to the times that they report.
+For real use, `cargo tools` builds optimised agents and the command `jvmti` in target/release.";
+
 /// How many lines are shown from the start and from the end of a long output.
 const LINES: (usize, usize) = (5, 18);
 /// How many characters are shown from the start and from the end of a long line.
@@ -61,6 +65,9 @@ fn run() -> Result {
     let classes = libraries[0].with_file_name(format!("demo-jdk{}", jdk.version));
     tools::compile(&jdk, &Path::new(env!("CARGO_MANIFEST_DIR")).join("Demo.java"), &classes)?;
 
+    if cfg!(debug_assertions) {
+        writeln!(out, "\n{DEBUG_NOTE}")?;
+    }
     for (demo, library) in demos.iter().zip(&libraries) {
         writeln!(out, "\n== {}: {}", demo.agent, demo.shows)?;
         if jdk.version < demo.first_jdk {

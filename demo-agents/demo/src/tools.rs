@@ -20,7 +20,7 @@ pub(crate) fn build<'a>(agents: impl Iterator<Item = &'a str> + Clone) -> Result
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
     cargo.args(["build", "--message-format=json-render-diagnostics"]);
-    // The same profile as this program: `cargo demo` asks for release.
+    // The same profile as this program. `cargo demo` takes the debug one, which the tests use too.
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     let messages = output(cargo.args(agents.clone().flat_map(|agent| ["--package", agent])))?;
     let messages = messages.lines().filter_map(|line| serde_json::from_str(line).ok());

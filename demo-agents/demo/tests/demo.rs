@@ -22,6 +22,7 @@ fn runs_each_agent_and_shows_a_command_that_works() {
             |line: &str| line.contains(" 30000 ") && line.ends_with("Demo$Order::<init>()");
         assert!(text.lines().any(is_orders));
         assert!(text.lines().count() < 150);
+        assert_eq!(text.contains("These are debug builds"), cfg!(debug_assertions));
         if cfg!(unix) {
             let command = text.lines().find_map(|line| line.strip_prefix("$ ")).unwrap();
             let again = jdk.exec("sh").args(["-c", command]).current_dir(output.dir()).run();
