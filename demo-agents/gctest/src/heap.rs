@@ -54,8 +54,14 @@ pub(super) struct Tracker {
     tag: i64,
     was_loaded: AtomicBool,
     has_failed: AtomicBool,
+    /// These three count from the beginning of the run.
     tagged: AtomicU64,
-    freed: AtomicU64,
+    /// The frees that the JVM has reported.
+    heard: AtomicU64,
+    /// The tagged instances that were gone at the end of the run.
+    gone: AtomicU64,
+    /// How many were tagged and freed before this period.
+    earlier: [AtomicU64; 2],
 }
 
 impl Tracker {
@@ -68,7 +74,9 @@ impl Tracker {
             was_loaded: false.into(),
             has_failed: false.into(),
             tagged: 0.into(),
-            freed: 0.into(),
+            heard: 0.into(),
+            gone: 0.into(),
+            earlier: Default::default(),
         }
     }
 
@@ -134,21 +142,42 @@ impl Tracker {
     }
 
     pub(super) fn count_freed(&self, tag: i64) {
-        self.freed.fetch_add(u64::from(tag == self.tag), Relaxed);
+        self.heard.fetch_add(u64::from(tag == self.tag), Relaxed);
+    }
+
+    /// Called as the run ends, when the last frees may never be reported: whatever was tagged and has no
+    /// tag any more was freed. It is done only then, because asking keeps the instances alive for a while.
+    pub(super) fn settle(&self, vm: &Live) -> Result {
+        loop {
+            let tagged = self.tagged.load(Relaxed);
+            let left = vm.heap().tagged(vm, &[self.tag, self.tag | CLASS])?.len() as u64;
+            // Otherwise the watcher has walked in between.
+            if self.tagged.load(Relaxed) == tagged {
+                self.gone.store(tagged.saturating_sub(left), Relaxed);
+                return Ok(());
+            }
+        }
+    }
+
+    fn totals(&self) -> [u64; 2] {
+        let freed = self.heard.load(Relaxed).max(self.gone.load(Relaxed));
+        [self.tagged.load(Relaxed), freed]
     }
 
     pub(super) fn restart(&self) {
-        self.tagged.store(0, Relaxed);
-        self.freed.store(0, Relaxed);
+        for (earlier, total) in self.earlier.iter().zip(self.totals()) {
+            earlier.store(total, Relaxed);
+        }
     }
 
     pub(super) fn class(&self) -> &str {
         &self.class
     }
 
-    /// How many instances were tagged, and how many tagged ones were freed.
+    /// How many instances were tagged, and how many tagged ones were freed, in this period.
     pub(super) fn counts(&self) -> (u64, u64) {
-        let freed = self.freed.load(Relaxed);
-        (self.tagged.load(Relaxed), freed)
+        let earlier = self.earlier.each_ref().map(|count| count.load(Relaxed));
+        let [tagged, freed] = self.totals();
+        (tagged - earlier[0], freed - earlier[1])
     }
 }

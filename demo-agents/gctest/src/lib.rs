@@ -82,8 +82,8 @@ impl Controlled for GcTest {
         Ok(())
     }
 
-    fn end(&self, _: &Live) -> Result {
-        self.with_run(|run| run.pauses.close())
+    fn end(&self, vm: &Live) -> Result {
+        self.with_run(|run| run.end(vm))
     }
 
     fn report(&self, vm: &Live, to: &Destination<Format>, reason: Reason) -> Result {

@@ -44,6 +44,11 @@ impl Run {
         Ok(())
     }
 
+    pub(super) fn end(&self, vm: &Live) -> Result {
+        self.pauses.close()?;
+        self.tracker.as_ref().map_or(Ok(()), |tracker| tracker.settle(vm))
+    }
+
     fn tag_instances(&self, vm: &Live) {
         if let Some(tracker) = &self.tracker {
             tracker.tag_instances(vm);
