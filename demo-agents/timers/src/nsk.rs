@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use jvmti::control;
 use jvmti::java::{ClassStatus, Weak};
 use jvmti::output::{Format, millis, one_line};
 use jvmti::prelude::*;
@@ -11,6 +12,8 @@ use serde::Serialize;
 
 use super::Timers;
 use super::analysis::{Analysis, Reading};
+
+const CLASS: &str = "nsk.jvmti.unit.timers.JvmtiTest";
 
 pub(super) struct TimersTest {
     printdump: AtomicBool,
@@ -49,11 +52,23 @@ impl TimersTest {
     }
 }
 
+/// Lets ClassPrepare be off until the test's class is on its way.
+pub(super) fn await_class(vm: &Live) -> Result {
+    control::hold(vm, vm.subscribe(Event::ClassFileLoadHook)?)?;
+    vm.classes()?.iter().try_for_each(|class| expect_class(vm, Some(&class.name()?)))
+}
+
+/// Switches ClassPrepare on if `name` is that of the test's class.
+pub(super) fn expect_class(env: &Env, name: Option<&str>) -> Result {
+    if name == Some(CLASS) {
+        control::hold(env, env.subscribe(Event::ClassPrepare)?)?;
+    }
+    Ok(())
+}
+
 /// Binds the natives if `class` is the test's.
 pub(super) fn bind_natives(class: &Class<'_>) -> Result {
-    if class.descriptor()? == "Lnsk/jvmti/unit/timers/JvmtiTest;"
-        && class.status()?.contains(ClassStatus::PREPARED)
-    {
+    if class.name()? == CLASS && class.status()?.contains(ClassStatus::PREPARED) {
         class.bind_native("RegisterCompletedThread", register_completed_thread)?;
         class.bind_native("Analyze", analyze)?;
         class.bind_native("GetResult", get_result)?;

@@ -196,6 +196,39 @@ fn virtual_threads_count_as_their_carriers() {
     }
 }
 
+/// On JDK 21 the agent hears of no thread's end once there is a carrier.
+#[test]
+fn counts_each_thread_once_beside_virtual_threads() {
+    for jdk in jdks().since(21) {
+        let launch = || busy(jdk, "carrier older wait main release brief ended");
+        let launched = launch().agent(build_agent(), JSON).spawn();
+        let mut attached = launch().spawn();
+        attached.wait_for("waiting");
+        attached.attach(build_agent(), JSON).unwrap();
+        for jvm in [launched, attached] {
+            let table = Table::parse(&jvm.finish().assert_clean().read("cpu.json"));
+            table.assert_row("ended", "ended", 1, 100);
+            table.assert_row("twin", "ended", 2, 40);
+            table.assert_row("older", "ended", 1, 100);
+            assert_eq!(table.sum("brief", "count"), 200);
+            assert_eq!(table.sum("main", "count"), 1);
+            assert!(table.sum("main", "cpu_ns") >= 300 * MS);
+            assert!(table.sum("DestroyJavaVM", "cpu_ns") < 150 * MS);
+            assert_eq!(table.sum("timers sweeper", "count"), u64::from(jdk.version() == 21));
+        }
+    }
+}
+
+#[test]
+fn the_timers_test_passes_beside_virtual_threads() {
+    let program = Program::file("tests/java/Busy.java").and_file("tests/java/JvmtiTest.java");
+    for jdk in jdks().since(21) {
+        let launch = jdk.java(&program).args(["carrier", "test"]).library(build_agent());
+        let output = launch.jvm_arg("-agentlib:timers").run();
+        assert!(output.assert_clean().stdout().contains("own ms  outside ms"));
+    }
+}
+
 #[test]
 fn the_timers_test_passes_at_launch_and_attached() {
     for jdk in jdks() {

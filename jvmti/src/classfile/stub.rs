@@ -17,6 +17,21 @@ pub(crate) fn with_new_signature(unique: u64) -> Vec<u8> {
     bytes
 }
 
+/// A `Runnable` with no constructor, whose `run` is native. Its name spells `unique`.
+pub(crate) fn native_runnable(unique: u64) -> Vec<u8> {
+    let name = format!("JvmtiExit{unique:x}");
+    // The version is 52, and five texts are followed by the three classes that they name.
+    let mut bytes = vec![0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 52, 0, 9];
+    for text in [&name, "java/lang/Object", "java/lang/Runnable", "run", "()V"] {
+        bytes.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
+    }
+    bytes.extend([7, 0, 1, 7, 0, 2, 7, 0, 3]);
+    // It is final and synthetic, and its method is public and native.
+    let (class, method) = ([0x1030, 6, 7, 1, 8, 0, 1], [0x0101, 4, 5, 0]);
+    bytes.extend(class.into_iter().chain(method).chain([0]).flat_map(u16::to_be_bytes));
+    bytes
+}
+
 /// A class loader whose parent is the boot loader and that finds nothing itself. Its static field
 /// `taken` holds a `ConcurrentHashMap`.
 pub(crate) fn empty_loader(name: &str) -> Vec<u8> {

@@ -77,6 +77,38 @@ impl Env {
         self.subscribe_for(event, None)
     }
 
+    /// Whether this JVM starts every virtual thread more slowly while `event` is on.
+    ///
+    /// JDK 19 to 21 then build a record for each, if any agent has an event that can be had for one thread,
+    /// even if only a platform thread has it. That ends when the last such event is switched off.
+    /// [`Thread::cpu_clock`] can stand in for `thread_end`.
+    pub fn slows_virtual_threads(&self, event: Event) -> bool {
+        use Event::*;
+        let is_per_thread = matches!(
+            event,
+            ThreadEnd
+                | VirtualThreadStart
+                | VirtualThreadEnd
+                | ClassLoad
+                | ClassPrepare
+                | Exception
+                | ExceptionCatch
+                | SingleStep
+                | FramePop
+                | Breakpoint
+                | FieldAccess
+                | FieldModification
+                | MethodEntry
+                | MethodExit
+                | MonitorWait
+                | MonitorWaited
+                | MonitorContendedEnter
+                | MonitorContendedEntered
+                | SampledObjectAlloc
+        );
+        is_per_thread && Quirk::CostlyThreadEvents.applies()
+    }
+
     /// Checks that the JVM can send `event`, and adds its capabilities.
     pub(crate) fn prepare_event(&self, event: Event) -> Result<Guard> {
         use Event::*;

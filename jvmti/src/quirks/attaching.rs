@@ -29,6 +29,9 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// The table's two functions as they were: for a plain thread, and for a daemon.
 static ORIGINAL: OnceCell<[Attach; 2]> = OnceCell::new();
 static DESTROY: OnceCell<unsafe extern "system" fn(*mut JavaVM) -> jint> = OnceCell::new();
+static DETACH: OnceCell<unsafe extern "system" fn(*mut JavaVM) -> jint> = OnceCell::new();
+/// What a thread calls once it has detached.
+pub(crate) static AFTER_DETACH: OnceCell<fn()> = OnceCell::new();
 /// Attaching is the long kind of call.
 static ATTACHING: Apart = Apart::new();
 /// Whether an attach has failed since that was last looked into.
@@ -66,6 +69,7 @@ pub(crate) unsafe fn intercept(vm: *mut JavaVM) {
             std::mem::replace(&mut table.v1_4.AttachCurrentThreadAsDaemon, attach::<1>),
         ]);
         let _ = DESTROY.set(std::mem::replace(&mut table.v1_4.DestroyJavaVM, destroy));
+        let _ = DETACH.set(std::mem::replace(&mut table.v1_4.DetachCurrentThread, detach));
         super::peers::join(vm, table);
         AtomicPtr::from_ptr(vm.cast()).store(table, SeqCst);
     });
@@ -97,6 +101,17 @@ unsafe extern "system" fn attach<const DAEMON: usize>(
         HAS_STALE_RECORD.fetch_or(is_sampled || is_heard, SeqCst);
     }
     end_own_wait();
+    status
+}
+
+/// # Safety
+/// As for the function that it stands in for.
+unsafe extern "system" fn detach(vm: *mut JavaVM) -> jint {
+    // SAFETY: upheld by the caller.
+    let status = unsafe { DETACH.wait()(vm) };
+    if let (JNI_OK, Some(then)) = (status, AFTER_DETACH.get()) {
+        then();
+    }
     status
 }
 

@@ -37,6 +37,10 @@ pub(crate) struct Frees {
 #[derive(Default)]
 struct Spare(OnceBox<Global<Class<'static>>>);
 
+/// Whether the exit will be heard of without ThreadEnd, once that has been tried.
+#[derive(Default)]
+struct IsHooked(OnceBox<bool>);
+
 impl Live {
     fn must_end_frees(&self) -> bool {
         Quirk::FreesDeadlock.applies() && self.runtime().switches.is_pooled_on(Event::ObjectFree)
@@ -45,14 +49,18 @@ impl Live {
     /// If ObjectFree is on, gets ready for the exit.
     pub(crate) fn prepare_to_end_frees(&self) -> Result {
         if self.must_end_frees() {
-            self.runtime().ends.environment(self)?;
+            let hook =
+                || Quirk::CostlyThreadEvents.applies() && self.end_frees_before_halt().is_ok();
+            if !self.runtime().part::<IsHooked>().0.get_or_init(|| Box::new(hook())) {
+                self.runtime().ends.environment(self)?;
+            }
             let spare = || Global::new(&self.define_stub()?).map(Box::new);
             self.runtime().part::<Spare>().0.get_or_try_init(spare)?;
         }
         Ok(())
     }
 
-    /// Called in the exiting thread's ThreadEnd.
+    /// Called in the exiting thread's ThreadEnd, or just before it.
     pub(crate) fn end_frees(&self) -> Result {
         // Whoever subscribes after this knows of the exit.
         drop(self.runtime().ledger.exclusive(self)?);
@@ -80,11 +88,15 @@ impl Live {
         Ok(())
     }
 
-    /// Threads that race define one each.
     fn define_stub(&self) -> Result<Class<'_>> {
+        self.define_for_exit(stub::with_new_signature)
+    }
+
+    /// Defines the class that `make` gives for a new number. Threads that race define one each.
+    pub(super) fn define_for_exit(&self, make: fn(u64) -> Vec<u8>) -> Result<Class<'_>> {
         static DEFINED: AtomicU64 = AtomicU64::new(0);
         let unique = (&raw const DEFINED).addr() as u64 ^ (DEFINED.fetch_add(1, Relaxed) << 48);
-        let bytes = stub::with_new_signature(unique);
+        let bytes = make(unique);
         let len = length(bytes.len())?;
         // The author may be holding a lock that the class file hook takes.
         let _unhooked = state::with(&state::current().hooking, u64::MAX);

@@ -13,6 +13,7 @@ pub(crate) mod collector;
 pub(crate) mod evacuation;
 pub(crate) mod flags;
 pub(crate) mod frees;
+mod halting;
 pub(crate) mod peers;
 mod table;
 pub(crate) mod versions;

@@ -65,6 +65,8 @@ quirks! {
     FailedAttach [(_, _)]
     /// So does one that succeeds while they are sampled, or while events are switched. JDK-8319935.
     SampledAttach [(19..22, _)]
+    /// While an event is on that can be had for one thread, each new virtual thread gets a record. JDK-8308614.
+    CostlyThreadEvents [(19..22, _)]
     /// Listing the threads that wait for a monitor crashes on one that has just begun to attach.
     WaitersOfAttaching [(23.., _)]
     /// An attaching thread raises events inside the constructor of its own `Thread`.

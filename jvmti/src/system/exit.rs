@@ -32,7 +32,7 @@ pub(crate) enum Progress {
 }
 
 /// The last of the slots that `java.lang.Shutdown` counts through as it runs hooks.
-const LAST_HOOK_SLOT: i32 = 9;
+pub(crate) const LAST_HOOK_SLOT: i32 = 9;
 /// How deep a handler's own calls into Java are taken to go.
 const FRAMES_ABOVE_HALT: usize = 256;
 
@@ -77,7 +77,7 @@ impl Exit {
     }
 }
 
-fn halts(at: &Location<'_>) -> bool {
+pub(crate) fn halts(at: &Location<'_>) -> bool {
     let method = at.method();
     method.name().is_ok_and(|name| name == "halt0")
         && method

@@ -7,7 +7,7 @@ pub(crate) mod exit;
 pub(crate) mod extension;
 mod intercept;
 mod properties;
-mod timers;
+pub(crate) mod timers;
 mod vm;
 
 pub use extension::ExtensionInfo;

@@ -115,26 +115,44 @@ impl Env {
     /// The CPU time that the whole process has used: that of ended threads too, and of the collector's
     /// and the compilers', which JVMTI hides.
     pub fn process_cpu_time(&self) -> Result<Duration> {
-        process_cpu_time().ok_or_else(|| std::io::Error::last_os_error().into())
+        system_cpu_time(CpuClock::Process).ok_or_else(|| std::io::Error::last_os_error().into())
     }
 }
 
+/// One of the system's clocks, which can be read without the JVM.
+pub(crate) enum CpuClock {
+    Process,
+    /// The current thread's.
+    Thread,
+}
+
 #[cfg(unix)]
-fn process_cpu_time() -> Option<Duration> {
+pub(crate) fn system_cpu_time(clock: CpuClock) -> Option<Duration> {
+    let clock = match clock {
+        CpuClock::Process => libc::CLOCK_PROCESS_CPUTIME_ID,
+        CpuClock::Thread => libc::CLOCK_THREAD_CPUTIME_ID,
+    };
     // SAFETY: all zeros are a valid `timespec`.
     let mut time: libc::timespec = unsafe { std::mem::zeroed() };
     // SAFETY: takes only an out-parameter.
-    let failed = unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
+    let failed = unsafe { libc::clock_gettime(clock, &raw mut time) };
     (failed == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }
 
 #[cfg(windows)]
-fn process_cpu_time() -> Option<Duration> {
+pub(crate) fn system_cpu_time(clock: CpuClock) -> Option<Duration> {
     use windows_sys::Win32::Foundation::FILETIME;
-    use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
+    use windows_sys::Win32::System::Threading::{
+        GetCurrentProcess, GetCurrentThread, GetProcessTimes, GetThreadTimes,
+    };
     let [born, died, kernel, user] = &mut [FILETIME::default(); 4];
-    // SAFETY: takes this process's handle, which is always valid, and only out-parameters.
-    let worked = unsafe { GetProcessTimes(GetCurrentProcess(), born, died, kernel, user) };
+    // SAFETY: takes a handle of this process or thread, which is always valid, and only out-parameters.
+    let worked = unsafe {
+        match clock {
+            CpuClock::Process => GetProcessTimes(GetCurrentProcess(), born, died, kernel, user),
+            CpuClock::Thread => GetThreadTimes(GetCurrentThread(), born, died, kernel, user),
+        }
+    };
     let ticks = |it: &FILETIME| u64::from(it.dwHighDateTime) << 32 | u64::from(it.dwLowDateTime);
     (worked != 0).then(|| Duration::from_nanos((ticks(kernel) + ticks(user)) * 100))
 }

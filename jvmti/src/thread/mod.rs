@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assignment;
+mod clock;
 mod containers;
 pub(crate) mod ends;
 mod frame;
@@ -18,6 +19,7 @@ mod storage;
 pub(crate) mod suspended;
 mod suspension;
 
+pub use clock::ThreadClock;
 pub use frame::Frame;
 pub use group::{ThreadGroup, ThreadGroupInfo};
 pub(crate) use handle::check_virtual_is_finished;

@@ -16,6 +16,7 @@ mod exits;
 mod names;
 mod output;
 mod plain;
+mod records;
 mod scale;
 mod unloading;
 mod writers;

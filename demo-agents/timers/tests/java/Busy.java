@@ -9,6 +9,8 @@ import java.util.concurrent.atomic.AtomicLong;
 public class Busy {
     static final ThreadMXBean CLOCK = ManagementFactory.getThreadMXBean();
     static final String ODD = "odd \uD83D\uDE00\0\uD800\n;\"<script>";
+    static final CountDownLatch RELEASE = new CountDownLatch(1);
+    static final Thread OLDER = new Thread(Busy::older);
     static volatile long sink;
 
     public static void main(String[] steps) throws Exception {
@@ -19,6 +21,14 @@ public class Busy {
                 case "parked": park(); break;
                 case "churn": churn(); break;
                 case "virtual": virtual(); break;
+                case "carrier": carrier(); break;
+                case "older": OLDER.start(); break;
+                case "release": RELEASE.countDown(); OLDER.join(); break;
+                case "brief": for (int i = 0; i < 200; i++) run("brief", 0); break;
+                case "test":
+                    Class.forName("nsk.jvmti.unit.timers.JvmtiTest").getMethod("main", String[].class)
+                        .invoke(null, (Object) new String[] {"none"});
+                    break;
                 case "wait": System.out.println("waiting"); System.in.read(); break;
                 default: throw new IllegalArgumentException(step);
             }
@@ -31,9 +41,30 @@ public class Busy {
     }
 
     static void run(String name, long millis) throws InterruptedException {
-        Thread thread = new Thread(() -> burn(millis), name);
+        Thread thread = new Thread(() -> {
+            burn(millis);
+            Thread.currentThread().setName(name);
+        });
         thread.start();
         thread.join();
+    }
+
+    /** Runs one virtual thread. */
+    static void carrier() throws Exception {
+        Runnable nothing = () -> {};
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, nothing)).join();
+    }
+
+    /** Works once it is released, and rests before it ends, so that it can be read from outside. */
+    static void older() {
+        try {
+            RELEASE.await();
+            burn(100);
+            Thread.sleep(1000);
+            Thread.currentThread().setName("older");
+        } catch (InterruptedException unexpected) {
+            throw new AssertionError(unexpected);
+        }
     }
 
     static void park() throws InterruptedException {

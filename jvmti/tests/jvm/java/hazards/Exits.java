@@ -75,6 +75,11 @@ class Exits {
         System.exit(7);
     }
 
+    static void freesAndHalts() {
+        frees();
+        Runtime.getRuntime().halt(7);
+    }
+
     static volatile boolean isHolding, isWanted;
 
     static void holding() {

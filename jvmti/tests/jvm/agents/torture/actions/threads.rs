@@ -12,6 +12,7 @@ use crate::scene::Scene;
 actions!(
     describe_thread,
     watch_thread_end,
+    read_clock,
     take_stacks,
     sample,
     set_label,
@@ -66,6 +67,18 @@ fn watch_thread_end(scene: &Scene<'_>) -> Result {
         };
         let _ = (0..5).try_for_each(ask);
     }
+    Ok(())
+}
+
+/// A clock that is left outlives its thread, or is dropped in a pause.
+fn read_clock(scene: &Scene<'_>) -> Result {
+    let vm = scene.vm()?;
+    let _ = vm.slows_virtual_threads(Event::ThreadEnd);
+    let thread = if scene.below(2) == 0 { vm.current_thread()? } else { scene.thread()? };
+    let clock = thread.cpu_clock()?;
+    assert!(clock.thread(vm)? == thread && (!clock.is_exact() || !clock.has_stopped()));
+    assert!(thread.is_virtual() || clock.read(vm)? <= clock.read(vm)?);
+    scene.props().leave(clock);
     Ok(())
 }
 
