@@ -150,7 +150,7 @@ impl Tracker {
     pub(super) fn settle(&self, vm: &Live) -> Result {
         loop {
             let tagged = self.tagged.load(Relaxed);
-            let left = vm.heap().tagged(vm, &[self.tag, self.tag | CLASS])?.len() as u64;
+            let left = vm.heap().count_tagged(vm, &[self.tag, self.tag | CLASS])? as u64;
             // Otherwise the watcher has walked in between.
             if self.tagged.load(Relaxed) == tagged {
                 self.gone.store(tagged.saturating_sub(left), Relaxed);

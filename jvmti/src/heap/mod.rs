@@ -18,7 +18,8 @@ pub use space::TagSpace;
 pub use visit::{HeapObject, HeapReference, PrimitiveArray, ReferenceKind, StackRoot, Visit};
 pub use walk::Walk;
 
-use crate::ffi::call::{Jvmti, get, jvmti, length};
+use crate::error::fail;
+use crate::ffi::call::{Jvmti, get, jni, jvmti, length};
 use crate::ffi::memory::JvmtiArray;
 use crate::java::Object;
 use crate::{Env, Live, Result};
@@ -90,6 +91,25 @@ impl<'a> Heap<'a> {
             let found = JvmtiArray::own(jvmti, found, count);
             let objects = vm.own_all::<Object<'v>>(JvmtiArray::own(jvmti, objects, count));
             Ok(objects.into_iter().zip(found.iter().copied()).collect())
+        }
+    }
+
+    /// How many objects [`tagged`](Self::tagged) would give. It makes no handles, which for a large
+    /// number is far quicker under `-Xcheck:jni`.
+    pub fn count_tagged(&self, vm: &Live, tags: &[i64]) -> Result<usize> {
+        let (jvmti, jni, len, mut count) = (self.jvmti, vm.jni()?, length(tags.len())?, 0);
+        // SAFETY: takes only a number. HotSpot throws nothing.
+        if unsafe { jni!(jni, PushLocalFrame, 1) } != 0 {
+            fail!(Other, "the JVM has no room for a frame of references");
+        }
+        // SAFETY: null asks for no array. HotSpot makes the references even so, and they are all that
+        // the frame holds when it is popped.
+        unsafe {
+            let (tags, none) = (tags.as_ptr(), null_mut());
+            let counted =
+                jvmti!(jvmti, GetObjectsWithTags, len, tags, &mut count, none, null_mut());
+            jni!(jni, PopLocalFrame, null_mut());
+            counted.map(|()| count as usize)
         }
     }
 

@@ -9,7 +9,12 @@ actions!(tag, collect_garbage, walk_objects, walk_references, fetch_what_was_tag
 
 fn tag(scene: &Scene<'_>) -> Result {
     let (heap, object) = (scene.env.heap(), scene.object()?);
-    all![heap.set_tag(&object, 5), heap.tag(&object), heap.tagged(scene.vm()?, &[5])]
+    all![
+        heap.set_tag(&object, 5),
+        heap.tag(&object),
+        heap.tagged(scene.vm()?, &[5]),
+        heap.count_tagged(scene.vm()?, &[5])
+    ]
 }
 
 fn collect_garbage(scene: &Scene<'_>) -> Result {
