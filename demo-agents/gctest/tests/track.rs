@@ -22,6 +22,20 @@ fn takes_subtypes_and_the_jvms_spelling_of_arrays() {
     }
 }
 
+#[test]
+fn the_summary_counts_frees_that_the_jvm_never_reports() {
+    for jdk in jdks() {
+        if jdk.version() != 21 {
+            jdk.skip("only on JDK 21 can a program collect after the last report of frees");
+            continue;
+        }
+        let launch = java(jdk, "late", "Track$Shape+");
+        let mut jvm = launch.jvm_arg("--add-opens=java.base/java.lang=ALL-UNNAMED").spawn();
+        jvm.wait_for("5 tagged, 0 freed");
+        assert!(jvm.finish().assert_clean().stdout().ends_with("5 tagged, 3 freed\n"));
+    }
+}
+
 /// The second has so many supertypes that each class is asked for its own.
 #[test]
 fn takes_wildcards_and_exclusions() {

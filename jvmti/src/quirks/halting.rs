@@ -100,7 +100,7 @@ unsafe extern "system" fn on_bind(
     };
     let Some(runtime) = runtime else { return };
     runtime.serve(caller, CULPRIT, |vm| {
-        if vm.frame(0).is_ok_and(|top| halts(&top.location())) {
+        if vm.frame(0).is_ok_and(|top| halts(top.location())) {
             return vm.is_about_to_halt();
         }
         // Another agent or a compilation binds it ahead of the call, which will then go unheard.

@@ -29,7 +29,27 @@ public class Track {
         create();
         System.gc();
         System.in.read();
+        if (args[0].equals("late")) {
+            dropAfterLastHook();
+        } else {
+            drop();
+        }
+    }
+
+    static void drop() {
         dropped = null;
         System.gc();
+    }
+
+    /** On JDK 21 the last of the JDK's own hooks is the agent's, and ends the reports of frees. */
+    static void dropAfterLastHook() throws Exception {
+        java.lang.reflect.Field field = Class.forName("java.lang.Shutdown").getDeclaredField("hooks");
+        field.setAccessible(true);
+        Runnable[] hooks = (Runnable[]) field.get(null);
+        Runnable last = hooks[hooks.length - 1];
+        hooks[hooks.length - 1] = () -> {
+            last.run();
+            drop();
+        };
     }
 }
