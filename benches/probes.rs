@@ -9,7 +9,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use bench_harness::{
-    Estimate, Tools, agent_path, h2_properties, markdown, run, run_parts, three_digits,
+    Estimate, Tools, against, agent_path, build_agent, h2_jar, markdown, root, run, run_parts,
+    three_digits,
 };
 use serde_json::Value;
 
@@ -41,7 +42,7 @@ const CALLS: Game = Game {
         "jfr",
     ],
     warm_up: 10,
-    rounds: 100,
+    rounds: 40,
     operations: 100_000,
 };
 const H2: Game =
@@ -63,6 +64,9 @@ const CALL_ROWS: [(&str, &str, Option<&str>); 13] = [
     ("count", "tracer, `count`", Some("jfr")),
     ("threshold", "`slower_than`, not reached", Some("jfr")),
 ];
+
+/// The most that a side is meant to add, over what its peer adds.
+const TARGETS: [(&str, f64); 3] = [("empty", 1.25), ("timed", 0.9), ("count", 0.1)];
 
 /// By JVM, round and side.
 type Times = Vec<Vec<Vec<f64>>>;
@@ -109,8 +113,8 @@ fn traced(tools: &Tools, file: &str) -> Result<Vec<u64>> {
     Ok(methods.iter().filter_map(|method| method["calls"].as_u64()).collect())
 }
 
-fn ratio(estimate: Estimate) -> String {
-    estimate.show(|number| format!("{number:.3}"))
+fn ratio(estimate: Estimate, target: Option<f64>) -> String {
+    against(target, estimate.median, estimate.show(three_digits))
 }
 
 fn calls(tools: &Tools, tracer: &Path) -> Result<String> {
@@ -119,7 +123,7 @@ fn calls(tools: &Tools, tracer: &Path) -> Result<String> {
             "Skipped the cost of a call: the flight recorder times methods from JDK 25.\n".into()
         );
     }
-    let (natives, probing) = (tools.compile_c("probe", "natives")?, tools.build_side("probing")?);
+    let (natives, probing) = (tools.compile_c("probe", "natives")?, build_agent("probing")?);
     // A library is loaded once, so the other tracers are copies.
     let name = tracer.file_name().context("the tracer has no name")?.to_string_lossy();
     let [counter, slower] =
@@ -149,51 +153,64 @@ fn calls(tools: &Tools, tracer: &Path) -> Result<String> {
         );
         Ok(())
     };
-    let mut rows = Vec::from(CALL_ROWS.map(|(_, label, _)| vec![label.to_owned()]));
+    let target = |side| TARGETS.iter().find(|it| it.0 == side).map(|it| it.1);
+    let mut rows = Vec::from(CALL_ROWS.map(|(side, label, peer)| {
+        let target = target(side).map(|target| format!(", {target}")).unwrap_or_default();
+        vec![label.to_owned(), peer.unwrap_or_default().to_uppercase() + &target]
+    }));
     for threads in THREADS {
         let jvms = CALLS.play(threads, java, audit)?;
         for (row, (side, _, peer)) in rows.iter_mut().zip(CALL_ROWS) {
             let added = |time: &dyn Fn(&str) -> f64, side| time(side) - time("plain");
             let over = |peer| CALLS.summarise(&jvms, |time| added(time, side) / added(time, peer));
             row.push(three_digits(CALLS.summarise(&jvms, |time| added(time, side)).median));
-            row.push(peer.map(over).map(ratio).unwrap_or_default());
+            row.push(peer.map(|peer| ratio(over(peer), target(side))).unwrap_or_default());
         }
     }
     Ok(markdown(
-        &["Added to a call", "1 thread, ns", "Over its peer", "2 threads, ns", "Over its peer"],
+        &[
+            "Added to a call",
+            "Peer, target",
+            "1 thread, ns",
+            "Over peer",
+            "2 threads, ns",
+            "Over peer",
+        ],
         &rows,
     ))
 }
 
 fn h2(tools: &Tools, tracer: &Path) -> Result<String> {
-    let Some(properties) = h2_properties()? else { return Ok(String::new()) };
+    let Some(jar) = h2_jar()? else { return Ok(String::new()) };
     let java = || {
         let mut java = java(tools);
-        java.args(&properties);
+        java.arg(format!("-Dh2={}", jar.display()));
+        java.arg(format!("-Dscript={}", root().join("benches/java/orders.sql").display()));
         java.arg(agent_path(tracer, "method=org.h2.*::*,count,file=h2.json"));
         java
     };
-    let mut rows = Vec::new();
-    for threads in THREADS {
-        let jvms = H2.play(threads, java, |_, scripts| {
-            let calls: u64 = traced(tools, "h2.json")?.iter().sum();
-            ensure!(calls / scripts > 1_000_000, "only {calls} calls were counted");
-            Ok(())
-        })?;
-        let (counts, scripts) = (traced(tools, "h2.json")?, threads * (H2.warm_up + H2.rounds));
-        let over_alone = |side| ratio(H2.summarise(&jvms, |time| time(side) / time("alone")));
-        rows.push(vec![
-            threads.to_string(),
-            counts.len().to_string(),
-            three_digits((counts.iter().sum::<u64>() / scripts) as f64 / 1e6),
-            three_digits(H2.summarise(&jvms, |time| time("alone") / 1e6).median),
-            over_alone("counted"),
-            over_alone("again"),
-        ]);
-    }
-    let header =
-        ["Threads", "Methods", "Million calls", "H2 alone, ms", "Counted / alone", "Alone / alone"];
-    Ok(markdown(&header, &rows))
+    let jvms = H2.play(1, java, |_, scripts| {
+        let calls: u64 = traced(tools, "h2.json")?.iter().sum();
+        ensure!(calls / scripts > 1_000_000, "only {calls} calls were counted");
+        Ok(())
+    })?;
+    let (counts, scripts) = (traced(tools, "h2.json")?, H2.warm_up + H2.rounds);
+    let over_alone = |side| H2.summarise(&jvms, |time| time(side) / time("alone"));
+    let row = vec![
+        counts.len().to_string(),
+        three_digits((counts.iter().sum::<u64>() / scripts) as f64 / 1e6),
+        three_digits(H2.summarise(&jvms, |time| time("alone") / 1e6).median),
+        ratio(over_alone("counted"), Some(1.3)),
+        ratio(over_alone("again"), None),
+    ];
+    let header = [
+        "Methods counted",
+        "Million calls",
+        "H2 alone, ms",
+        "Counted / alone; target 1.3",
+        "Alone / alone",
+    ];
+    Ok(markdown(&header, &[row]))
 }
 
 fn main() -> Result<()> {

@@ -28,28 +28,28 @@ fn tracing(tracer: &Path, options: &str) -> Vec<String> {
 fn define(tools: &Tools, tracer: &Path) -> Result<String> {
     let cases = [
         ("No agent", "", "52"),
-        ("Version 52, by name", BY_NAME, "52"),
-        ("Version 50", BY_NAME, "50"),
-        ("Version 49", BY_NAME, "49"),
+        ("Class file version 52, by name", BY_NAME, "52"),
+        ("Version 49, by name", BY_NAME, "49"),
         ("Version 52, by `Runnable+`", "method=java.lang.Runnable+::run", "52"),
     ];
     let rows = cases.map(|(label, options, version)| {
         row(tools, label, &tracing(tracer, options), &["define", version])
     });
     let rows = rows.into_iter().collect::<Result<Vec<_>>>()?;
-    Ok(markdown(&["Defining classes", "20,000, ms", "80,000, ms"], &rows))
+    Ok(markdown(&["Defining classes", "10,000, ms", "40,000, ms"], &rows))
 }
 
 fn drop(tools: &Tools, tracer: &Path) -> Result<String> {
     let one = |label, options| row(tools, label, &tracing(tracer, options), &["drop"]);
     let rows = [one("No agent", "")?, one("tracer", "method=Upkeep$Task*::*")?];
-    Ok(markdown(&["Dropping classes", "24,000, MiB", "240,000, MiB"], &rows))
+    Ok(markdown(&["Dropping classes", "After 24,000, MiB", "After 120,000, MiB"], &rows))
 }
 
 fn cycle(tools: &Tools, tracer: &Path) -> Result<String> {
     let flags = ["-Djdk.attach.allowAttachSelf=true".to_owned()];
-    let row = row(tools, "1,002 methods", &flags, &["cycle", &tracer.to_string_lossy()])?;
-    Ok(markdown(&["A start and a stop", "10th, ms", "MiB", "1,000th, ms", "MiB"], &[row]))
+    let row =
+        row(tools, "1,002 methods in 334 classes", &flags, &["cycle", &tracer.to_string_lossy()])?;
+    Ok(markdown(&["A start and a stop", "10th, ms", "MiB", "500th, ms", "MiB"], &[row]))
 }
 
 fn recurse(tools: &Tools, tracer: &Path) -> Result<String> {

@@ -29,22 +29,22 @@ public class Upkeep {
         }
     }
 
-    /** The milliseconds for 20,000 classes of this version in one loader, and for 80,000. */
+    /** The milliseconds for 10,000 classes of this version in one loader, and for 40,000. */
     static void define(int version) throws Exception {
         Loader loader = new Loader();
         long began = System.nanoTime();
-        for (int i = 1; i <= 80_000; i++) {
+        for (int i = 1; i <= 40_000; i++) {
             loader.make(i, version).run();
-            if (i == 20_000 || i == 80_000) System.out.println((System.nanoTime() - began) / 1_000_000);
+            if (i == 10_000 || i == 40_000) System.out.println((System.nanoTime() - began) / 1_000_000);
         }
     }
 
-    /** The resident memory after 24,000 classes that are dropped, and after 240,000. */
+    /** The resident memory after 24,000 classes that are dropped, and after 120,000. */
     static void drop() throws Exception {
-        for (int i = 1; i <= 240_000; i++) {
+        for (int i = 1; i <= 120_000; i++) {
             new Loader().make(i, 52).run();
             if (i % 2000 == 0) System.gc();
-            if (i == 24_000 || i == 240_000) printMebibytes();
+            if (i == 24_000 || i == 120_000) printMebibytes();
         }
     }
 
@@ -55,13 +55,13 @@ public class Upkeep {
         while (tasks.size() < 334) tasks.add(loader.make(tasks.size(), 52));
         VirtualMachine self = VirtualMachine.attach(ManagementFactory.getRuntimeMXBean().getName().split("@")[0]);
         long[] latest = new long[11];
-        for (int round = 1; round <= 1000; round++) {
+        for (int round = 1; round <= 500; round++) {
             long began = System.nanoTime();
             self.loadAgentPath(agent, round == 1 ? "method=Upkeep$Task*::*,file=cycle.json" : "start");
             tasks.forEach(Runnable::run);
             self.loadAgentPath(agent, "stop");
             latest[round % 11] = System.nanoTime() - began;
-            if (round == 15 || round == 1000) {
+            if (round == 15 || round == 500) {
                 System.out.println(Arrays.stream(latest).sorted().toArray()[5] / 1_000_000);
                 printMebibytes();
             }

@@ -1,25 +1,23 @@
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.LongAdder;
 
-/** {@code java VirtualThreads COUNT}: runs short virtual threads, a bounded number at a time. */
-public final class VirtualThreads {
+/** {@code java VirtualThreads COUNT}: runs short virtual threads, a wave at a time. */
+public final class VirtualThreads implements Runnable {
     static final int WAVE = 10_000;
 
-    public static void main(String[] args) throws InterruptedException {
+    final Semaphore finished = new Semaphore(0);
+
+    /** One wave. It returns only once each of its threads has run. */
+    public void run() {
+        for (int i = 0; i < WAVE; i++) Thread.startVirtualThread(finished::release);
+        finished.acquireUninterruptibly(WAVE);
+    }
+
+    public static void main(String[] args) {
         int count = Integer.parseInt(args[0]);
-        LongAdder ran = new LongAdder();
-        Semaphore finished = new Semaphore(0);
+        Runnable wave = new VirtualThreads();
         long began = System.nanoTime();
-        for (int started = 0; started < count; started += WAVE) {
-            for (int i = 0; i < WAVE; i++) {
-                Thread.startVirtualThread(() -> {
-                    ran.increment();
-                    finished.release();
-                });
-            }
-            finished.acquire(WAVE);
-        }
+        for (int started = 0; started < count; started += WAVE) wave.run();
         System.out.println("ns " + (double) (System.nanoTime() - began) / count);
-        if (ran.sum() == count) System.out.println("done");
+        System.out.println("done");
     }
 }

@@ -77,15 +77,24 @@ pub(crate) struct Case {
     pub(crate) batch: u64,
     /// The least that an operation adds to the total that a side reports.
     pub(crate) adds: u64,
+    /// The most that safe-jvmti is meant to take, over C.
+    pub(crate) target: Option<f64>,
+}
+
+impl Case {
+    const fn within(self, target: f64) -> Self {
+        Self { target: Some(target), ..self }
+    }
 }
 
 const fn case(name: &'static str, job: Job, work: Work, batch: u64, adds: u64) -> Case {
-    Case { name, task: Task::Callback(job, work), threads: 1, batch, adds }
+    Case { name, task: Task::Callback(job, work), threads: 1, batch, adds, target: None }
 }
 
 /// A call that only C and safe-jvmti make.
 const fn call(name: &'static str, batch: u64, adds: u64) -> Case {
-    Case { name, task: Task::Call { operation: name, has_peer: false }, threads: 1, batch, adds }
+    let task = Task::Call { operation: name, has_peer: false };
+    Case { name, task, threads: 1, batch, adds, target: Some(1.3) }
 }
 
 const fn call_with_peer(name: &'static str, batch: u64, adds: u64) -> Case {
@@ -94,13 +103,11 @@ const fn call_with_peer(name: &'static str, batch: u64, adds: u64) -> Case {
 
 /// `run`, and `descend` at each depth from 16 to 0.
 const FRAMES: u64 = 18;
-const NOOP: Case = case("method_entry", Job::Noop, Work::Calls, 20_000, 0);
 const NAMES: Case = case("names", Job::Names, Work::Calls, 10_000, "Turns$Batchmix".len() as u64);
-const PROFILER: Case = case("profiler", Job::Profile, Work::Allocates, 2_000, FRAMES);
+const PROFILER: Case = case("profiler", Job::Profile, Work::Allocates, 2_000, FRAMES).within(0.25);
 
 pub(crate) const CALLBACKS: &[Case] = &[
-    NOOP,
-    Case { name: "method_entry_2_threads", threads: 2, ..NOOP },
+    case("method_entry", Job::Noop, Work::Calls, 20_000, 0),
     NAMES,
     Case { name: "names_2_threads", threads: 2, ..NAMES },
     case("names_uncached", Job::UncachedNames, Work::Calls, NAMES.batch, NAMES.adds),
@@ -110,7 +117,7 @@ pub(crate) const CALLBACKS: &[Case] = &[
     case("sampled_object_alloc", Job::Alloc, Work::Allocates, 10_000, 1),
     case("gc_pause", Job::Gc, Work::Collects, 1, 2),
     case("direct_trampoline", Job::Noop, Work::Direct, 1_000_000, 0),
-    case("direct_gc_callback", Job::Gc, Work::Direct, 500_000, 1),
+    case("direct_gc_callback", Job::Gc, Work::Direct, 100_000, 1),
     case("direct_raw_monitor", Job::Monitor, Work::Direct, 50_000, 1),
     case(
         "direct_names",
@@ -122,19 +129,16 @@ pub(crate) const CALLBACKS: &[Case] = &[
     case("direct_stack", Job::Stack, Work::Direct, 2_000, FRAMES + 1),
 ];
 
-const TYPED_METHOD: Case = call_with_peer("typed_method", 30_000, 1 + 2);
-
 pub(crate) const CALLS: &[Case] = &[
-    call_with_peer("native_method", 400_000, 1),
-    call_with_peer("native_method_3", 400_000, 3),
-    call_with_peer("stored_field", 200_000, 1),
-    call("typed_field", 200_000, 1),
-    call("typed_field_3", 200_000, 1 + 2 + 3),
-    call_with_peer("stored_method", 30_000, 2),
-    TYPED_METHOD,
-    Case { name: "typed_method_2_threads", threads: 2, ..TYPED_METHOD },
-    call("typed_method_object", 30_000, 2),
-    call_with_peer("typed_constructor", 20_000, 1),
+    call_with_peer("native_method", 200_000, 1).within(2.0),
+    call_with_peer("native_method_3", 200_000, 3).within(2.0),
+    call_with_peer("stored_field", 200_000, 1).within(20.0),
+    call("typed_field", 200_000, 1).within(1.2),
+    call("typed_field_3", 200_000, 1 + 2 + 3).within(1.2),
+    call_with_peer("stored_method", 30_000, 2).within(3.5),
+    call_with_peer("typed_method", 30_000, 1 + 2).within(1.25),
+    call("typed_method_object", 30_000, 2).within(1.25),
+    call_with_peer("typed_constructor", 20_000, 1).within(1.25),
     call("thread_name", 20_000, "batch".len() as u64),
     call("thread_storage", 200_000, 1),
     call_with_peer("object_class", 100_000, 1),

@@ -12,8 +12,8 @@ use std::cell::LazyCell;
 use std::time::Duration;
 
 use anyhow::Result;
-use bench_harness::{Estimate, markdown, three_digits};
-use criterion::{Criterion, SamplingMode};
+use bench_harness::{Estimate, against, markdown, three_digits};
+use criterion::{Criterion, SamplingMode, Throughput};
 
 use arena::{Arena, Round};
 use cases::{CALLBACKS, CALLS, Case};
@@ -29,31 +29,13 @@ fn or_exit<T>(result: Result<T>) -> T {
     })
 }
 
-/// Serves criterion any number of operations from turns of a fixed length, so that a turn's own
-/// overhead is the same in every sample. What is left of a turn goes to the next request.
-struct Meter {
-    arena: Arena,
-    side: Side,
-    batch: u64,
-    left: u64,
-    nanos_each: f64,
-}
-
-impl Meter {
-    fn time(&mut self, mut operations: u64) -> Result<Duration> {
-        let mut nanos = 0.0;
-        while operations > 0 {
-            if self.left == 0 {
-                self.nanos_each = self.arena.play()?[self.side as usize].expect("the side plays");
-                self.left = self.batch;
-            }
-            let taken = operations.min(self.left);
-            nanos += taken as f64 * self.nanos_each;
-            self.left -= taken;
-            operations -= taken;
-        }
-        Ok(Duration::from_secs_f64(nanos / 1e9))
+/// The time of `turns` turns of one side, for which all the sides play as many rounds.
+fn time(arena: &mut Arena, side: Side, case: &Case, turns: u64) -> Result<Duration> {
+    let mut nanos = 0.0;
+    for _ in 0..turns {
+        nanos += arena.play()?[side as usize].expect("the side plays") * case.batch as f64;
     }
+    Ok(Duration::from_secs_f64(nanos / 1e9))
 }
 
 /// Takes the median of `figure` within each JVM, and summarises those.
@@ -68,17 +50,18 @@ fn row(case: &Case, jvms: &[Vec<Round>]) -> Vec<String> {
     let time = |side: Side| {
         summarise(jvms, |round| round[side as usize]).map(|time| three_digits(time.median))
     };
-    let ratio = |side: Side| {
+    let ratio = |side: Side, target| {
         let ratio = summarise(jvms, |round| Some(round[side as usize]? / round[Side::C as usize]?));
-        ratio.map(|ratio| ratio.show(|number| format!("{number:.3}")))
+        ratio.map(|ratio| against(target, ratio.median, ratio.show(three_digits)))
     };
     let cells = [
         Some(format!("`{}`", case.name)),
         time(Side::C),
         time(Side::Ours),
-        ratio(Side::Ours),
-        ratio(Side::Peer),
-        ratio(Side::Control),
+        ratio(Side::Ours, case.target),
+        case.target.map(|target| target.to_string()),
+        ratio(Side::Peer, None),
+        ratio(Side::Control, None),
     ];
     cells.map(Option::unwrap_or_default).into()
 }
@@ -92,19 +75,16 @@ fn table(
     let mut rows = Vec::new();
     for case in cases {
         let mut group = criterion.benchmark_group(case.name);
-        group.sampling_mode(SamplingMode::Flat);
+        group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(case.batch));
         let mut jvms = Vec::new();
         for side in Side::all_for(case.task).into_iter().take(JVMS) {
             // Criterion calls this only if its filter lets the benchmark through.
-            let mut meter = None;
+            let mut arena = None;
             group.bench_function(side.name(case.task), |bencher| {
-                let meter = meter.get_or_insert_with(|| {
-                    let arena = or_exit(Arena::open(agents, case));
-                    Meter { arena, side, batch: case.batch, left: 0, nanos_each: 0.0 }
-                });
-                bencher.iter_custom(|operations| or_exit(meter.time(operations)));
+                let arena = arena.get_or_insert_with(|| or_exit(Arena::open(agents, case)));
+                bencher.iter_custom(|turns| or_exit(time(arena, side, case, turns)));
             });
-            jvms.extend(meter.map(|meter| or_exit(meter.arena.close())));
+            jvms.extend(arena.map(|arena| or_exit(arena.close())));
         }
         group.finish();
         if !jvms.is_empty() {
@@ -112,15 +92,16 @@ fn table(
         }
     }
     let peer = format!("{} / C", Side::Peer.name(cases[0].task));
-    let header = ["Case", "C, ns", "safe-jvmti, ns", "safe-jvmti / C", &peer, "C / C"];
+    let header = ["Case", "C, ns", "safe-jvmti, ns", "safe-jvmti / C", "Target", &peer, "C / C"];
     (!rows.is_empty()).then(|| markdown(&header, &rows))
 }
 
 fn main() {
     let mut criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(400))
-        .measurement_time(Duration::from_millis(2500))
-        .sample_size(20)
+        // A JVM is warm by the time that criterion gets it, so this only sizes the samples.
+        .warm_up_time(Duration::from_millis(100))
+        .measurement_time(Duration::from_millis(1400))
+        .sample_size(10)
         .nresamples(10_000)
         .configure_from_args();
     // Listing the benchmarks needs no JDK.

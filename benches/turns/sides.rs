@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use bench_harness::{Tools, agent_path};
+use bench_harness::{Tools, agent_path, build_agent};
 
 use crate::cases::{Case, Job, Task};
 
@@ -77,7 +77,7 @@ impl Side {
     }
 }
 
-/// What the JVMs load. A Rust agent is built when a case first needs it.
+/// What the JVMs load. The Rust agents are built when a case first needs them.
 pub(crate) struct Agents {
     pub(crate) tools: Tools,
     referee: PathBuf,
@@ -124,8 +124,8 @@ impl Agents {
                     java.arg(match side {
                         Side::C => self.c_calls.clone(),
                         Side::Control => self.control_calls.clone(),
-                        Side::Ours => self.tools.build_side("ours_calls")?,
-                        Side::Peer => self.tools.build_side("jni_calls")?,
+                        Side::Ours => build_agent("ours_calls")?,
+                        Side::Peer => build_agent("jni_calls")?,
                     });
                 }
             }
@@ -135,19 +135,18 @@ impl Agents {
 
     /// The JVM argument that loads `side` to do `job`.
     fn argument(&self, side: Side, job: Job) -> Result<String> {
-        let tools = &self.tools;
         Ok(match (side, job) {
             (Side::C, _) => agent_path(&self.c, job.option()),
             (Side::Control, _) => agent_path(&self.control, job.option()),
-            (Side::Ours, Job::Noop) => agent_path(&tools.build_package("bench-noop")?, ""),
-            (Side::Ours, Job::Names) => agent_path(&tools.build_package("bench-names")?, ""),
+            (Side::Ours, Job::Noop) => agent_path(&build_agent("bench-noop")?, ""),
+            (Side::Ours, Job::Names) => agent_path(&build_agent("bench-names")?, ""),
             (Side::Ours, Job::Profile) => {
                 let options = format!("event=alloc,interval=0,file={PROFILE}");
-                agent_path(&tools.build_package("profiler")?, &options)
+                agent_path(&build_agent("profiler")?, &options)
             }
-            (Side::Ours, _) => agent_path(&tools.build_side("ours")?, job.option()),
-            (Side::Peer, Job::Noop) => agent_path(&tools.build_side("peer_noop")?, ""),
-            (Side::Peer, _) => agent_path(&tools.build_side("peer")?, job.option()),
+            (Side::Ours, _) => agent_path(&build_agent("ours")?, job.option()),
+            (Side::Peer, Job::Noop) => agent_path(&build_agent("peer_noop")?, ""),
+            (Side::Peer, _) => agent_path(&build_agent("peer")?, job.option()),
         })
     }
 }

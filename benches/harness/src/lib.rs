@@ -7,7 +7,7 @@ mod stats;
 mod table;
 mod tools;
 
-pub use parts::{Part, h2_files, h2_properties, run_parts};
+pub use parts::{Part, h2_jar, run_parts};
 pub use stats::Estimate;
-pub use table::{markdown, three_digits};
-pub use tools::{Tools, agent_path, cargo, root, run};
+pub use table::{against, markdown, three_digits};
+pub use tools::{Tools, agent_path, build_agent, cargo, root, run};

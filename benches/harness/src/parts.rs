@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::{Tools, root};
+use crate::{Tools, build_agent};
 
 /// Measures the agent in this library, and gives a table.
 pub type Part = fn(&Tools, &Path) -> Result<String>;
@@ -24,25 +24,18 @@ pub fn run_parts(parts: &[(&str, Part)], package: &str, class: &str) -> Result<(
     }
     let tools = Tools::find()?;
     tools.compile_java(class)?;
-    let agent = tools.build_package(package)?;
+    let agent = build_agent(package)?;
     println!("\n{}", tools.describe());
     parts.iter().try_for_each(|(_, part)| part(&tools, &agent).map(|table| print!("\n{table}")))
 }
 
-/// The jar of H2 and the script to run on it. Without a jar, that is said.
-pub fn h2_files() -> Result<Option<[PathBuf; 2]>> {
+/// The jar of H2. If there is none, that is said.
+pub fn h2_jar() -> Result<Option<PathBuf>> {
     let jar = env::var_os("H2_JAR").map_or("/usr/share/java/h2.jar".into(), PathBuf::from);
     let jar = std::path::absolute(jar)?;
     if !jar.exists() {
         println!("Skipped H2: there is no {}. Set H2_JAR.", jar.display());
         return Ok(None);
     }
-    Ok(Some([jar, root().join("benches/java/orders.sql")]))
-}
-
-/// The same, as the properties that `ProbeTurns.java` reads.
-pub fn h2_properties() -> Result<Option<[String; 2]>> {
-    Ok(h2_files()?.map(|[jar, script]| {
-        [format!("-Dh2={}", jar.display()), format!("-Dscript={}", script.display())]
-    }))
+    Ok(Some(jar))
 }

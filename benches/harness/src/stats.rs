@@ -13,10 +13,25 @@ pub struct Estimate {
 impl Estimate {
     /// Summarises independent samples, of which there must be at least one.
     pub fn of(samples: impl IntoIterator<Item = f64>) -> Self {
-        let mut sorted: Vec<f64> = samples.into_iter().collect();
+        let samples = Vec::from_iter(samples);
+        let trimmed = trimmed(samples.len());
+        Self::trimming(samples, trimmed)
+    }
+
+    /// The same for samples whose noise is as likely up as down, which gives a narrower interval:
+    /// the median of the means of all pairs (Hodges and Lehmann), with Wilcoxon's interval.
+    pub fn of_symmetric(samples: impl IntoIterator<Item = f64>) -> Self {
+        let samples = Vec::from_iter(samples);
+        let mut means = Vec::new();
+        for (index, first) in samples.iter().enumerate() {
+            means.extend(samples[index..].iter().map(|second| (first + second) / 2.0));
+        }
+        Self::trimming(means, trimmed_pairs(samples.len()))
+    }
+
+    fn trimming(mut sorted: Vec<f64>, trimmed: usize) -> Self {
         sorted.sort_by(f64::total_cmp);
         let count = sorted.len();
-        let trimmed = trimmed(count);
         Self {
             median: (sorted[(count - 1) / 2] + sorted[count / 2]) / 2.0,
             interval: (sorted[trimmed], sorted[count - 1 - trimmed]),
@@ -46,6 +61,25 @@ fn trimmed(count: usize) -> usize {
     0
 }
 
+/// The same for the means of pairs. As many of them fall below the true median as the sum of the
+/// ranks whose coins fall heads.
+fn trimmed_pairs(count: usize) -> usize {
+    let mut chances = vec![0.0; count * (count + 1) / 2 + 1];
+    chances[0] = 1.0;
+    for rank in 1..=count {
+        for sum in (0..chances.len()).rev() {
+            let heads = sum.checked_sub(rank).map_or(0.0, |rest| chances[rest]);
+            chances[sum] = (chances[sum] + heads) / 2.0;
+        }
+    }
+    let mut tail = 0.0;
+    let within = chances.iter().take_while(|&chance| {
+        tail += chance;
+        tail <= 0.025
+    });
+    within.count().saturating_sub(1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -65,5 +99,12 @@ mod tests {
             assert_eq!(estimate.median, f64::from(count + 1) / 2.0);
             assert_eq!(estimate.interval, (low.into(), high.into()), "{count} samples");
         }
+    }
+
+    #[test]
+    fn the_interval_of_pairs_has_the_critical_values_of_the_signed_rank_test() {
+        assert_eq!([1, 6, 10, 13, 20, 30].map(trimmed_pairs), [0, 0, 8, 17, 52, 137]);
+        let estimate = Estimate::of_symmetric([1.0, 2.0, 9.0]);
+        assert_eq!(estimate, Estimate { median: 3.5, interval: (1.0, 9.0) });
     }
 }

@@ -24,3 +24,8 @@ pub fn three_digits(number: f64) -> String {
         _ => format!("{number:.0}"),
     }
 }
+
+/// A cell's text, in bold if its figure is over the target.
+pub fn against(target: Option<f64>, figure: f64, text: String) -> String {
+    if target.is_some_and(|target| figure > target) { format!("**{text}**") } else { text }
+}

@@ -5,6 +5,7 @@ use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use anyhow::{Context, Error, Result, ensure};
@@ -30,6 +31,32 @@ pub fn cargo() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(root());
     command
+}
+
+/// The reference agents, which share one build of the library and so all its features.
+const TOOLS: &str = "-p gctest -p heapmap -p profiler -p startup -p timers -p tracer \
+    -p bench-sides --features bench-sides/probing --lib --example probing";
+/// The agents that are held against C, for which the library has no features.
+const SIDES: &str = "-p bench-names -p bench-noop \
+    -p bench-sides --features bench-sides/ours,bench-sides/jni,bench-sides/peer --lib --examples";
+
+/// The library of a package or of an example in `benches/agents/sides`, in the release profile.
+pub fn build_agent(name: &str) -> Result<PathBuf> {
+    static BUILT: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let group = if TOOLS.split(' ').any(|word| word == name) { TOOLS } else { SIDES };
+    let target = root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+    let mut built = BUILT.lock().expect("no build panics");
+    if !built.contains(&group) {
+        let mut cargo = cargo();
+        run(cargo
+            .args(["build", "--release", "--target-dir"])
+            .arg(&target)
+            .args(group.split(' ')))?;
+        built.push(group);
+    }
+    let is_package = group.contains(&format!("-p {name} "));
+    let folder = target.join(if is_package { "release" } else { "release/examples" });
+    Ok(folder.join(format!("{DLL_PREFIX}{}{DLL_SUFFIX}", name.replace('-', "_"))))
 }
 
 /// The JVM argument that loads an agent.
@@ -97,31 +124,6 @@ impl Tools {
         cc.arg("-I").arg(include.join(platform)).arg("-I").arg(include);
         cc.arg(root().join(format!("benches/c/{source}.c"))).arg("-o").arg(&library);
         run(&mut cc).context("the benchmarks need a C compiler like gcc or clang; set CC")?;
-        Ok(library)
-    }
-
-    /// Builds a package's agent in the release profile, and returns the library.
-    pub fn build_package(&self, package: &str) -> Result<PathBuf> {
-        self.build(&["--package", package, "--lib"], &package.replace('-', "_"))
-    }
-
-    /// Builds one of the agents in `benches/agents/sides`, and returns the library.
-    pub fn build_side(&self, name: &str) -> Result<PathBuf> {
-        let feature = ["peer", "jni", "probing"]
-            .into_iter()
-            .find(|it| name.starts_with(it))
-            .unwrap_or("ours");
-        let args = ["--package", "bench-sides", "--features", feature, "--example", name];
-        self.build(&args, &format!("examples/{name}"))
-    }
-
-    fn build(&self, args: &[&str], output: &str) -> Result<PathBuf> {
-        let target = root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
-        let mut cargo = cargo();
-        run(cargo.args(["build", "--release", "--target-dir"]).arg(&target).args(args))?;
-        let mut library = target.join("release").join(output);
-        let name = library.file_name().unwrap_or_default().to_string_lossy();
-        library.set_file_name(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
         Ok(library)
     }
 

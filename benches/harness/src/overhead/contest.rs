@@ -1,20 +1,15 @@
 //! Runs one Java program under several agents, a process each, in shuffled rounds.
 
-use std::fs;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use bench_harness::{Estimate, Tools, agent_path, run};
-use tempfile::TempDir;
-
-/// The file in the JVM's working folder that an agent is told to report to.
-pub(crate) const REPORT: &str = "report.txt";
 
 /// One way to launch the program.
 pub(crate) struct Side {
     pub(crate) name: String,
     pub(crate) jvm_arg: Option<String>,
-    /// Text in the output or the report that shows that the agent did its work.
+    /// Text in the output that shows that the agent did its work.
     pub(crate) proof: Option<&'static str>,
 }
 
@@ -24,20 +19,19 @@ impl Side {
     }
 
     pub(crate) fn no_agent() -> Self {
-        Self { name: "no agent".into(), jvm_arg: None, proof: None }
+        Self { name: "No agent".into(), jvm_arg: None, proof: None }
     }
 
     /// The side that all others are compared with, then the same again to show the noise.
     pub(crate) fn baseline_and_control(tools: &Tools) -> Result<Vec<Self>> {
         let empty = agent_path(&tools.compile_c("empty", "empty")?, "");
-        Ok(vec![Self::new("empty C agent", empty.clone()), Self::new("the same (control)", empty)])
+        Ok(vec![Self::new("Empty C agent", empty.clone()), Self::new("The same (control)", empty)])
     }
 }
 
-/// The arguments of `java` that follow the agent, and text that a good run prints.
+/// The arguments of `java` that follow the agent. A good run prints `done`.
 pub(crate) struct Program {
     pub(crate) args: Vec<String>,
-    pub(crate) prints: &'static str,
 }
 
 impl Program {
@@ -48,7 +42,7 @@ impl Program {
         }
         let classes = tools.folder().to_string_lossy();
         let args = ["-cp", &classes, class].into_iter().chain(args.iter().copied());
-        Ok(Self { args: args.map(String::from).collect(), prints: "done" })
+        Ok(Self { args: args.map(String::from).collect() })
     }
 }
 
@@ -124,25 +118,25 @@ impl Results {
             row
         };
         let rows: Vec<_> = sides.iter().enumerate().map(row).collect();
-        bench_harness::markdown(&["Agent", "Wall, ms", "Change", "CPU, ms", "Change"], &rows)
+        bench_harness::markdown(
+            &["Printing a line", "Wall, ms", "Change", "CPU, ms", "Change"],
+            &rows,
+        )
     }
 }
 
 fn launch(tools: &Tools, program: &Program, side: &Side) -> Result<Sample> {
-    let folder = TempDir::new()?;
     let mut java = tools.jdk("java");
-    java.current_dir(folder.path()).args(&side.jvm_arg).args(&program.args);
+    java.args(&side.jvm_arg).args(&program.args);
 
     let (cpu_before, began) = (children_cpu_ms(), Instant::now());
     let output = run(&mut java)?;
     let wall_ms = began.elapsed().as_secs_f64() * 1e3;
     let cpu_ms = children_cpu_ms().zip(cpu_before).map(|(after, before)| after - before);
 
-    ensure!(output.contains(program.prints), "{java:?} did not finish its work:\n{output}");
+    ensure!(output.contains("done"), "{java:?} did not finish its work:\n{output}");
     if let Some(proof) = side.proof {
-        let report = fs::read_to_string(folder.path().join(REPORT)).unwrap_or_default();
-        let proven = report.contains(proof) || output.contains(proof);
-        ensure!(proven, "the agent of {java:?} did not report `{proof}`:\n{output}{report}");
+        ensure!(output.contains(proof), "the agent of {java:?} did not say `{proof}`:\n{output}");
     }
     let own_ns = output.lines().find_map(|line| line.strip_prefix("ns ")?.parse().ok());
     Ok(Sample { wall_ms, cpu_ms, own_ns })
@@ -150,7 +144,7 @@ fn launch(tools: &Tools, program: &Program, side: &Side) -> Result<Sample> {
 
 /// The CPU time of all child processes that have ended.
 #[cfg(unix)]
-fn children_cpu_ms() -> Option<f64> {
+pub(crate) fn children_cpu_ms() -> Option<f64> {
     let mut usage = std::mem::MaybeUninit::uninit();
     // SAFETY: `getrusage` fills the whole struct when it returns zero.
     let usage = unsafe {
@@ -163,6 +157,6 @@ fn children_cpu_ms() -> Option<f64> {
 
 /// Windows keeps no such total, so its tables have only wall time.
 #[cfg(not(unix))]
-fn children_cpu_ms() -> Option<f64> {
+pub(crate) fn children_cpu_ms() -> Option<f64> {
     None
 }

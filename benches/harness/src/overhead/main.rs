@@ -1,9 +1,12 @@
-//! `cargo overhead`: what agents cost a whole process, against an empty C agent.
+//! `cargo overhead`: what agents cost a whole process.
 
+mod agents;
 mod contest;
 mod footprint;
 mod jvm_costs;
+mod player;
 mod programs;
+mod single;
 
 use anyhow::{Context, Result, bail};
 use bench_harness::Tools;
@@ -12,52 +15,68 @@ use bench_harness::Tools;
 struct Part {
     name: &'static str,
     about: &'static str,
-    /// Whether it runs when no part is named.
-    usual: bool,
     rounds: usize,
     measure: fn(&Tools, usize) -> Result<String>,
 }
 
 const PARTS: &[Part] = &[
     Part {
-        name: "javac",
-        about: "javac compiles java.util.regex",
-        usual: true,
-        rounds: 14,
-        measure: programs::javac,
+        name: "running",
+        about: "What each agent adds to H2 and javac as they run",
+        rounds: 12,
+        measure: programs::running,
     },
     Part {
-        name: "h2",
-        about: "H2 runs a script in memory",
-        usual: false,
-        rounds: 14,
-        measure: programs::h2,
+        name: "launch",
+        about: "What each adds to a short process",
+        rounds: 10,
+        measure: programs::launch,
     },
     Part {
         name: "virtual",
-        about: "A million short virtual threads",
-        usual: true,
-        rounds: 15,
+        about: "What each adds to short virtual threads",
+        rounds: 16,
         measure: programs::virtual_threads,
+    },
+    Part {
+        name: "pause",
+        about: "What GC handlers add to a pause",
+        rounds: 6,
+        measure: single::pause,
+    },
+    Part {
+        name: "heapmap",
+        about: "heapmap's reports on a large heap",
+        rounds: 3,
+        measure: single::heapmap,
+    },
+    Part {
+        name: "shares",
+        about: "A CPU profile of known shares",
+        rounds: 3,
+        measure: single::shares,
+    },
+    Part {
+        name: "wall",
+        about: "What `event=wall` costs beside many threads",
+        rounds: 1,
+        measure: single::wall,
     },
     Part {
         name: "startup",
         about: "A JVM starts, prints a line and exits",
-        usual: true,
-        rounds: 200,
+        rounds: 150,
         measure: footprint::startup,
     },
     Part {
         name: "build",
         about: "A minimal agent's size and clean build",
-        usual: true,
         rounds: 1,
         measure: footprint::build,
     },
     Part {
         name: "jvm",
         about: "What events and capabilities cost in the JVM itself",
-        usual: true,
         rounds: 6,
         measure: jvm_costs::measure,
     },
@@ -65,9 +84,8 @@ const PARTS: &[Part] = &[
 
 fn usage() -> String {
     let mut text = String::from("usage: cargo overhead [--rounds N] [PART...]\n\n");
-    for Part { name, about, usual, rounds, .. } in PARTS {
-        let when = if *usual { "" } else { "; runs only if named" };
-        text += &format!("  {name:8} {about} (rounds: {rounds}{when})\n");
+    for Part { name, about, rounds, .. } in PARTS {
+        text += &format!("  {name:8} {about} (rounds: {rounds})\n");
     }
     text + "\nThe JDK is the one in JAVA_HOME, or else on PATH. H2_JAR names H2's jar."
 }
@@ -89,7 +107,7 @@ fn main() -> Result<()> {
         }
     }
     if chosen.is_empty() {
-        chosen.extend(PARTS.iter().filter(|part| part.usual));
+        chosen.extend(PARTS);
     }
 
     let tools = Tools::find()?;
