@@ -108,7 +108,9 @@ impl Session {
     }
 
     pub(super) fn say(&self, line: &str) {
-        let _ = self.bar.suspend(|| writeln!(io::stderr(), "{}", printable(line)));
+        // One write, so that a report on the same terminal cannot land inside the line.
+        let line = format!("{}\n", printable(line));
+        let _ = self.bar.suspend(|| io::stderr().write_all(line.as_bytes()));
     }
 
     pub(super) fn is_running(&self) -> bool {
