@@ -41,19 +41,31 @@ fn every_page_with_rust_is_compiled() {
     }
 }
 
+/// What GitHub makes of a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let lines = page.split("```").step_by(2).flat_map(str::lines);
+    let is_kept = |c: &char| c.is_alphanumeric() || "-_ ".contains(*c);
+    let anchor =
+        |line: &str| String::from_iter(line.chars().filter(is_kept)).trim().replace(' ', "-");
+    lines.filter(|line| line.starts_with('#')).map(|line| anchor(&line.to_lowercase())).collect()
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
-    let others = ["CONTRIBUTING.md", "SECURITY.md", "jvmti/README.md"];
+fn every_link_leads_to_a_file_or_a_heading() {
+    let others = ["CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md", "jvmti/README.md"];
     let others = others.into_iter().chain(["jvmti-sys/README.md", "jvmti-macros/README.md"]);
     for page in pages().into_iter().chain(others.map(PathBuf::from)) {
         let text = read(&page);
         let prose = text.split("```").step_by(2);
         let links = prose
             .flat_map(|part| part.split("](").skip(1))
-            .map(|rest| rest.split([')', '#']).next().unwrap());
+            .map(|rest| rest.split(')').next().unwrap());
         for link in links.filter(|link| !link.contains("://")) {
-            let target = repository().join(&page).with_file_name(link);
-            assert!(link.is_empty() || target.exists(), "{} links to {link}", page.display());
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_there = repository().join(&target).exists()
+                && (anchor.is_empty() || anchors(&read(&target)).iter().any(|it| it == anchor));
+            assert!(is_there, "{} links to {link}", page.display());
         }
     }
 }
