@@ -48,11 +48,19 @@ pub(crate) const SIX: [Agent; 6] = [
 pub(crate) const CPU: Agent =
     Agent { label: "profiler, `event=cpu`", options: "event=cpu,", ..PROFILER };
 
-pub(crate) const TRACKING: Agent = Agent {
-    label: "gctest, `track`",
-    options: "track=VirtualThreads,",
-    ..agent("gctest", |report, _| report.contains("1 tagged"))
-};
+/// The second hears of frees as the first does, but has no reason to walk the heap.
+pub(crate) const TRACKING: [Agent; 2] = [
+    Agent {
+        label: "gctest, `track`",
+        options: "track=VirtualThreads,",
+        ..agent("gctest", |report, _| report.contains("1 tagged"))
+    },
+    Agent {
+        label: "gctest, `track` of an absent class",
+        options: "track=Absent,",
+        ..agent("gctest", |report, _| report.contains("Absent: 0 tagged"))
+    },
+];
 
 impl Agent {
     pub(crate) fn library(&self) -> Result<PathBuf> {

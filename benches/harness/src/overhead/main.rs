@@ -35,7 +35,7 @@ const PARTS: &[Part] = &[
     Part {
         name: "virtual",
         about: "What each adds to short virtual threads",
-        rounds: 16,
+        rounds: 10,
         measure: programs::virtual_threads,
     },
     Part {

@@ -1,8 +1,7 @@
 //! Whole programs under the reference agents.
 //!
 //! A machine's speed changes from moment to moment, by far more than an agent costs. So the JVMs
-//! that are compared share a core, where the kernel gives them turns of a few milliseconds, or else
-//! are given turns nearly as short.
+//! that are compared share a core, where the kernel gives them turns of a few milliseconds.
 
 use std::path::Path;
 use std::{panic, thread};
@@ -23,6 +22,11 @@ const VIRTUAL: Subject = Subject { class: "VirtualThreads", methods: "VirtualThr
 const WARM_UP_NANOS: f64 = 60e9;
 /// What each uses in a turn: enough for many collections, and many wakes of any agent's thread.
 const TURN_NANOS: f64 = 0.7e9;
+
+/// The compilers work in bursts that have nothing to do with a turn.
+fn is_counted(thread: &str) -> bool {
+    !thread.contains("CompilerThre")
+}
 
 /// The change that these logarithms of ratios show.
 fn percent(logarithms: impl IntoIterator<Item = f64>, target: Option<f64>) -> String {
@@ -91,10 +95,9 @@ impl<'a> Pair<'a> {
 
         let before = [self.players[0].threads()?, self.players[1].threads()?];
         self.ask(&format!("work\t{}", self.units))?;
-        // The compilers work in bursts that have nothing to do with the turn.
         let used = |index: usize| -> Result<f64> {
             let threads = self.players[index].threads()?;
-            Ok(threads.since(&before[index], |name| !name.contains("CompilerThre")))
+            Ok(threads.since(&before[index], is_counted))
         };
         let (with, without) = (used(on)?, used(1 - on)?);
 
@@ -156,7 +159,7 @@ struct Launch {
 }
 
 impl Launch {
-    fn all(tools: &Tools, subject: &Subject, extra: Option<&'static Agent>) -> Result<Vec<Self>> {
+    fn all(tools: &Tools, subject: &Subject, extra: &'static [Agent]) -> Result<Vec<Self>> {
         let empty = agent_path(&tools.compile_c("empty", "empty")?, "");
         let plain = |label, argument| Self { label, argument, agent: None };
         let mut all = vec![
@@ -164,7 +167,7 @@ impl Launch {
             plain("The same (control)", Some(empty)),
             plain("No agent", None),
         ];
-        for agent in extra.into_iter().chain(&SIX).chain([&CPU]) {
+        for agent in extra.iter().chain(&SIX).chain([&CPU]) {
             let argument = Some(agent.argument(subject)?);
             all.push(Self { label: agent.label, argument, agent: Some(agent) });
         }
@@ -186,7 +189,7 @@ fn shuffled(count: usize) -> Vec<usize> {
 
 pub(crate) fn launch(tools: &Tools, rounds: usize) -> Result<String> {
     let Some(jar) = h2_jar()? else { return Ok(String::new()) };
-    let sides = Launch::all(tools, &H2, None)?;
+    let sides = Launch::all(tools, &H2, &[])?;
     let cpu_ms = || children_cpu_ms().context("this part needs Linux");
     let mut times = vec![Vec::new(); sides.len()];
     for _ in 0..rounds {
@@ -214,37 +217,34 @@ pub(crate) fn launch(tools: &Tools, rounds: usize) -> Result<String> {
     Ok(markdown(&["H2's shell runs one query", "CPU time, ms", "Added, ms"], &rows))
 }
 
-/// Each agent has JVMs of its own, since a stopped tracer keeps an event on for which JDK 21
-/// charges. They take turns, and not a core, because the threads' contention is part of the cost.
+/// Each agent has JVMs of its own, since a stopped tracer keeps an event on for which JDK 21 charges.
 pub(crate) fn virtual_threads(tools: &Tools, rounds: usize) -> Result<String> {
-    const WARM_UP_TURNS: u64 = 40;
-    const TURNS: usize = 60;
-    const THREADS: f64 = 10_000.0 * TURNS as f64;
+    const WAVES: u64 = 90;
+    const THREADS: f64 = 10_000.0 * WAVES as f64;
     if tools.version() < 21 {
         return Ok("Skipped: virtual threads need JDK 21 or newer.".into());
     }
     ["Work", "VirtualThreads"].into_iter().try_for_each(|class| tools.compile_java(class))?;
-    let sides = Launch::all(tools, &VIRTUAL, Some(&TRACKING))?;
+    let sides = Launch::all(tools, &VIRTUAL, &TRACKING)?;
     let mut times = vec![Vec::new(); sides.len()];
     for _ in 0..rounds {
         let mut players = Vec::new();
         for index in shuffled(sides.len()) {
-            let mut java = tools.jdk("java");
-            java.args(["-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "-Xmn128m", "-XX:+AlwaysPreTouch"]);
-            java.args(&sides[index].argument);
-            let mut player = Player::start(tools, &mut java, "virtual", None)?;
-            player.work(WARM_UP_TURNS)?;
-            players.push((index, player, 0.0));
+            let mut java = pinned(tools, 0);
+            java.args(["-XX:+UseSerialGC", "-Xms160m", "-Xmx160m", "-Xmn128m"]);
+            java.arg("-XX:+AlwaysPreTouch").args(&sides[index].argument);
+            players.push((index, Player::start(tools, &mut java, "virtual", None)?));
         }
-        for _ in 0..TURNS {
-            fastrand::shuffle(&mut players);
-            for (_, player, nanos) in &mut players {
-                *nanos += player.work(1)?;
-            }
+        let mut before = Vec::new();
+        // The first is the warm-up.
+        for waves in [WAVES / 2, WAVES] {
+            before = players.iter().map(|(_, player)| player.threads()).collect::<Result<_>>()?;
+            players.iter_mut().try_for_each(|(_, it)| it.order(&format!("work\t{waves}")))?;
+            players.iter_mut().try_for_each(|(_, it)| it.answer().map(drop))?;
         }
-        for (index, mut player, nanos) in players {
+        for ((index, mut player), before) in players.into_iter().zip(before) {
+            times[index].push(player.threads()?.since(&before, is_counted) / THREADS);
             sides[index].finish(&mut player, &VIRTUAL)?;
-            times[index].push(nanos / THREADS);
         }
     }
     let row = |(index, side): (usize, &Launch)| {
