@@ -50,10 +50,18 @@ impl Drop for Running {
     }
 }
 
+/// Whether events have ended for every thread but the exiting one.
+pub(crate) fn is_closed() -> bool {
+    Quirk::CallbacksHoldExit.applies() && IS_CLOSED.load(SeqCst)
+}
+
 /// Called in the exiting thread's ThreadEnd.
 pub(crate) fn close(vm: &Live) {
     state::set(Marks::RUNS_EXIT, true);
+    // Whoever holds the monitor counts on hearing of a thread's end.
+    let exclusive = vm.runtime().ledger.exclusive(vm);
     IS_CLOSED.store(true, SeqCst);
+    drop(exclusive);
     if poll(PATIENCE, || (RUNNING.load(SeqCst) == 0).then_some(())).is_none() {
         vm.warn("a handler has not returned, and this JVM's exit waits up to a minute for it");
     }

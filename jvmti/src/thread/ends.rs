@@ -19,11 +19,13 @@ use crate::quirks::{Quirk, callbacks};
 use crate::runtime::Runtime;
 use crate::runtime::contain::Culprit;
 use crate::runtime::monitor::MonitorGuard;
+use crate::system::exit::halts;
 use crate::{Capabilities, Live, Result, sys};
 
-/// The tags of a thread whose end will be heard, and of one that is past it.
-const LISTED: i64 = 1;
-const ENDED: i64 = 2;
+/// The tags of a thread whose end will be heard, and of one that is past it. The address of its
+/// storage can stand for the first.
+pub(super) const LISTED: i64 = 1;
+pub(super) const ENDED: i64 = 2;
 
 pub(crate) struct Ends {
     environment: OnceCell<Jvmti>,
@@ -55,8 +57,8 @@ impl Ends {
             // SAFETY: `ended` is for both events, and the environment is never disposed of.
             unsafe {
                 vm.listen(jvmti, &[sys::JVMTI_EVENT_THREAD_END], |table| {
-                    table.ThreadEnd = Some(ended);
-                    table.VirtualThreadEnd = Some(ended);
+                    table.ThreadEnd = Some(ended::<false>);
+                    table.VirtualThreadEnd = Some(ended::<true>);
                 })
             }?;
             // After this pause, a thread that was too far on to send the event is in no list.
@@ -102,7 +104,7 @@ impl Thread<'_> {
                 unsafe { jvmti!(jvmti, SetTag, thread.as_raw(), tag(&thread)?.max(LISTED)) }?;
             }
         }
-        if tag(self)? != LISTED && !self.is_virtual() {
+        if matches!(tag(self)?, 0 | ENDED) && !self.is_virtual() {
             check(jvmti, function, sys::JVMTI_ERROR_THREAD_NOT_ALIVE)?;
         }
         Ok(exclusive)
@@ -110,8 +112,12 @@ impl Thread<'_> {
 }
 
 /// # Safety
-/// The JVM calls this on a thread that is ending, for the private environment.
-unsafe extern "system" fn ended(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thread: jobject) {
+/// The JVM calls this on a thread that is ending, for the private environment. `VIRTUAL` tells the event.
+unsafe extern "system" fn ended<const VIRTUAL: bool>(
+    jvmti: *mut sys::jvmtiEnv,
+    jni: *mut JNIEnv,
+    thread: jobject,
+) {
     // SAFETY: the private environment is never disposed of.
     let jvmti = unsafe { Jvmti::from_raw(jvmti) };
     // SAFETY: upheld by the caller.
@@ -121,8 +127,9 @@ unsafe extern "system" fn ended(jvmti: *mut sys::jvmtiEnv, jni: *mut JNIEnv, thr
     let caller = unsafe { Caller::new(ContextKind::Live, jni, thread) };
     runtime.serve(caller, Culprit::Other("a thread's end"), |vm| {
         let is_virtual = vm.current_thread()?.is_virtual();
-        // The thread that runs the JVM's exit gets this event too, and goes on to VMDeath.
-        let runs_exit = !is_virtual && vm.notice_exiting_thread();
+        // The thread that runs the JVM's exit gets ThreadEnd too, even a virtual one, and goes on to VMDeath.
+        let is_halting = || !VIRTUAL && vm.frame(0).is_ok_and(|top| halts(top.location()));
+        let runs_exit = (!is_virtual || is_halting()) && vm.notice_exiting_thread();
         if !is_virtual && !runs_exit {
             let _exclusive = runtime.ledger.exclusive(vm)?;
             // SAFETY: the event lends the thread.

@@ -12,9 +12,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use super::Thread;
+use super::ends::{ENDED, LISTED};
 use crate::error::fail;
 use crate::ffi::call::{Jvmti, get, jvmti};
-use crate::quirks::Quirk;
+use crate::quirks::{Quirk, callbacks};
 use crate::runtime::parts::Values;
 use crate::runtime::watchdog::Watched;
 use crate::{Live, Result};
@@ -136,6 +137,14 @@ impl Thread<'_> {
             (ends.environment(vm)?, if is_current { null_mut() } else { self.as_raw() });
         let _exclusive =
             (create || !is_current).then(|| vm.runtime().ledger.exclusive(vm)).transpose()?;
+        // SAFETY: the thread is live.
+        let tag = || unsafe { get!(jvmti, GetTag, self.as_raw()) };
+        // No end is heard from here on, so nothing keeps the JVM's record, and nothing frees a box.
+        if !is_current && callbacks::is_closed() && !self.is_virtual() {
+            let values = Some(tag()?).filter(|&tag| tag > ENDED).unwrap_or(0) as *const Storage;
+            // SAFETY: a tag above those is the box, and is replaced under the monitor before that is freed.
+            return Ok(unsafe { values.as_ref() }.map(|storage| f(&storage.values)));
+        }
         let _alive = (!is_current)
             .then(|| self.keep_alive("GetThreadLocalStorage", Quirk::UnguardedStorage))
             .transpose()?;
@@ -151,6 +160,10 @@ impl Thread<'_> {
                 jvmti!(jvmti, SetThreadLocalStorage, thread, values.cast())
                     .inspect_err(|_| drop(Box::from_raw(values)))
             }?;
+            if Quirk::CallbacksHoldExit.applies() && !self.is_virtual() && tag()? != ENDED {
+                // SAFETY: the thread is live.
+                unsafe { jvmti!(jvmti, SetTag, self.as_raw(), values as i64) }?;
+            }
         }
         // SAFETY: the slot holds null or a box, which cannot be freed while its thread is running
         // this, or while the monitor is held.
@@ -171,6 +184,10 @@ pub(super) unsafe fn free(vm: &Live, jvmti: Jvmti, runs_exit: bool) -> Result {
         return Ok(());
     }
     let exclusive = vm.runtime().ledger.exclusive(vm)?;
+    if runs_exit {
+        // SAFETY: the thread is live.
+        unsafe { jvmti!(jvmti, SetTag, vm.current_thread()?.as_raw(), LISTED) }?;
+    }
     // SAFETY: null is the current thread.
     unsafe { jvmti!(jvmti, SetThreadLocalStorage, null_mut(), std::ptr::null()) }?;
     drop(exclusive);

@@ -118,7 +118,7 @@ scenarios! {
     phases: versions, early, unborn_threads, unconstructed, cpu_time;
     quirks: sharing_locks, timing_pauses, switching_frees, failing_attach, busy_at_exit, surrogates, unverified, java_in_frame_pop, redefining_twice, exiting_in_jdk, redefining_beside, java_in_hook, walking_roots, keeping_unfinished, walking_objects, exiting_in_start, compiled_code, replaying, holding_many, breaking_beside, switching_beside, subscribing_on_worker, reading_huge;
     reach: message, chosen_exceptions, early_binding, reflected, staying, staying_at_oom, self_suspension, arguments, os_ids;
-    storage: lending, lending_at_exit;
+    storage: lending, reading_at_exit, lending_at_exit;
     stored: typed_values, typed_mistakes, typed_redefined, typed_unloading, typed_failing;
     strays: everything;
     threads: subscribing, asking_for_waiters, inheriting, spawning, attaching, exiting, asking_blindly;

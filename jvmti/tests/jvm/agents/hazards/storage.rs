@@ -67,6 +67,24 @@ pub(crate) fn lending(_: &mut Load<'_>) -> Result<Hooks> {
     })
 }
 
+pub(crate) fn reading_at_exit(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks {
+        vm_death: Some(|vm| {
+            for thread in vm.threads()? {
+                if thread.name()? == "left" {
+                    println!(
+                        "{} {}",
+                        thread.storage::<AtomicI32>()?.load(SeqCst),
+                        thread.storage::<u8>()?
+                    );
+                }
+            }
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, _, _| vm.thread_storage::<AtomicI32>().map(|it| it.store(5, SeqCst)))
+    })
+}
+
 /// The thread that exits gets its ThreadEnd with these frames still on its stack.
 pub(crate) fn lending_at_exit(_: &mut Load<'_>) -> Result<Hooks> {
     Ok(Hooks {

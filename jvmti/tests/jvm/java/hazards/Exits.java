@@ -80,6 +80,24 @@ class Exits {
         Runtime.getRuntime().halt(7);
     }
 
+    static void freesAndExitsFromVirtual() throws Exception {
+        frees();
+        Hazards.startVirtual(() -> System.exit(7)).join();
+    }
+
+    /** A daemon thread that stays uses the agent. */
+    static void leavesThread() throws Exception {
+        java.util.concurrent.CountDownLatch used = new java.util.concurrent.CountDownLatch(1);
+        Thread left = new Thread(() -> {
+            Hazards.once();
+            used.countDown();
+            while (true) java.util.concurrent.locks.LockSupport.park();
+        }, "left");
+        left.setDaemon(true);
+        left.start();
+        used.await();
+    }
+
     static volatile boolean isHolding, isWanted;
 
     static void holding() {

@@ -55,9 +55,9 @@ fn only_an_exit_counts_as_one() {
 #[test]
 fn a_heap_walk_does_not_deadlock_with_the_last_frees() {
     for jdk in jdks() {
-        for (ending, status) in
-            [("Exits.frees", 0), ("Exits.freesAndExits", 7), ("Exits.freesAndHalts", 7)]
-        {
+        let endings = [("Exits.frees", 0), ("Exits.freesAndExits", 7), ("Exits.freesAndHalts", 7)];
+        let from_virtual = (jdk.version() >= 21).then_some(("Exits.freesAndExitsFromVirtual", 7));
+        for (ending, status) in endings.into_iter().chain(from_virtual) {
             // The JVM's own periodic pause would deadlock too. With escape analysis, a walk deadlocks
             // only if the exiting thread is the one that reports, which a test cannot arrange.
             let output = launch(jdk, "freeing", ending)

@@ -24,3 +24,13 @@ fn a_value_that_is_lent_outlasts_the_exit_of_its_thread() {
         }
     }
 }
+
+#[test]
+fn the_last_report_reads_the_values_of_other_threads() {
+    for jdk in jdks() {
+        assert_eq!(
+            lines(&launch(jdk, "reading_at_exit", "Exits.leavesThread").run()),
+            ["done", "5 0"]
+        );
+    }
+}
