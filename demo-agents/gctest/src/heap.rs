@@ -50,7 +50,7 @@ const CLASS: i64 = 1;
 pub(super) struct Tracker {
     pattern: ClassPattern,
     class: String,
-    /// The tag of its instances. Those of an earlier run's have another.
+    /// The tag of its instances. Those of an earlier run's have a lower one.
     tag: i64,
     was_loaded: AtomicBool,
     has_failed: AtomicBool,
@@ -98,7 +98,7 @@ impl Tracker {
         let (heap, classes) = (vm.heap(), self.classes(vm)?);
         let tag = |reference: &HeapReference<'_>| {
             let object = reference.target();
-            if object.tag() & !CLASS != self.tag {
+            if object.tag() & !CLASS < self.tag {
                 object.set_tag(object.tag() & CLASS | self.tag);
                 self.tagged.fetch_add(1, Relaxed);
             }

@@ -112,6 +112,12 @@ impl Class<'_> {
                 "a native method cannot capture; keep its state in the agent"
             )
         };
+        if !std::ptr::eq(self.env().runtime(), &A::slot().runtime) {
+            fail!(
+                InvalidInput,
+                "cannot bind {name}: the function takes another agent than this one"
+            );
+        }
         self.bind_fitting(name, F::PARAMETERS, F::RETURNS, F::trampoline)
     }
 

@@ -30,8 +30,6 @@ const PATIENCE: Duration = Duration::from_secs(1);
 static ORIGINAL: OnceCell<[Attach; 2]> = OnceCell::new();
 static DESTROY: OnceCell<unsafe extern "system" fn(*mut JavaVM) -> jint> = OnceCell::new();
 static DETACH: OnceCell<unsafe extern "system" fn(*mut JavaVM) -> jint> = OnceCell::new();
-/// What a thread calls once it has detached.
-pub(crate) static AFTER_DETACH: OnceCell<fn()> = OnceCell::new();
 /// Attaching is the long kind of call.
 static ATTACHING: Apart = Apart::new();
 /// Whether an attach has failed since that was last looked into.
@@ -109,8 +107,8 @@ unsafe extern "system" fn attach<const DAEMON: usize>(
 unsafe extern "system" fn detach(vm: *mut JavaVM) -> jint {
     // SAFETY: upheld by the caller.
     let status = unsafe { DETACH.wait()(vm) };
-    if let (JNI_OK, Some(then)) = (status, AFTER_DETACH.get()) {
-        then();
+    if status == JNI_OK {
+        crate::thread::clock::has_detached();
     }
     status
 }

@@ -35,6 +35,9 @@ pub(crate) fn hold_off_constructors(vm: &Live) -> Result<Option<Held>> {
     if class.status()?.is_empty() {
         return Ok(None);
     }
+    if !class.fields()?.iter().any(|field| field.name().is_ok_and(|name| name == "cont")) {
+        fail!(Refused, "a walk from the roots may crash on this JDK's new kind of virtual thread");
+    }
     let mut methods = class.methods()?;
     methods.extend(
         loaded(vm, "Ljava/lang/ThreadBuilders;").and_then(|it| it.methods()).unwrap_or_default(),

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use super::Thread;
 use crate::java::Global;
-use crate::quirks::attaching;
 use crate::runtime::poll;
 use crate::system::timers::{CpuClock, system_cpu_time};
 use crate::{ErrorKind, Live, Result};
@@ -56,7 +55,7 @@ impl Drop for Own {
     }
 }
 
-fn has_detached() {
+pub(crate) fn has_detached() {
     let time = now();
     let _ = DETACHED_AT.try_with(|at| at.set(time));
     if HAS_OWN.try_with(Cell::get).unwrap_or(true) {
@@ -110,7 +109,6 @@ impl Thread<'_> {
     /// ```
     pub fn cpu_clock(&self) -> Result<ThreadClock> {
         let (thread, mut zero, mut end) = (Global::new(self)?, Duration::ZERO, None);
-        let _ = attaching::AFTER_DETACH.set(has_detached);
         if self.is_current() && !self.is_virtual() {
             let _ = HAS_OWN.try_with(|has| has.set(true));
             end = OWN.try_with(Own::share).ok();

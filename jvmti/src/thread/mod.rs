@@ -2,7 +2,7 @@
 
 mod arguments;
 mod assignment;
-mod clock;
+pub(crate) mod clock;
 mod containers;
 pub(crate) mod ends;
 mod frame;
