@@ -1,7 +1,7 @@
 //! How much can be allocated once the collector has stopped, as some do before the JVM's last events.
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 
 use super::Quirk;
 use crate::error::fail;
@@ -17,6 +17,8 @@ pub(crate) struct Room {
     reserve: i64,
     /// The most that has been free since the collector stopped.
     most_free: AtomicI64,
+    /// Whether the latest check found room.
+    was_enough: AtomicBool,
 }
 
 /// Asks the `Runtime` for a size. Every agent links this file, so it does without the checked calls.
@@ -59,7 +61,8 @@ impl Live {
                 (_, true) => (max / 16).min(64 << 20),
                 _ => max / 12,
             };
-        let room = Room { runtime: Global::new(&runtime)?, reserve, most_free: 0.into() };
+        let (most_free, was_enough) = Default::default();
+        let room = Room { runtime: Global::new(&runtime)?, reserve, most_free, was_enough };
         let _ = self.runtime().exit.room.set(Box::new(room));
         Ok(())
     }
@@ -67,6 +70,12 @@ impl Live {
     #[inline(always)]
     pub(crate) fn has_collector_stopped(&self) -> bool {
         self.runtime().exit.has_reached(Progress::Halting) && Quirk::CollectorStopsEarly.applies()
+    }
+
+    /// Whether any allocation could wait for ever, for a caller that cannot run Java to find out.
+    pub(crate) fn may_lack_room(&self) -> bool {
+        let room = self.runtime().exit.room.get();
+        self.has_collector_stopped() && !room.is_some_and(|it| it.was_enough.load(SeqCst))
     }
 
     /// Fails if allocating `bytes` could wait for a collector that has stopped.
@@ -100,7 +109,9 @@ impl Live {
         } else {
             spent.saturating_add_unsigned(bytes as u64)
         };
-        if usize::try_from((free - room.reserve).saturating_sub(gaps)).is_ok_and(|it| bytes <= it) {
+        let left = usize::try_from((free - room.reserve).saturating_sub(gaps));
+        room.was_enough.store(left.is_ok(), SeqCst);
+        if left.is_ok_and(|it| bytes <= it) {
             return Ok(());
         }
         fail!(
