@@ -120,6 +120,8 @@ impl Recorder {
         // The first events come before there is a `Thread` object, or before it can be named.
         let thread = env.current_thread().ok();
         let name = thread.as_ref().and_then(|thread| thread.name().ok());
+        // A virtual thread often has none.
+        let name = name.map(|name| if name.is_empty() { "[unnamed]".to_owned() } else { name });
         let thread = thread.map(|thread| self.threads.of(env, &thread)).transpose()?;
         let moment = Moment { at, thread: thread.map(|(number, _)| number) };
         self.timeline.lock()?.update(number, moment, name, change);

@@ -58,7 +58,14 @@ impl MethodProbe {
         };
         let table = times.clone();
         let probe = probe.on_unload(move |gone, rest| table.merge(gone.index(), rest.index()));
-        Ok(Some(Self { probe: probe.install()?, times, watch, sees_entries: !settings.count }))
+        let probe = probe.install()?;
+        // At launch the application's classes are still to come.
+        if vm.agent_info()?.is_attached() {
+            for pattern in probe.unmatched() {
+                vm.warn(one_line(&format!("method={pattern} has matched nothing yet")));
+            }
+        }
+        Ok(Some(Self { probe, times, watch, sees_entries: !settings.count }))
     }
 
     /// If it `takes` them, it begins again from zero.

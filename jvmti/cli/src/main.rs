@@ -5,10 +5,12 @@
 #[cfg(target_os = "linux")]
 mod linux;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser};
 
 /// Attaches an agent to a running JVM, and brings back its report.
@@ -36,7 +38,15 @@ enum Command {
     /// End a run, and get its last report
     Stop(Fetch),
     /// Tell whether a run is on, since when, and with which options
-    Status(Subject),
+    Status {
+        /// The JVM: its process id, its main class or its JAR file
+        jvm: String,
+        /// Without it, every agent in the JVM that has runs
+        agent: Option<String>,
+        /// Where in the JVM's file system to keep this command's socket meanwhile
+        #[arg(long, default_value = "/tmp")]
+        dir: PathBuf,
+    },
     /// Have a run forget what it has recorded
     Reset(Subject),
     /// Repeat the last run, which had a file= of its own, and do not wait
@@ -77,8 +87,30 @@ struct Fetch {
     report: Report,
 }
 
+/// An agent's options are not the command's, which people mix up.
+fn parse() -> Command {
+    let mut error = match Command::try_parse() {
+        Ok(command) => return command,
+        Err(error) => error,
+    };
+    if error.kind() == ErrorKind::DisplayHelp {
+        let words =
+            env::args_os().map(|it| if it == "--help" || it == "-h" { "help".into() } else { it });
+        let is_for_agent = |it: &Command| matches!(it, Command::Attach { options, .. } if options.iter().any(|it| it == "help"));
+        if let Some(command) = Command::try_parse_from(words).ok().filter(is_for_agent) {
+            return command;
+        }
+    } else if error.kind() == ErrorKind::UnknownArgument
+        && error.get(ContextKind::Suggested).is_some()
+    {
+        let tip = "an agent's options have no dashes, as in event=cpu; `help` lists them";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error.exit()
+}
+
 fn main() -> ExitCode {
-    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run(parse()) else { return ExitCode::SUCCESS };
     let _ = writeln!(io::stderr(), "jvmti: {error}");
     ExitCode::FAILURE
 }

@@ -3,6 +3,7 @@
 //! A second copy of a library is a second agent. So the folder of each copy is named for its content, and
 //! a later command passes the path that the JVM has mapped. glibc knows it by that, even once it is gone.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
@@ -176,4 +177,16 @@ pub(super) fn loaded(target: &Target, name: &str) -> Result<Vec<Loaded>> {
     };
     let copies = target.process.mapped()?.into_iter().filter(|it| it.name() == name);
     Ok(copies.map(|it| Loaded { label: label_of(&it), path: it.path }).collect())
+}
+
+/// The names of the JVM's libraries that take commands.
+pub(super) fn controlled(target: &Target) -> Result<Vec<String>> {
+    let names = target.process.mapped()?.into_iter().map(|it| it.name().to_owned());
+    let mut found = Vec::new();
+    for name in BTreeSet::from_iter(names.filter(|name| name.ends_with(".so"))) {
+        if loaded(target, &name)?.iter().any(|copy| copy.check_controlled().is_ok()) {
+            found.push(name);
+        }
+    }
+    Ok(found)
 }

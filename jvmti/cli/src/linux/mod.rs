@@ -6,7 +6,7 @@ mod library;
 mod session;
 mod workspace;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ pub(crate) fn run(command: Command) -> Result {
         }
         Command::Dump(fetch) => fetch_report("dump", fetch),
         Command::Stop(fetch) => fetch_report("stop", fetch),
-        Command::Status(subject) => steer(&subject, "status", None),
+        Command::Status { jvm, agent, dir } => status(jvm, agent, dir),
         Command::Reset(subject) => steer(&subject, "reset", None),
         Command::Start(subject) => steer(&subject, "start", None),
     }
@@ -49,6 +49,7 @@ fn attach(
     duration: Option<String>,
     output: Option<String>,
 ) -> Result {
+    subject.check_order()?;
     let library = Library::read(&subject.agent)?;
     let is_help = peek(&options, "help").is_some();
     let (mut length, mut place) = (None, None);
@@ -134,6 +135,28 @@ fn report_place(options: &str, output: Option<String>) -> Result<Option<Place>> 
     }
 }
 
+impl Subject {
+    fn check_order(&self) -> Result {
+        let Self { jvm, agent, .. } = self;
+        if agent.parse::<u32>().is_ok() && jvm.parse::<u32>().is_err() {
+            return refuse(format_args!("the JVM comes before the agent: {agent} {jvm}"));
+        }
+        Ok(())
+    }
+}
+
+fn status(jvm: String, agent: Option<String>, dir: PathBuf) -> Result {
+    let agents = match agent {
+        Some(agent) => vec![agent],
+        None => library::controlled(&jvms::find(&jvm)?)?,
+    };
+    if agents.is_empty() {
+        return jvms::write_out(&format!("{jvm} has no agent that has runs\n"));
+    }
+    let ask = |agent| steer(&Subject { jvm: jvm.clone(), agent, dir: dir.clone() }, "status", None);
+    agents.into_iter().try_for_each(ask)
+}
+
 fn fetch_report(command: &str, Fetch { subject, options, report }: Fetch) -> Result {
     let options = options.join(",");
     steer(&subject, &format!("{command},{options}"), report_place(&options, report.output)?)
@@ -142,6 +165,7 @@ fn fetch_report(command: &str, Fetch { subject, options, report }: Fetch) -> Res
 /// Gives a command to an agent that is loaded. A rebuilt one can be there twice: each copy then tells
 /// its status, and the first that can obeys any other command.
 fn steer(subject: &Subject, options: &str, place: Option<Place>) -> Result {
+    subject.check_order()?;
     let (target, is_status) = (Arc::new(jvms::find(&subject.jvm)?), options == "status");
     let name = library::file_name(&subject.agent);
     let copies = library::loaded(&target, &name)?;

@@ -81,9 +81,26 @@ fn help_and_refusals_reach_the_caller() {
         app(newest())
             .jvm_args((newest().version() >= 21).then_some("-XX:+EnableDynamicAgentLoading")),
     );
-    let help = tool(&jvm, "attach PID tracer help").run();
-    assert!(help.assert_clean().stdout().contains("slower=DURATION") && help.stderr().is_empty());
-    assert!(tool(&jvm, "status PID tracer").run().assert_clean().stdout().contains("no run is on"));
+    assert!(tool(&jvm, "status PID").run().assert_clean().stdout().contains("has no agent"));
+    for words in ["attach PID tracer help", "attach PID tracer --help"] {
+        let help = tool(&jvm, words).run();
+        assert!(
+            help.assert_clean().stdout().contains("slower=DURATION") && help.stderr().is_empty()
+        );
+    }
+    assert!(tool(&jvm, "attach PID --help").run().assert_clean().stdout().contains("Usage: jvmti"));
+    for words in ["status PID tracer", "status PID"] {
+        assert!(tool(&jvm, words).run().assert_clean().stdout().contains("tracer: no run is on"));
+    }
+    let dashed = tool(&jvm, "attach PID profiler --event=cpu").run();
+    assert!(dashed.assert_exit(2).stderr().contains("options have no dashes"));
+    let misspelt = tool(&jvm, "attach PID tracer method=App::mian -d 100ms").run();
+    assert!(
+        misspelt
+            .assert_clean()
+            .stderr()
+            .starts_with("tracer: method=App::mian has matched nothing yet")
+    );
     for (words, cause) in [
         ("attach PID tracer -d 1", "tracer: say what to trace"),
         ("attach PID timers colour", "timers: unknown option `colour`"),
@@ -95,6 +112,7 @@ fn help_and_refusals_reach_the_caller() {
         ("attach PID profiler -o collapsed", "write format=collapsed for that format"),
         ("attach PID timers stop", "is a command: jvmti stop"),
         ("attach PID timer", "has gctest, heapmap, profiler, timers, tracer"),
+        ("attach timers PID", "the JVM comes before the agent"),
         ("attach PID /etc/passwd", "not a shared library"),
         ("stop PID gctest", "libgctest.so is not loaded"),
         ("dump PID timers", "timers: not running"),

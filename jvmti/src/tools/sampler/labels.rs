@@ -111,6 +111,8 @@ impl Live {
 /// An agent's `Labels` all share one label for each thread. When the last is dropped, all become zero.
 ///
 /// A probe sets a label at the entry and returns the old one as its token, and the exit restores that.
+/// If the probe is ever dropped, share the `Labels` in an `Arc` and do not keep them, since a call that
+/// outlives its probe would leave its label behind.
 /// For Java to set it, [bind a native method](crate::java::Class::bind_native) that does.
 ///
 /// ```
