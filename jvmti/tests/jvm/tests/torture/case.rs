@@ -122,6 +122,7 @@ impl Case {
             || (self.agents > 1 && output.stderr().contains("slow: "));
         let is_expected = |line: &&str| {
             EXPECTED_LINES.iter().any(|expected| line.contains(expected))
+                || (self.program.contains(&"full") && line.contains("the heap has just been full"))
                 || (may_be_slow && line.contains("has not returned"))
         };
         let said = output
