@@ -366,8 +366,11 @@ trampolines! {
 
     VmObjectAlloc: fn vm_object_alloc[call, jni, thread](object: jobject, class: jobject, size: jlong) {
         call.live::<A>(|agent, vm| {
-            // SAFETY: these are the event's own arguments.
-            agent.vm_object_alloc(vm, &unsafe { allocation(vm, object, class, size) }?)
+            // The JVM reports these as its function returns, even if that throws.
+            vm.with_pending_aside(|| {
+                // SAFETY: these are the event's own arguments.
+                agent.vm_object_alloc(vm, &unsafe { allocation(vm, object, class, size) }?)
+            })
         });
     }
 

@@ -9,7 +9,7 @@ use crate::context::ContextKind;
 use crate::error::fail;
 use crate::ffi::call::{Jni, jni, jvmti};
 use crate::quirks::{Quirk, peers};
-use crate::{Capabilities, Env, Result};
+use crate::{Capabilities, Env, Live, Result};
 
 impl Env {
     #[inline]
@@ -59,5 +59,33 @@ impl Env {
             jni!(jni, DeleteLocalRef, raw);
             hash.is_ok_and(|hash| peers::common().is_stop(hash))
         }
+    }
+}
+
+impl Live {
+    /// Runs `body` without the application's exception, if one is pending. JNI allows hardly any call
+    /// beside one.
+    pub(crate) fn with_pending_aside<T>(&self, body: impl FnOnce() -> T) -> T {
+        struct Aside<'a>(Jni, Object<'a>);
+
+        impl Drop for Aside<'_> {
+            fn drop(&mut self) {
+                // SAFETY: the reference is live, and was thrown, so it is a Throwable.
+                unsafe { jni!(self.0, Throw, self.1.as_raw()) };
+            }
+        }
+
+        // Asking would take the exception that is meant for an access to memory.
+        let jni = self.jni().ok().filter(|_| self.check_outside_memory_access().is_ok());
+        // SAFETY: takes no arguments.
+        let _aside = match jni.filter(|&jni| unsafe { jni!(jni, ExceptionCheck) }) {
+            Some(jni) if self.is_stop(jni) => {
+                let _sent_again = self.refuse_for_pending(jni);
+                None
+            }
+            Some(jni) => self.clear_exception(jni).map(|exception| Aside(jni, exception)),
+            None => None,
+        };
+        body()
     }
 }

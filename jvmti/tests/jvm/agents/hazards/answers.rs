@@ -222,7 +222,7 @@ pub(crate) fn pending(_: &mut Load<'_>) -> Result<Hooks> {
             if event == Event::VmObjectAlloc {
                 // One more than these would have to be announced, which a pending exception forbids.
                 let _held: Vec<_> = (0..16).map(|_| vm.top_thread_groups()).collect();
-                drop(vm.new_string(""));
+                vm.new_string("")?.class()?;
             }
             Ok(())
         }),

@@ -70,10 +70,7 @@ fn define_helper(scene: &Scene<'_>) -> Result {
     let mut bytes = include_bytes!("../../../../../examples/java_api/Counters.class").to_vec();
     let at = bytes.windows(8).position(|text| text == b"Counters").expect("its name");
     bytes[at] = b'A' + scene.below(26) as u8;
-    // On JDK 8 another agent gets an allocation event with the `VerifyError` pending, and `-Xcheck:jni`
-    // warns of any call that it makes there. `docs/hazards.md` lists that warning.
-    let would_warn = !scene.agent.settings.alone && scene.vm()?.jdk_version() == 8;
-    if scene.below(4) == 0 && !would_warn {
+    if scene.below(4) == 0 {
         // `lreturn` becomes `areturn`.
         *bytes.iter_mut().rfind(|byte| **byte == 0xad).expect("the opcode") = 0xb0;
         assert!(scene.vm()?.define_helpers(&[&bytes]).is_err());
