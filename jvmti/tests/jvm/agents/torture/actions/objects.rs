@@ -176,6 +176,8 @@ fn set_message(scene: &Scene<'_>) -> Result {
 
 fn make_exception(scene: &Scene<'_>) -> Result {
     let vm = scene.vm()?;
+    // Until `start` has initialised the program, naming it would wait for that, perhaps under a lock that it needs.
+    scene.program()?;
     let class = scene.pick(["java.io.IOException", "Torture", "no.Such"])?;
     let made = vm.new_exception(class, "made").or_else(|_| scene.get::<Object>("STOP"))?;
     let error = Error::from_exception(&made);
