@@ -139,7 +139,8 @@ impl Live {
             .is_err_and(|error| error.kind() == ErrorKind::Exception)
     }
 
-    /// Makes an array of `len` nulls, for elements of class `element`.
+    /// Makes an array of `len` nulls, for elements of class `element`. Before JDK 11, a lambda's own class
+    /// is `Unsupported`: give its interface.
     #[doc(alias = "NewObjectArray")]
     pub fn new_object_array(&self, element: &Class<'_>, len: usize) -> Result<Array<'_>> {
         element.refuse_primitive()?;
@@ -147,6 +148,7 @@ impl Live {
         if element.descriptor()?.bytes().take_while(|&byte| byte == b'[').count() >= 255 {
             fail!(InvalidInput, "an array has at most 255 dimensions");
         }
+        element.check_element()?;
         // It also initialises the class.
         let permit = self.admit(Need::JavaAllocating(len.saturating_mul(size_of::<jobject>())))?;
         let len = length(len)?;

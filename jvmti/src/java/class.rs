@@ -283,6 +283,26 @@ impl<'a> Class<'a> {
         Ok(())
     }
 
+    /// Fails where making the class of this one's arrays could crash the JVM.
+    pub(super) fn check_element(&self) -> Result {
+        if !Quirk::ArraysOfAnonymous.applies() {
+            return Ok(());
+        }
+        let mut element = self.clone();
+        while element.is_array()? {
+            element = element.call("getComponentType", "()Ljava/lang/Class;", &[])?;
+        }
+        if element.is_anonymous(&element.descriptor()?)? {
+            fail!(
+                Unsupported,
+                "before JDK 11, an array of the generated class {} can crash the collector; \
+                 make an array of its interface, or of java.lang.Object",
+                element.name()?
+            );
+        }
+        Ok(())
+    }
+
     /// The JVM trusts the boot loader's classes with raw memory, so their state is not ours to
     /// change: a wrong `long` there can be a wild pointer.
     pub(crate) fn refuse_boot(&self, what: &str) -> Result {

@@ -93,6 +93,8 @@ quirks! {
     AnonymousClasses [(..15, _)]
     /// Such a class passes for modifiable, and writing out its constants crashes.
     FragileAnonymousClasses [(..9, _)]
+    /// A collection crashes on an array class of an anonymous one that has no `Class` yet, as with the heap full.
+    ArraysOfAnonymous [(..11, _)]
     /// A redefinition that runs out of heap frees the class file that the old version keeps.
     RedefinitionFreesClassFile [(..9, _)]
     /// So does one that fails in any other way, at the next collection. Seen in 8u192, and not in 8u265.

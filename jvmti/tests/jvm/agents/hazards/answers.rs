@@ -81,6 +81,21 @@ pub(crate) fn full_heap(_: &mut Load<'_>) -> Result<Hooks> {
     }))
 }
 
+pub(crate) fn arrays_of_lambdas(_: &mut Load<'_>) -> Result<Hooks> {
+    Ok(Hooks::of_call(|vm, step, both| {
+        let Some(both) = both else { return Ok(()) };
+        let both: Array = both.cast()?;
+        let array_of = |index| vm.new_object_array(&both.get::<Object>(index)?.class()?, 1);
+        let (of_lambda, of_array) = (array_of(0), array_of(1));
+        if step == 1 {
+            show!("lambda", of_lambda);
+            show!("array of lambdas", of_array);
+            show!("other", vm.new_object_array(&both.class()?, 1));
+        }
+        Ok(())
+    }))
+}
+
 /// A walk tags every large array, and one of those is the rest of this thread's allocation buffer.
 pub(crate) fn fillers(_: &mut Load<'_>) -> Result<Hooks> {
     static PAUSES: AtomicU64 = AtomicU64::new(0);

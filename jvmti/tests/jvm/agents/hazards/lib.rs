@@ -104,7 +104,7 @@ macro_rules! scenarios {
 }
 scenarios! {
     callbacks: throwing, muting, exhaustion, stack_end, failing, meddling;
-    answers: members, lines, odd_names, odd_boolean, full_heap, fillers, unfinished_classes, watched, watching_the_library, pending, cloning;
+    answers: members, lines, odd_names, odd_boolean, full_heap, arrays_of_lambdas, fillers, unfinished_classes, watched, watching_the_library, pending, cloning;
     arenas: closing_arena;
     class_events: held_back, nested_hook, breeding, retransforming, misfiring, binding;
     exits: exiting_again, exiting_early, exiting_later, allocating, walking_last, collecting, freeing, outliving, sampling, freezing, stuck, leaving_suspended, exiting_unawares;

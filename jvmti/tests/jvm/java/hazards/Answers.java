@@ -113,6 +113,18 @@ class Answers {
         chain = null;
     }
 
+    /** Neither class has an array class yet, and at first there is no room to finish one. */
+    static void arraysOfLambdas() {
+        Runnable first = () -> { }, second = () -> { };
+        Object[] both = {first, java.lang.reflect.Array.newInstance(second.getClass(), 1)};
+        Hazards.agent(0, null);
+        fillHeap();
+        Hazards.agent(0, both);
+        chain = null;
+        System.gc();
+        Hazards.agent(1, both);
+    }
+
     static int[] kept = new int[777];
 
     static Object allocate(Answers holder) {

@@ -56,6 +56,18 @@ fn arguments_are_checked_with_the_heap_full() {
 }
 
 #[test]
+fn no_collection_meets_an_unfinished_array_class_of_a_lambda() {
+    for jdk in jdks() {
+        let output = launch(jdk, "arrays_of_lambdas", "Answers.arraysOfLambdas")
+            .jvm_args(["-Xmx16m", "-XX:+UseSerialGC"])
+            .run();
+        let outcome = if jdk.version() < 11 { "Unsupported" } else { "ok" };
+        let expected = format!("lambda: {outcome}, array of lambdas: {outcome}, other: ok, done");
+        assert_eq!(lines(&output).join(", "), expected);
+    }
+}
+
+#[test]
 fn a_gap_in_the_heap_is_never_fetched_as_an_object() {
     for jdk in jdks() {
         for collector in ["Serial", "Parallel", "G1", "Epsilon", "Z", "Shenandoah"] {
