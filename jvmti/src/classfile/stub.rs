@@ -1,16 +1,24 @@
 //! The classes that the binding makes for itself.
 
+/// The start of a class file of version 52. Its pool has the `texts`, a class for each of the first
+/// `classes` of them, and the `pairs`: a tag with two indices.
+fn with_pool(texts: &[&str], classes: u8, pairs: &[(u8, u8, u8)]) -> Vec<u8> {
+    let count = 1 + texts.len() as u8 + classes + pairs.len() as u8;
+    let mut bytes = vec![0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 52, 0, count];
+    for text in texts {
+        bytes.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
+    }
+    bytes.extend((1..=classes).flat_map(|name| [7, 0, name]));
+    bytes.extend(pairs.iter().flat_map(|&(tag, first, second)| [tag, 0, first, 0, second]));
+    bytes
+}
+
 /// A class with one native method, `m`. The class's name and that method's parameters spell `unique`.
 pub(crate) fn with_new_signature(unique: u64) -> Vec<u8> {
     let parameters = (0..u64::BITS).map(|bit| if unique >> bit & 1 == 0 { 'F' } else { 'D' });
     let (name, descriptor) =
         (format!("JvmtiExit{unique:x}"), format!("({})V", String::from_iter(parameters)));
-    // The version is 52, and four texts are followed by the two classes that they name.
-    let mut bytes = vec![0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 52, 0, 7];
-    for text in [&name, "java/lang/Object", "m", &descriptor] {
-        bytes.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
-    }
-    bytes.extend([7, 0, 1, 7, 0, 2]);
+    let mut bytes = with_pool(&[&name, "java/lang/Object", "m", &descriptor], 2, &[]);
     // It is final and synthetic, and its method is private, static and native.
     let (class, method) = ([0x1030, 5, 6, 0, 0, 1], [0x010a, 3, 4, 0]);
     bytes.extend(class.into_iter().chain(method).chain([0]).flat_map(u16::to_be_bytes));
@@ -20,12 +28,8 @@ pub(crate) fn with_new_signature(unique: u64) -> Vec<u8> {
 /// A `Runnable` with no constructor, whose `run` is native. Its name spells `unique`.
 pub(crate) fn native_runnable(unique: u64) -> Vec<u8> {
     let name = format!("JvmtiExit{unique:x}");
-    // The version is 52, and five texts are followed by the three classes that they name.
-    let mut bytes = vec![0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 52, 0, 9];
-    for text in [&name, "java/lang/Object", "java/lang/Runnable", "run", "()V"] {
-        bytes.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
-    }
-    bytes.extend([7, 0, 1, 7, 0, 2, 7, 0, 3]);
+    let mut bytes =
+        with_pool(&[&name, "java/lang/Object", "java/lang/Runnable", "run", "()V"], 3, &[]);
     // It is final and synthetic, and its method is public and native.
     let (class, method) = ([0x1030, 6, 7, 1, 8, 0, 1], [0x0101, 4, 5, 0]);
     bytes.extend(class.into_iter().chain(method).chain([0]).flat_map(u16::to_be_bytes));
@@ -47,15 +51,10 @@ pub(crate) fn empty_loader(name: &str) -> Vec<u8> {
         "(Ljava/lang/ClassLoader;)V",
         "Code",
     ];
-    let mut bytes = vec![0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 52, 0, 20];
-    for text in texts {
-        bytes.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
-    }
     // 11 to 13 are the classes, and 14 to 16 the names and types of the members 17 to 19: the field,
     // the map's constructor and the superclass's.
-    bytes.extend([7, 0, 1, 7, 0, 2, 7, 0, 3]);
     let pairs = [(12, 4, 5), (12, 7, 8), (12, 7, 9), (9, 11, 14), (10, 13, 15), (10, 12, 16)];
-    bytes.extend(pairs.into_iter().flat_map(|(tag, first, second)| [tag, 0, first, 0, second]));
+    let mut bytes = with_pool(&texts, 3, &pairs);
     // It is final and synthetic, and its field is private, static and final.
     let (class, field, methods) = ([0x1030, 11, 12, 0], [1, 0x001a, 4, 5, 0], [2]);
     bytes.extend(class.into_iter().chain(field).chain(methods).flat_map(u16::to_be_bytes));
