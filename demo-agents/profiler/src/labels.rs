@@ -6,6 +6,7 @@ use std::sync::{Arc, RwLock};
 
 use jvmti::control;
 use jvmti::java::method_type_names;
+use jvmti::output::one_line;
 use jvmti::prelude::*;
 use jvmti::probe::{Call, Methods};
 
@@ -77,7 +78,12 @@ impl Values {
 }
 
 /// Labels each thread while it is in one of these methods, until the run ends.
-pub(crate) fn start(vm: &Live, patterns: &[Methods], values: &Arc<Values>) -> Result {
+pub(crate) fn start(
+    vm: &Live,
+    patterns: &[Methods],
+    values: &Arc<Values>,
+    is_late: bool,
+) -> Result {
     if patterns.is_empty() {
         return Ok(());
     }
@@ -90,6 +96,10 @@ pub(crate) fn start(vm: &Live, patterns: &[Methods], values: &Arc<Values>) -> Re
     let probe = probe.on_exit(move |_, exit| Ok(_ = restoring.set(exit.token()))).install()?;
     for skipped in probe.skipped() {
         vm.warn(format_args!("label: {skipped}"));
+    }
+    // At launch the application's classes are still to come.
+    for pattern in probe.unmatched().into_iter().filter(|_| is_late) {
+        vm.warn(one_line(&format!("label={pattern} has matched nothing yet")));
     }
     control::hold(vm, probe)
 }

@@ -58,7 +58,7 @@ impl Samplers {
         let is_late = self.is_late.swap(true, Relaxed);
         let recompile = if is_late { plan.recompile } else { Some(false) };
         if let Some(values) = &plan.values {
-            labels::start(vm, &plan.label, values)?;
+            labels::start(vm, &plan.label, values, is_late)?;
         }
         // A sampler's thread can outlast its run by a moment, and must not add to the next.
         let own = Arc::clone(&plan);

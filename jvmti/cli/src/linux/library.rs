@@ -145,6 +145,17 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
+    /// Tells it from another build: its path, and whether `agent` names a file with its content.
+    pub(super) fn heading(&self, agent: &str) -> String {
+        let is_same = Library::read(agent).is_ok_and(|it| Some(it.label()) == self.label);
+        match locate(agent) {
+            Ok(file) if is_same => {
+                format!("{}, the same as {}:", self.path.display(), file.display())
+            }
+            _ => format!("{}:", self.path.display()),
+        }
+    }
+
     pub(super) fn check_controlled(&self) -> Result {
         let path = self.path.display();
         match &self.label {

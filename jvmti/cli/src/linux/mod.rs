@@ -179,7 +179,10 @@ fn steer(subject: &Subject, options: &str, place: Option<Place>) -> Result {
         None => options.to_owned(),
     };
     let mut obeyed = Ok(());
-    for copy in copies {
+    for copy in &copies {
+        if is_status && copies.len() > 1 {
+            jvms::write_out(&format!("{}\n", one_line(&copy.heading(&subject.agent))))?;
+        }
         obeyed = copy
             .check_controlled()
             .and_then(|()| session.load(&copy.path, Kind::Controlled, &options));

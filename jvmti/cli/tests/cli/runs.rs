@@ -101,6 +101,13 @@ fn help_and_refusals_reach_the_caller() {
             .stderr()
             .starts_with("tracer: method=App::mian has matched nothing yet")
     );
+    let misspelt = tool(&jvm, "attach PID profiler event=lock label=App::mian -d 100ms").run();
+    assert!(
+        misspelt
+            .assert_clean()
+            .stderr()
+            .starts_with("profiler: label=App::mian has matched nothing yet")
+    );
     for (words, cause) in [
         ("attach PID tracer -d 1", "tracer: say what to trace"),
         ("attach PID timers colour", "timers: unknown option `colour`"),
@@ -122,6 +129,24 @@ fn help_and_refusals_reach_the_caller() {
         assert!(names(output.dir()).is_empty(), "{words}");
     }
     assert_eq!(assert_undisturbed(jvm).stderr(), "");
+}
+
+#[test]
+fn status_tells_two_builds_of_an_agent_apart() {
+    let jvm = ready(app(newest()));
+    let folder = tempfile::tempdir().unwrap();
+    let (rebuilt, mut bytes) =
+        (folder.path().join("libtimers.so"), fs::read(build_package("timers")).unwrap());
+    bytes.push(0);
+    fs::write(&rebuilt, bytes).unwrap();
+    tool(&jvm, "attach PID timers -d 1ms").run().assert_clean();
+    let rebuilt = rebuilt.display();
+    tool(&jvm, &format!("attach PID {rebuilt} file={rebuilt}.txt")).run().assert_clean();
+    let status = tool(&jvm, &format!("status PID {rebuilt}")).run();
+    let text = status.assert_clean().stdout();
+    assert!(text.contains(&format!(", the same as {rebuilt}:\ntimers: running since")), "{text}");
+    assert!(text.contains("/libtimers.so:\ntimers: no run is on"), "{text}");
+    assert_undisturbed(jvm);
 }
 
 #[test]
