@@ -22,6 +22,7 @@ pub(crate) enum Need {
     Jni,
     /// It allocates about this many bytes, and runs no bytecode.
     Allocate(usize),
+    /// It runs Java, and the caller has seen to the heap's room.
     Java,
     /// It runs Java, and allocates about this many bytes itself.
     JavaAllocating(usize),
@@ -71,10 +72,10 @@ impl Env {
         Ok(permit)
     }
 
-    /// Makes a call that can run Java.
+    /// Makes a call that can run Java, or throw.
     #[inline(always)]
     pub(crate) fn java<T>(&self, call: impl FnOnce(Jni) -> T) -> Result<T> {
-        self.admit(Need::Java)?.run(call)
+        self.admit(Need::JavaAllocating(0))?.run(call)
     }
 }
 

@@ -20,6 +20,7 @@ pub(super) fn on_vm_death<A: Agent>(caller: Caller) {
     runtime.exit.reach(Progress::Dying);
     let culprit = Culprit::Handler(Event::VmDeath);
     runtime.serve(caller, Culprit::Other("the JVM's exit"), Live::protect_exiting_thread);
+    runtime.lend_live(caller, Live::look_at_room);
     runtime.turns.close();
     runtime.flush_held_events();
     if !runtime.catch_up_with_pauses() {

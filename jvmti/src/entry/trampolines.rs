@@ -15,6 +15,7 @@ use crate::context::state::{self, Marks};
 use crate::context::{Caller, ContextKind};
 use crate::event::*;
 use crate::ffi::memory::{slice, view_string};
+use crate::java::breakpoint::deliver;
 use crate::java::{Class, Field, Location, Method, MethodId, Value};
 use crate::quirks::callbacks::Running;
 use crate::quirks::{Quirk, attaching};
@@ -230,8 +231,10 @@ trampolines! {
     }
 
     Breakpoint: fn breakpoint[call, jni, thread](method: jmethodID, index: jlong) {
-        // SAFETY: the method is on this thread's stack.
-        call.live::<A>(|agent, vm| agent.breakpoint(vm, &unsafe { at(vm, method, index) }));
+        call.live::<A>(|agent, vm| {
+            // SAFETY: the method is on this thread's stack.
+            deliver(&unsafe { at(vm, method, index) }, |location| agent.breakpoint(vm, location))
+        });
     }
 
     FieldAccess: fn field_access[call, jni, thread](

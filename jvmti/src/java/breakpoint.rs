@@ -1,32 +1,73 @@
 //! Breakpoints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use jni_sys::jmethodID;
 
 use super::{Class, Location, Method};
-use crate::classfile::bytecode::{follow, is_instruction_start};
+use crate::classfile::bytecode::{flow, follow, is_instruction_start};
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::jvmti;
-use crate::quirks::classes;
 use crate::quirks::versions::{self, Before};
+use crate::quirks::{Quirk, classes};
 use crate::runtime::ledger::Claim;
 use crate::runtime::lock;
 use crate::sys::JVMTI_ERROR_DUPLICATE as DUPLICATE;
 use crate::{Capabilities, Env, Error, Guard, Result};
 
-/// By a method's ID and a guard's serial number, the index that the guard's breakpoint has now.
+/// The index that a breakpoint stands for, and the one at which the JVM has it.
+#[derive(Clone, Copy)]
+struct Place {
+    asked: usize,
+    index: usize,
+}
+
+/// Whether the two have ever differed. Until then an event needs no look at the places.
+static ANY_DIFFER: AtomicBool = AtomicBool::new(false);
+
+impl Place {
+    /// It is never an exception handler's first instruction, where ending it could crash the JVM.
+    fn find(code: &[u8], asked: usize) -> Result<Self> {
+        if !Quirk::BreakpointsOnCatch.applies() || !flow::handlers(code).contains(&asked) {
+            return Ok(Self { asked, index: asked });
+        }
+        let Some(index) = flow::second_of_handler(code, asked) else {
+            fail!(
+                Refused,
+                "the JVM can crash on a breakpoint at the start of an exception handler, and in this \
+                 one, as in an empty `catch`, no later instruction can stand in; use `exception_catch`"
+            );
+        };
+        ANY_DIFFER.store(true, SeqCst);
+        Ok(Self { asked, index })
+    }
+}
+
+/// By a method's ID and a guard's serial number, the place that the guard's breakpoint has now.
 #[derive(Default)]
-struct Breakpoints(Mutex<BTreeMap<(usize, u64), usize>>);
+struct Breakpoints(Mutex<BTreeMap<(usize, u64), Place>>);
 
 impl Breakpoints {
-    /// The serial numbers and indices of those in one method.
-    fn of(&self, method: usize) -> Vec<(u64, usize)> {
+    /// The serial numbers and places of those in one method.
+    fn of(&self, method: usize) -> Vec<(u64, Place)> {
         let all = lock(&self.0);
-        all.range((method, 0)..=(method, u64::MAX)).map(|(key, &index)| (key.1, index)).collect()
+        all.range((method, 0)..=(method, u64::MAX)).map(|(key, &place)| (key.1, place)).collect()
     }
+}
+
+/// Calls `handler` with each location that the JVM's breakpoint at `hit` stands for.
+#[inline]
+pub(crate) fn deliver(hit: &Location<'_>, handler: impl Fn(&Location<'_>) -> Result) -> Result {
+    if !ANY_DIFFER.load(SeqCst) {
+        return handler(hit);
+    }
+    let method = hit.method();
+    let places = method.env().runtime().part::<Breakpoints>().of(method.as_raw() as usize);
+    let here = places.iter().filter(|(_, place)| hit.index() == Some(place.index as u32));
+    let asked = BTreeSet::from_iter(here.map(|(_, place)| place.asked as u32));
+    asked.into_iter().map(|index| handler(&method.location(index))).fold(Ok(()), Result::and)
 }
 
 impl Location<'_> {
@@ -35,6 +76,10 @@ impl Location<'_> {
     /// Adds [`Capabilities::GENERATE_BREAKPOINT_EVENTS`].
     ///
     /// The agent's own probes do not end it. It stays on its instruction, whose index they change.
+    ///
+    /// One at the start of a `catch` or a `finally` is reported once the exception has been stored, so
+    /// the frame is one instruction further. Where other code also leads to that instruction, as
+    /// after an empty `catch`, it is [`Refused`](crate::ErrorKind::Refused).
     ///
     /// Fails with [`InvalidInput`](crate::ErrorKind::InvalidInput) unless an instruction begins here,
     /// and with [`WrongPhase`](crate::ErrorKind::WrongPhase) before the JVM has started: catch up with
@@ -54,18 +99,19 @@ impl Location<'_> {
         if !is_instruction_start(&code, index) {
             fail!(InvalidInput, "no instruction of {} begins at index {index}", self.method());
         }
-        let (all, serial) = (env.runtime().part::<Breakpoints>(), SERIAL.fetch_add(1, Relaxed));
+        let place @ Place { index, .. } = Place::find(&code, index)?;
+        let (all, serial) = (env.runtime().part::<Breakpoints>(), SERIAL.fetch_add(1, SeqCst));
         let set = || {
             // SAFETY: the class is loaded, and an instruction begins at the index.
             unsafe { jvmti!(env, SetBreakpoint, method as jmethodID, index as i64) }
                 .tolerate(DUPLICATE)?;
-            lock(&all.0).insert((method, serial), index);
+            lock(&all.0).insert((method, serial), place);
             Ok(())
         };
         let clear = move |env: &Env, _| {
             let _apart = classes::hold_off_redefining()?;
-            let index = lock(&all.0).remove(&(method, serial));
-            match index.filter(|&index| all.of(method).iter().all(|other| other.1 != index)) {
+            let index = lock(&all.0).remove(&(method, serial)).map(|place| place.index);
+            match index.filter(|&index| all.of(method).iter().all(|other| other.1.index != index)) {
                 // SAFETY: the ledger keeps the class loaded.
                 Some(index) => unsafe {
                     jvmti!(env, ClearBreakpoint, method as jmethodID, index as i64)
@@ -89,7 +135,8 @@ pub(crate) fn through(
     let all = env.runtime().part::<Breakpoints>();
     let before = classes.iter().map(|class| Before::of(class)).collect::<Result<Vec<_>>>()?;
     let lift = |(method, _): &(Method<'_>, Vec<u8>)| {
-        let mut indices = Vec::from_iter(all.of(method.as_raw() as usize).iter().map(|it| it.1));
+        let mut indices =
+            Vec::from_iter(all.of(method.as_raw() as usize).iter().map(|it| it.1.index));
         // SAFETY: the class is loaded. It fails for one that another redefinition has ended.
         let clear = |index| unsafe { jvmti!(env, ClearBreakpoint, method.as_raw(), index as i64) };
         indices.retain(|&index| keeps && clear(index).is_ok());
@@ -100,13 +147,14 @@ pub(crate) fn through(
     before.iter().filter(|_| changed.is_ok()).for_each(Before::note_change);
     for ((method, old), indices) in methods().zip(lifted) {
         let id = method.as_raw() as usize;
-        for (serial, index) in all.of(id).into_iter().filter(|it| indices.contains(&it.1)) {
+        for (serial, was) in all.of(id).into_iter().filter(|it| indices.contains(&it.1.index)) {
             let set = |code: Vec<u8>| {
                 let moved =
-                    follow(old, index, &code).ok_or(Error::other("its code has changed"))?;
-                lock(&all.0).insert((id, serial), moved);
+                    follow(old, was.asked, &code).ok_or(Error::other("its code has changed"))?;
+                let place = Place::find(&code, moved)?;
+                lock(&all.0).insert((id, serial), place);
                 // SAFETY: an instruction begins there.
-                unsafe { jvmti!(env, SetBreakpoint, method.as_raw(), moved as i64) }
+                unsafe { jvmti!(env, SetBreakpoint, method.as_raw(), place.index as i64) }
                     .tolerate(DUPLICATE)
             };
             if let Err(error) =

@@ -42,7 +42,7 @@ impl Env {
     /// avoids the gate, which would come back here.
     fn describe(&self, jni: Jni, exception: &Object<'_>) -> Option<String> {
         let class = exception.class().ok()?;
-        if state::has(Marks::NO_BYTECODE) || self.live().is_some_and(|vm| vm.may_lack_room()) {
+        if state::has(Marks::NO_BYTECODE) || self.runtime().may_lack_room() {
             return class.name().ok();
         }
         let (name, takes) = (c"toString", c"()Ljava/lang/String;");

@@ -135,7 +135,7 @@ impl<'a> Class<'a> {
         let (c_name, c_descriptor) = (mutf8::encode(name), mutf8::encode(descriptor));
         let (class, c_name, c_descriptor) = (self.as_raw(), c_name.as_ptr(), c_descriptor.as_ptr());
         // SAFETY: the class is live and not primitive, and the strings are terminated.
-        let found = self.env().java(|jni| unsafe {
+        let found = self.env().admit(Need::Java)?.run(|jni| unsafe {
             match target {
                 Target::Static => jni!(jni, GetStaticMethodID, class, c_name, c_descriptor),
                 _ => jni!(jni, GetMethodID, class, c_name, c_descriptor),

@@ -4,9 +4,11 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 
 use super::Quirk;
+use crate::context::Need;
 use crate::error::fail;
 use crate::ffi::call::jni;
 use crate::java::{Global, Object};
+use crate::runtime::Runtime;
 use crate::system::exit::Progress;
 use crate::{Live, Result};
 
@@ -17,15 +19,15 @@ pub(crate) struct Room {
     reserve: i64,
     /// The most that has been free since the collector stopped.
     most_free: AtomicI64,
-    /// Whether the latest check found room.
-    was_enough: AtomicBool,
+    /// Whether the latest check found no room.
+    was_lacking: AtomicBool,
 }
 
 /// Asks the `Runtime` for a size. Every agent links this file, so it does without the checked calls.
 fn bytes_of(runtime: &Object<'_>, name: &CStr) -> Result<i64> {
     let class = runtime.class()?;
     // SAFETY: the references are live, and the method is the object's and takes nothing.
-    runtime.env().java(|jni| unsafe {
+    runtime.env().admit(Need::Java)?.run(|jni| unsafe {
         let method = jni!(jni, GetMethodID, class.as_raw(), name.as_ptr(), c"()J".as_ptr());
         if method.is_null() {
             0
@@ -35,7 +37,25 @@ fn bytes_of(runtime: &Object<'_>, name: &CStr) -> Result<i64> {
     })
 }
 
+impl Runtime {
+    #[inline(always)]
+    pub(crate) fn has_collector_stopped(&self) -> bool {
+        self.exit.has_reached(Progress::Halting) && Quirk::CollectorStopsEarly.applies()
+    }
+
+    /// Whether any allocation could wait for ever, for a caller that cannot run Java to find out.
+    pub(crate) fn may_lack_room(&self) -> bool {
+        self.has_collector_stopped()
+            && self.exit.room.get().is_none_or(|it| it.was_lacking.load(SeqCst))
+    }
+}
+
 impl Live {
+    /// Keeps [`Runtime::may_lack_room`] up to date.
+    pub(crate) fn look_at_room(&self) {
+        let _ = self.check_heap(0);
+    }
+
     /// Looks up early what allocates. Without it, nothing is allocated once the collector has stopped.
     pub(crate) fn note_collector(&self) -> Result {
         if !Quirk::CollectorStopsEarly.applies() {
@@ -61,27 +81,16 @@ impl Live {
                 (_, true) => (max / 16).min(64 << 20),
                 _ => max / 12,
             };
-        let (most_free, was_enough) = Default::default();
-        let room = Room { runtime: Global::new(&runtime)?, reserve, most_free, was_enough };
+        let (most_free, was_lacking) = Default::default();
+        let room = Room { runtime: Global::new(&runtime)?, reserve, most_free, was_lacking };
         let _ = self.runtime().exit.room.set(Box::new(room));
         Ok(())
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_collector_stopped(&self) -> bool {
-        self.runtime().exit.has_reached(Progress::Halting) && Quirk::CollectorStopsEarly.applies()
-    }
-
-    /// Whether any allocation could wait for ever, for a caller that cannot run Java to find out.
-    pub(crate) fn may_lack_room(&self) -> bool {
-        let room = self.runtime().exit.room.get();
-        self.has_collector_stopped() && !room.is_some_and(|it| it.was_enough.load(SeqCst))
     }
 
     /// Fails if allocating `bytes` could wait for a collector that has stopped.
     #[inline]
     pub(crate) fn check_heap(&self, bytes: usize) -> Result {
-        if self.has_collector_stopped() { self.check_room(bytes) } else { Ok(()) }
+        if self.runtime().has_collector_stopped() { self.check_room(bytes) } else { Ok(()) }
     }
 
     /// Fails if a heap walk could wait for a collector that has stopped. It holds every thread meanwhile,
@@ -110,7 +119,7 @@ impl Live {
             spent.saturating_add_unsigned(bytes as u64)
         };
         let left = usize::try_from((free - room.reserve).saturating_sub(gaps));
-        room.was_enough.store(left.is_ok(), SeqCst);
+        room.was_lacking.store(left.is_err(), SeqCst);
         if left.is_ok_and(|it| bytes <= it) {
             return Ok(());
         }

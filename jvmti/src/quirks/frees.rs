@@ -78,9 +78,10 @@ impl Live {
         // The spare comes second, because a tool may have linked it by now.
         let spare = self.runtime().part::<Spare>().0.get();
         let class = self.define_stub().or_else(|error| spare.ok_or(error)?.get(self))?;
-        // SAFETY: the class is live. Looking for any method links it, and this one finds none.
+        // SAFETY: the class is live. Looking for any method links it. One that is not found would need
+        // room for an exception.
         let _ = self.admit(Need::Jni)?.run(|jni| unsafe {
-            jni!(jni, GetStaticMethodID, class.as_raw(), c"m".as_ptr(), c"()V".as_ptr())
+            jni!(jni, GetMethodID, class.as_raw(), c"hashCode".as_ptr(), c"()I".as_ptr())
         });
         if poll(PATIENCE, || (!self.must_end_frees()).then_some(())).is_none() {
             fail!(Other, "the JVM's service thread has not switched `object_free` off");

@@ -101,6 +101,8 @@ quirks! {
     FailureFreesClassFile [(8, ..265) | (9, _)]
     /// An old version of a method that was once equal to the present one gets its breakpoints for good.
     LastingTwins [(..17, _)]
+    /// A thread that is entering an exception handler crashes if the breakpoint there is cleared meanwhile.
+    BreakpointsOnCatch [(_, _)]
     /// A retransformation loses the names of parameters.
     LostParameterNames [(..21, _)]
     /// Once a hook has changed a class, a retransformation undoes each later redefinition. JDK-8228604.

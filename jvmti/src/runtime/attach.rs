@@ -35,13 +35,18 @@ impl Runtime {
             fail!(WrongPhase, "cannot attach before the JVM has started; wait for `start`");
         }
         let _under_author = state::mark(Marks::UNDER_AUTHOR);
-        let (jni, _attached) = match self.current_jni() {
+        let (jni, attached) = match self.current_jni() {
             Some(jni) if self.stage() == Stage::Live => (jni, None),
             _ => (self.attach_thread()?, Some(Attached(self))),
         };
         // SAFETY: the JVM has started, and this thread is attached and in no restricted callback.
         let caller = unsafe { Caller::new(ContextKind::Live, jni, null_mut()) };
-        self.lend(caller, |env| body(env.need_live("attach")?))
+        self.lend(caller, |env| {
+            let vm = env.need_live("attach")?;
+            // Each new thread takes a buffer from the heap.
+            attached.iter().for_each(|_| vm.look_at_room());
+            body(vm)
+        })
     }
 
     /// Keeps the current thread attached until it ends, if it is this library that attaches it.
@@ -53,6 +58,12 @@ impl Runtime {
     }
 
     fn attach_thread(&self) -> Result<*mut JNIEnv> {
+        if self.stage() == Stage::Live && self.may_lack_room() {
+            fail!(
+                WrongPhase,
+                "cannot attach: the JVM is exiting, and its stopped collector can make no room"
+            );
+        }
         let name = std::thread::current().name().map(mutf8::encode);
         let name = name.as_ref().map_or(null_mut(), |name| name.as_ptr().cast_mut());
         // In the system group, an application that counts or interrupts its own threads misses it.

@@ -215,7 +215,7 @@ impl Live {
     /// Whether [`check_call`](Self::check_call) could refuse a method of this name.
     #[inline(always)]
     pub(crate) fn may_block_exit(&self, name: &str) -> bool {
-        matches!(name, "exit" | "halt" | "gc") || self.has_collector_stopped()
+        matches!(name, "exit" | "halt" | "gc") || self.runtime().has_collector_stopped()
     }
 
     /// Fails if calling the method `name` of `class` could block an exit that has begun, or is a
@@ -247,7 +247,7 @@ impl Live {
                 }
                 Ok(())
             }
-            "gc" if self.has_collector_stopped() && is_systems()? => {
+            "gc" if self.runtime().has_collector_stopped() && is_systems()? => {
                 fail!(WrongPhase, "the JVM is exiting, and its collector has stopped")
             }
             "gc" if state::has(Marks::ALLOCATING) && is_systems()? => {

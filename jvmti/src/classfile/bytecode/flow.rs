@@ -96,10 +96,21 @@ fn reachable(
     seen
 }
 
-fn handlers(code: &[u8]) -> Vec<usize> {
+/// Where the exception handlers begin.
+pub(crate) fn handlers(code: &[u8]) -> Vec<usize> {
     let entered: BTreeSet<_> =
         instruction_starts(code).flat_map(|at| successors(code, at)).collect();
     instruction_starts(code).filter(|at| *at != 0 && !entered.contains(at)).collect()
+}
+
+/// The instruction after a handler's first, if that one only puts the exception away and nothing else
+/// leads to the second. Reaching the one is then as good as reaching the other.
+pub(crate) fn second_of_handler(code: &[u8], first: usize) -> Option<usize> {
+    const POP: u8 = 0x57;
+    let puts_away = code.get(first) == Some(&POP) || access(code, first)?.is_store;
+    let second = first + instruction_len(code, first)?;
+    let mut entries = instruction_starts(code).filter(|&at| successors(code, at).contains(&second));
+    (puts_away && entries.next() == Some(first) && entries.next().is_none()).then_some(second)
 }
 
 /// Those of `starts` that control can reach without passing another of them.
@@ -146,6 +157,20 @@ mod tests {
         assert_eq!(successors(&table, 1), [24, 25, 26]);
         let lookup = [vec![0xab, 0, 0, 0], words(&[30, 2, 5, 28, 9, 29]), vec![0xb1; 3]].concat();
         assert_eq!(successors(&lookup, 0), [28, 29, 30]);
+    }
+
+    #[test]
+    fn a_handler_has_a_second_instruction_only_if_nothing_else_leads_there() {
+        // return; astore 4; return
+        assert_eq!(second_of_handler(&[0xb1, 0x3a, 4, 0xb1], 1), Some(3));
+        // return; pop; return
+        assert_eq!(second_of_handler(&[0xb1, 0x57, 0xb1], 1), Some(2));
+        // goto 4; astore_0; return
+        assert_eq!(second_of_handler(&[0xa7, 0, 4, 0x4b, 0xb1], 3), None);
+        // return; astore_0; goto 2
+        assert_eq!(second_of_handler(&[0xb1, 0x4b, 0xa7, 0, 0], 1), None);
+        // return; invokevirtual #1; return
+        assert_eq!(second_of_handler(&[0xb1, 0xb6, 0, 1, 0xb1], 1), None);
     }
 
     #[test]

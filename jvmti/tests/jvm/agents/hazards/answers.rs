@@ -34,7 +34,7 @@ pub(crate) fn members(_: &mut Load<'_>) -> Result<Hooks> {
 pub(crate) fn lines(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::GET_LINE_NUMBERS)?.keep();
     Ok(Hooks {
-        breakpoint: Some(|vm| {
+        breakpoint: Some(|vm, _| {
             vm.frame(0).map(|frame| println!("at {}", frame.location().method()))
         }),
         ..Hooks::of_call(|vm, _, _| {

@@ -91,7 +91,7 @@ pub(crate) fn closing_arena(load: &mut Load<'_>) -> Result<Hooks> {
         "method_entry" => hooks.method_entry = Some(|vm, _| meddle(vm, INSIDE)),
         "method_exit" => hooks.method_exit = Some(|vm| meddle(vm, INSIDE)),
         "single_step" => hooks.single_step = Some(|vm| meddle(vm, INSIDE)),
-        "breakpoint" => hooks.breakpoint = Some(|vm| meddle(vm, INSIDE)),
+        "breakpoint" => hooks.breakpoint = Some(|vm, _| meddle(vm, INSIDE)),
         "field_access" => hooks.field_access = Some(|vm, _| meddle(vm, INSIDE)),
         "native_bind" => hooks.native_bind = Some(|env, _| meddle(env, "loadInternal")),
         "class_prepare" => hooks.class_prepare = Some(|env, _| meddle(env, "loadInternal")),

@@ -1,11 +1,12 @@
 //! What an agent does, or is in the middle of, as the JVM exits.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, OnceLock, mpsc};
 use std::thread::sleep;
 use std::time::Duration;
 
 use jvmti::heap::Visit;
+use jvmti::java::Array;
 use jvmti::prelude::*;
 
 use crate::{Hooks, forever, until, word, word_of};
@@ -108,6 +109,24 @@ pub(crate) fn walking_last(load: &mut Load<'_>) -> Result<Hooks> {
         show!("references", vm.heap().walk().references(None, |_| Visit::Continue));
         Ok(())
     }))
+}
+
+/// Each of these allocates only on the side, as does ending `object_free`.
+pub(crate) fn cornered(_: &mut Load<'_>) -> Result<Hooks> {
+    static STRINGS: OnceLock<Global> = OnceLock::new();
+
+    Ok(Hooks {
+        object_free: Some(|_| Ok(())),
+        vm_death: Some(|vm| {
+            let (strings, jvm) = (STRINGS.get().unwrap().get(vm)?, vm.vm_handle());
+            let attached = std::thread::spawn(move || jvm.attach(|_| Ok(()))).join().unwrap();
+            show!("attach", attached);
+            show!("wrong element", strings.clone().cast::<Array>()?.set(0, &strings));
+            show!("thread groups", vm.top_thread_groups()?[0].children());
+            Ok(())
+        }),
+        ..Hooks::of_call(|_, _, strings| Ok(drop(STRINGS.set(Global::new(&strings.unwrap())?))))
+    })
 }
 
 /// A thread calls Java after VMDeath, when the JVM no longer says what a class is called.

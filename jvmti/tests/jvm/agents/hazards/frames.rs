@@ -27,7 +27,7 @@ pub(crate) fn unwinding(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::FORCE_EARLY_RETURN | Capabilities::POP_FRAME)?.keep();
     WAITING.set(RawMonitor::new(load, "waiting", false)?).unwrap();
     Ok(Hooks {
-        breakpoint: Some(|vm| {
+        breakpoint: Some(|vm, _| {
             let thread = Global::new(&vm.current_thread()?)?;
             vm.spawn("meddler", move |vm| meddle(vm, &thread.get(vm)?))?;
             let mut waiting = WAITING.get().unwrap().lock(vm)?;
@@ -65,7 +65,7 @@ pub(crate) fn optimised(load: &mut Load<'_>) -> Result<Hooks> {
             }
             Ok(())
         }),
-        breakpoint: Some(|vm| {
+        breakpoint: Some(|vm, _| {
             let (frame, mut seen) = (vm.frame(0)?, SEEN.lock()?);
             let name = frame.location().method().name()?;
             if seen.contains(&name) {
@@ -102,7 +102,7 @@ pub(crate) fn rewriting(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::ACCESS_LOCAL_VARIABLES | Capabilities::GET_LINE_NUMBERS)?
         .keep();
     Ok(Hooks {
-        breakpoint: Some(|vm| {
+        breakpoint: Some(|vm, _| {
             let frame = vm.frame(0)?;
             for (name, value) in frame.locals()? {
                 frame.set_local(&name, &value)?;
@@ -194,7 +194,7 @@ pub(crate) fn counting_frames(_: &mut Load<'_>) -> Result<Hooks> {
 pub(crate) fn breaking(load: &mut Load<'_>) -> Result<Hooks> {
     load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
     Ok(Hooks {
-        breakpoint: Some(|_| Ok(())),
+        breakpoint: Some(|_, _| Ok(())),
         ..Hooks::of_call(|vm, step, _| {
             let class = vm.find_class("Victim")?;
             if step == 1 {
@@ -212,7 +212,7 @@ pub(crate) fn breaking_in_hook(load: &mut Load<'_>) -> Result<Hooks> {
 
     load.add_capabilities(Capabilities::RETRANSFORM_CLASSES)?.keep();
     Ok(Hooks {
-        breakpoint: Some(|_| Ok(())),
+        breakpoint: Some(|_, _| Ok(())),
         class_file: Some(|env, file| {
             let Some(victim) = VICTIM.get().filter(|_| file.name().as_deref() == Some("Blocker"))
             else {
@@ -231,6 +231,45 @@ pub(crate) fn breaking_in_hook(load: &mut Load<'_>) -> Result<Hooks> {
             VICTIM.get_or_init(|| Global::new(&class).unwrap());
             let probe = || vm.probe("Victim::answer".parse()?).counted().install();
             (0..100).try_for_each(|_| probe().map(drop))
+        })
+    })
+}
+
+/// Each step replaces the breakpoints with those of some lines. The last are dropped as they are entered.
+pub(crate) fn breaking_in_catch(load: &mut Load<'_>) -> Result<Hooks> {
+    const SOURCE: &str = include_str!("../../java/hazards/Frames.java");
+    const STEPS: [&[&str]; 5] = [&["catch"], &["body", "catch"], &["body"], &["empty"], &["catch"]];
+    static GUARDS: Mutex<Vec<Guard>> = Mutex::new(Vec::new());
+    static STEP: AtomicU64 = AtomicU64::new(0);
+
+    load.add_capabilities(Capabilities::GET_LINE_NUMBERS)?.keep();
+    Ok(Hooks {
+        breakpoint: Some(|_, location| {
+            let line = SOURCE.lines().nth(location.line()?.unwrap() as usize - 1).unwrap();
+            println!("at {}", line.rsplit("// ").next().unwrap());
+            Ok(())
+        }),
+        delicate: Some(|_, event| {
+            if event == Event::ExceptionCatch && STEP.load(Relaxed) == 4 {
+                GUARDS.lock()?.clear();
+            }
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, step, _| {
+            let (class, mut guards) = (vm.find_class("Frames")?, Vec::new());
+            for mark in STEPS[step as usize] {
+                let line = SOURCE.lines().position(|it| it.ends_with(&format!("// {mark}")));
+                let set = class
+                    .locations_of_line(line.unwrap() as u32 + 1)?
+                    .pop()
+                    .unwrap()
+                    .set_breakpoint();
+                show!("{mark}", set);
+                guards.extend(set);
+            }
+            *GUARDS.lock()? = guards;
+            STEP.store(step as u64, Relaxed);
+            Ok(())
         })
     })
 }

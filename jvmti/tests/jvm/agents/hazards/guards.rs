@@ -88,7 +88,7 @@ pub(crate) fn late(load: &mut Load<'_>) -> Result<Hooks> {
         }),
         vm_start: Some(|_| Err(Error::other("the JVM started long ago"))),
         method_entry: Some(|_, _| Ok(())),
-        breakpoint: Some(|_| Ok(())),
+        breakpoint: Some(|_, _| Ok(())),
         ..Hooks::default()
     })
 }

@@ -116,7 +116,7 @@ pub(crate) fn frames(load: &mut Load<'_>) -> Result<Hooks> {
     let needed = Capabilities::ACCESS_LOCAL_VARIABLES | Capabilities::FORCE_EARLY_RETURN;
     load.add_capabilities(needed)?.keep();
     Ok(Hooks {
-        breakpoint: Some(|vm| {
+        breakpoint: Some(|vm, _| {
             let foreign = FOREIGN.get().unwrap().get(vm)?;
             show!("set another class", vm.frame(0)?.set_local_at(0, &"text"));
             show!("set another loader's", vm.frame(0)?.set_local_at(0, &foreign));

@@ -71,7 +71,7 @@ struct Hooks {
     method_entry: Option<fn(&Live, &Method<'_>) -> Result>,
     method_exit: Option<fn(&Live) -> Result>,
     single_step: Option<fn(&Live) -> Result>,
-    breakpoint: Option<fn(&Live) -> Result>,
+    breakpoint: Option<fn(&Live, &Location<'_>) -> Result>,
     exception: Option<fn(&Live) -> Result>,
     sampled: Option<fn(&Live, &Object<'_>) -> Result>,
     exhausted: Option<fn(&Env) -> Result>,
@@ -107,8 +107,8 @@ scenarios! {
     answers: members, lines, odd_names, odd_boolean, full_heap, arrays_of_lambdas, fillers, unfinished_classes, watched, watching_the_library, pending, cloning;
     arenas: closing_arena;
     class_events: held_back, nested_hook, breeding, retransforming, misfiring, binding;
-    exits: exiting_again, exiting_early, exiting_later, allocating, walking_last, collecting, freeing, outliving, sampling, freezing, stuck, leaving_suspended, exiting_unawares;
-    frames: unwinding, optimised, rewriting, marking, counting_frames, breaking, breaking_in_hook;
+    exits: exiting_again, exiting_early, exiting_later, allocating, walking_last, cornered, collecting, freeing, outliving, sampling, freezing, stuck, leaving_suspended, exiting_unawares;
+    frames: unwinding, optimised, rewriting, marking, counting_frames, breaking, breaking_in_catch, breaking_in_hook;
     suspensions: unattached, storing, exempt, waiter, woken, hidden, stopping, walking, virtual_owner;
     guards: delivery, overlapping, late, newer_events, sole_owner;
     helpers: helping, defining_helpers;
@@ -214,8 +214,8 @@ impl Agent for Hooks {
         self.single_step.unwrap()(vm)
     }
 
-    fn breakpoint(&self, vm: &Live, _: &Location<'_>) -> Result {
-        self.breakpoint.unwrap()(vm)
+    fn breakpoint(&self, vm: &Live, location: &Location<'_>) -> Result {
+        self.breakpoint.unwrap()(vm, location)
     }
 
     fn exception(&self, vm: &Live, _: &Thrown<'_>) -> Result {

@@ -44,6 +44,23 @@ class Exits {
         }
     }
 
+    /** If it is `tight`, not even an exception fits. */
+    static void haltsWithNoRoom() throws Exception {
+        Runtime runtime = Runtime.getRuntime();
+        Class.forName("java.lang.Shutdown");
+        Hazards.agent(0, new String[1]);
+        for (int size : Boolean.getBoolean("tight") ? new int[] {1 << 12, 8} : new int[] {1 << 12}) {
+            try {
+                while (true) {
+                    Object[] more = new Object[size];
+                    more[0] = ballast;
+                    ballast = more;
+                }
+            } catch (OutOfMemoryError full) { }
+        }
+        runtime.halt(7);
+    }
+
     static void exitsFromVirtual() throws Exception {
         returns();
         Hazards.startVirtual(() -> System.exit(7)).join();

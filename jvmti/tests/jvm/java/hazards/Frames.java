@@ -128,4 +128,24 @@ class Frames {
         marked(0);
         marked(1);
     }
+
+    static int divide(int divisor) {
+        try {
+            divisor = 6 / divisor;
+        } catch (ArithmeticException first) { // catch
+            divisor = 0; // body
+        }
+        try {
+            divisor = 6 / divisor;
+        } catch (ArithmeticException ignored) { // empty
+        }
+        return divisor;
+    }
+
+    static void catches() {
+        for (int step = 0; step < 5; step++) {
+            Hazards.agent(step, null);
+            System.out.println(divide(2) + divide(0));
+        }
+    }
 }

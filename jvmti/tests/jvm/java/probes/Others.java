@@ -77,6 +77,14 @@ class Others extends Probes {
             work.run();
             setBreakpoint(Steps.class, 0);
         }
+
+        static void recover() {
+            try {
+                Integer.parseInt("x");
+            } catch (NumberFormatException expected) { // third
+                take();
+            }
+        }
     }
 
     static void walk() {
@@ -98,6 +106,18 @@ class Others extends Probes {
         walk();
         setBreakpoint(Steps.class, -1);
         walk();
+    }
+
+    static void breakpointOnCatch() {
+        Steps.take();
+        setBreakpoint(Steps.class, Integer.getInteger("third"));
+        int heard = install("Others$Steps::recover", "enter exit arguments timed tally");
+        Steps.recover();
+        remove(heard);
+        Steps.recover();
+        setBreakpoint(Steps.class, -1);
+        Steps.recover();
+        say(heard().replace('\n', ',') + ".");
     }
 
     static void oldVersions() throws Exception {

@@ -98,6 +98,20 @@ fn no_allocation_waits_for_a_stopped_collector() {
 }
 
 #[test]
+fn no_exception_or_attach_waits_for_a_stopped_collector() {
+    with_collectors(|jdk, flags, stops| {
+        if stops {
+            let java = launch(jdk, "cornered", "Exits.haltsWithNoRoom").jvm_args(flags);
+            // Shenandoah never gives up on a small object.
+            let is_tight = flags.iter().any(|flag| flag.contains("UseZGC"));
+            let output = java.jvm_arg(format!("-Dtight={is_tight}")).run();
+            let refused = ["attach", "wrong element", "thread groups"];
+            assert_eq!(said(&output, 7), refused.map(|it| format!("{it}: WrongPhase")));
+        }
+    });
+}
+
+#[test]
 fn no_walk_waits_for_a_stopped_collector() {
     with_collectors(|jdk, flags, stops| {
         if !stops || jdk.version() < 16 {

@@ -45,3 +45,15 @@ fn breakpoints_change_while_their_class_is_retransformed() {
 fn a_breakpoint_from_inside_one_retransformation_waits_for_another() {
     expect("breaking_in_hook", "Workers.retransformBeside", &["done"]);
 }
+
+#[test]
+fn a_breakpoint_on_a_catch_clause_is_hit_and_can_be_dropped_as_it_is_entered() {
+    let steps = [
+        &["catch: ok", "at catch", "2"][..],
+        &["body: ok", "catch: ok", "at catch", "at body", "2"],
+        &["body: ok", "at body", "2"],
+        &["empty: Refused", "2"],
+        &["catch: ok", "2", "done"],
+    ];
+    expect("breaking_in_catch", "Frames.catches", &steps.concat());
+}

@@ -32,12 +32,15 @@ fn a_failed_redefinition_leaves_its_class_whole() {
 /// Runs a scenario with breakpoints, and names the two lines that it knows.
 fn with_breakpoints(jdk: &Jdk, scenario: &str) -> Vec<String> {
     let source = include_str!("../../java/probes/Others.java");
-    let first = source.lines().position(|line| line.ends_with("// first")).unwrap() + 1;
-    let java = without_agent(jdk, scenario).jvm_arg(format!("-Dfirst={first}"));
+    let line_of = |mark| source.lines().position(|line| line.ends_with(mark)).unwrap() + 1;
+    let (first, third) = (line_of("// first"), line_of("// third"));
+    let java = without_agent(jdk, scenario)
+        .jvm_args([format!("-Dfirst={first}"), format!("-Dthird={third}")]);
     let output = java.agent(build_example("probes"), "breakpoints").run();
     let name = |line: &&str| {
         line.replace(&format!("line {first}"), "first")
             .replace(&format!("line {}", first + 1), "second")
+            .replace(&format!("line {third}"), "third")
     };
     lines(&output).iter().map(name).collect()
 }
@@ -47,6 +50,7 @@ fn a_breakpoint_outlives_the_probes_in_its_method() {
     for jdk in jdks() {
         let both = "first,second.";
         assert_eq!(with_breakpoints(jdk, "Others.breakpoints"), ["first.", both, both, both, "."]);
+        assert_eq!(with_breakpoints(jdk, "Others.breakpointOnCatch"), ["third,third."]);
     }
 }
 
