@@ -66,7 +66,11 @@ impl Env {
         }
         match need {
             Need::Allocate(bytes) | Need::JavaAllocating(bytes) => vm.check_heap(bytes)?,
-            Need::Redefine => vm.check_heap(0).and_then(|()| classes::check_room(vm))?,
+            Need::Redefine => {
+                vm.check_heap(0)?;
+                classes::check_room(vm)?;
+                classes::check_lets_collect(vm)?;
+            }
             _ => {}
         }
         Ok(permit)

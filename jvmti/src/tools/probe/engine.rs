@@ -26,8 +26,8 @@ use crate::context::state::{self, Marks};
 use crate::error::fail;
 use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::java::{Class, ClassStatus, Global, Method, Object};
-use crate::quirks::Quirk;
 use crate::quirks::peers::is_any_redefining;
+use crate::quirks::{Quirk, classes};
 use crate::runtime::contain::Culprit;
 use crate::runtime::{Runtime, lock, poll};
 use crate::system::Phase;
@@ -140,7 +140,7 @@ impl Engine {
             fail!(
                 Refused,
                 "cannot install a probe here: this thread is redefining classes, has others \
-                 suspended or cannot run Java; install it from another thread"
+                 suspended, holds up collections or cannot run Java; install it from another thread"
             );
         }
         let what = format!("cannot probe {} classes", wanted.len());
@@ -257,6 +257,7 @@ impl Engine {
             || is_any_redefining()
             || self.runtime.suspended.is_by_this_thread())
             && vm.admit(Need::Java).is_ok()
+            && classes::check_lets_collect(vm).is_ok()
     }
 
     /// A worker may be the one that has to end a suspension, which a retransformation can wait for.

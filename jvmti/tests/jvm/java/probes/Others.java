@@ -120,6 +120,19 @@ class Others extends Probes {
         say(heard().replace('\n', ',') + ".");
     }
 
+    /** JDK 8's own threads raise events while they hold this lock. */
+    static void underCollectorsLock() throws Exception {
+        java.lang.reflect.Field lock = java.lang.ref.Reference.class.getDeclaredField("lock");
+        lock.setAccessible(true);
+        Steps.take();
+        Work[] changes = {() -> retransform(Steps.class), () -> install("Others$Steps::walk", "count")};
+        synchronized (lock.get(null)) {
+            for (Work change : changes) attempt(change);
+        }
+        for (Work change : changes) attempt(change);
+        say("changed");
+    }
+
     static void oldVersions() throws Exception {
         int line = Integer.getInteger("first");
         Steps.take();

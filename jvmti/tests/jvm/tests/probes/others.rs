@@ -29,6 +29,14 @@ fn a_failed_redefinition_leaves_its_class_whole() {
     }
 }
 
+#[test]
+fn no_class_changes_under_the_lock_that_collections_need() {
+    for jdk in jdks().filter(|jdk| jdk.version() == 8) {
+        let expected = ["cannot redefine classes", "cannot install a probe here", "changed"];
+        assert_eq!(lines(&launch(jdk, "Others.underCollectorsLock").run()), expected);
+    }
+}
+
 /// Runs a scenario with breakpoints, and names the two lines that it knows.
 fn with_breakpoints(jdk: &Jdk, scenario: &str) -> Vec<String> {
     let source = include_str!("../../java/probes/Others.java");
