@@ -66,7 +66,7 @@ pub fn with_env<T, const N: usize>(
     body: impl for<'l> FnOnce(&mut jni::Env<'l>, [JObject<'l>; N]) -> jni::errors::Result<T> + Send,
 ) -> Result<T> {
     let mut panicked = None;
-    let permit = vm.admit(Need::Java)?;
+    let permit = vm.admit(Need::JavaAllocating(0))?;
     let _pinned = permit.may_block();
     let outcome = permit.run(|jni| {
         let in_frame = AssertUnwindSafe(|| {

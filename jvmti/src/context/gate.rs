@@ -18,11 +18,11 @@ use crate::{Error, ErrorKind, Result};
 /// What a call is about to do.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// It may throw or raise events, but runs no bytecode and allocates nothing.
+    /// It may raise events, but runs no bytecode and is not expected to allocate, even an exception.
     Jni,
     /// It allocates about this many bytes, and runs no bytecode.
     Allocate(usize),
-    /// It runs Java, and the caller has seen to the heap's room.
+    /// It may run Java, which allocates nothing or for which the caller has checked the heap.
     Java,
     /// It runs Java, and allocates about this many bytes itself.
     JavaAllocating(usize),

@@ -1,6 +1,6 @@
 //! Breakpoints.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
@@ -8,6 +8,7 @@ use jni_sys::jmethodID;
 
 use super::{Class, Location, Method};
 use crate::classfile::bytecode::{flow, follow, is_instruction_start};
+use crate::context::state::{self, Marks};
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::jvmti;
 use crate::quirks::versions::{self, Before};
@@ -36,8 +37,9 @@ impl Place {
         let Some(index) = flow::second_of_handler(code, asked) else {
             fail!(
                 Refused,
-                "the JVM can crash on a breakpoint at the start of an exception handler, and in this \
-                 one, as in an empty `catch`, no later instruction can stand in; use `exception_catch`"
+                "the JVM can crash on a breakpoint at the start of an exception handler, and no later \
+                 instruction can stand in for it if the handler is empty or begins with a loop; use \
+                 `exception_catch`"
             );
         };
         ANY_DIFFER.store(true, SeqCst);
@@ -63,11 +65,17 @@ pub(crate) fn deliver(hit: &Location<'_>, handler: impl Fn(&Location<'_>) -> Res
     if !ANY_DIFFER.load(SeqCst) {
         return handler(hit);
     }
-    let method = hit.method();
-    let places = method.env().runtime().part::<Breakpoints>().of(method.as_raw() as usize);
-    let here = places.iter().filter(|(_, place)| hit.index() == Some(place.index as u32));
-    let asked = BTreeSet::from_iter(here.map(|(_, place)| place.asked as u32));
-    asked.into_iter().map(|index| handler(&method.location(index))).fold(Ok(()), Result::and)
+    let (method, mut last, mut result) = (hit.method(), None, Ok(()));
+    let all = method.env().runtime().part::<Breakpoints>();
+    // Each handler may set or drop the later ones, or leave the frame.
+    while !state::has(Marks::UNWINDING) {
+        let places = all.of(method.as_raw() as usize).into_iter().map(|it| it.1);
+        let here = places.filter(|place| hit.index() == Some(place.index as u32));
+        last = here.map(|place| place.asked).filter(|&asked| Some(asked) > last).min();
+        let Some(asked) = last else { break };
+        result = result.and(handler(&method.location(asked as u32)));
+    }
+    result
 }
 
 impl Location<'_> {
@@ -77,9 +85,9 @@ impl Location<'_> {
     ///
     /// The agent's own probes do not end it. It stays on its instruction, whose index they change.
     ///
-    /// One at the start of a `catch` or a `finally` is reported once the exception has been stored, so
-    /// the frame is one instruction further. Where other code also leads to that instruction, as
-    /// after an empty `catch`, it is [`Refused`](crate::ErrorKind::Refused).
+    /// One at the start of a `catch` or a `finally` is reported once the exception has been stored. So
+    /// the frame is one instruction further, and a single step from there does not report that one. Where
+    /// the block is empty or begins with a loop, it is [`Refused`](crate::ErrorKind::Refused).
     ///
     /// Fails with [`InvalidInput`](crate::ErrorKind::InvalidInput) unless an instruction begins here,
     /// and with [`WrongPhase`](crate::ErrorKind::WrongPhase) before the JVM has started: catch up with
@@ -147,7 +155,14 @@ pub(crate) fn through(
     before.iter().filter(|_| changed.is_ok()).for_each(Before::note_change);
     for ((method, old), indices) in methods().zip(lifted) {
         let id = method.as_raw() as usize;
-        for (serial, was) in all.of(id).into_iter().filter(|it| indices.contains(&it.1.index)) {
+        for (serial, was) in all.of(id) {
+            let is_lifted = indices.contains(&was.index);
+            if is_lifted || changed.is_ok() {
+                lock(&all.0).remove(&(id, serial));
+            }
+            if !is_lifted {
+                continue;
+            }
             let set = |code: Vec<u8>| {
                 let moved =
                     follow(old, was.asked, &code).ok_or(Error::other("its code has changed"))?;

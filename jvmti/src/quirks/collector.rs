@@ -10,7 +10,7 @@ use crate::ffi::call::jni;
 use crate::java::{Global, Object};
 use crate::runtime::Runtime;
 use crate::system::exit::Progress;
-use crate::{Live, Result};
+use crate::{Env, Live, Result};
 
 pub(crate) struct Room {
     /// The `java.lang.Runtime`, which tells how much of the heap is free.
@@ -47,6 +47,13 @@ impl Runtime {
     pub(crate) fn may_lack_room(&self) -> bool {
         self.has_collector_stopped()
             && self.exit.room.get().is_none_or(|it| it.was_lacking.load(SeqCst))
+    }
+}
+
+impl Env {
+    /// Fails if a look into a compiled frame could wait for a collector that has stopped.
+    pub(crate) fn check_heap_for_frame(&self) -> Result {
+        self.live().filter(|_| Quirk::WalkAllocates.applies()).map_or(Ok(()), |vm| vm.check_heap(0))
     }
 }
 

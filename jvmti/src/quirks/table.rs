@@ -41,7 +41,7 @@ quirks! {
 
     /// The collector stops before the last events, and whoever then waits for it waits for ever.
     CollectorStopsEarly [(..26, _), under Z | GenerationalZ | Shenandoah]
-    /// A walk first makes the objects that compiled code has done without, and so can wait for it too.
+    /// A walk, or a look into a frame, first makes the objects that compiled code has done without, and so can wait for it too.
     WalkAllocates [(16..26, _), under Z | GenerationalZ | Shenandoah]
     /// An allocation needs a whole page of up to 32 MiB.
     PagedHeap [(_, _), under Z | GenerationalZ]
@@ -71,6 +71,8 @@ quirks! {
     WaitersOfAttaching [(23.., _)]
     /// An attaching thread raises events inside the constructor of its own `Thread`.
     UnfinishedThreads [(19.., _)]
+    /// Listing the children of a thread group runs Java.
+    GroupsInJava [(19.., _)]
     /// Asked for the frames of a suspended thread that has none, the JVM first waits six seconds.
     SlowWithoutFrames [(..17, _)]
     /// StopThread only queues its request.

@@ -185,6 +185,7 @@ impl Live {
             || is_launchers().unwrap_or(false);
         if runs_exit {
             self.runtime().exit.reach(Progress::Halting);
+            self.look_at_room();
         }
         runs_exit
     }

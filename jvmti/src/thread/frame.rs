@@ -180,6 +180,7 @@ impl<'a> Frame<'a> {
             }
             Some(_) => {}
         }
+        self.env.check_heap_for_frame()?;
         let (method, class) = (self.location.method(), self.location.method().class()?);
         class.refuse_boot("cut short a method")?;
         // The JVM and the JDK rely on the constructors of `Thread` and its like to run exactly once.

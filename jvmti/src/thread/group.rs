@@ -3,9 +3,11 @@
 use std::ptr::null_mut;
 
 use super::Thread;
+use crate::context::Need;
 use crate::ffi::call::{get, list};
 use crate::ffi::memory::{JvmtiArray, take_string};
 use crate::java::handle::handle;
+use crate::quirks::Quirk;
 use crate::{Live, Result};
 
 handle! {
@@ -56,10 +58,11 @@ impl<'a> ThreadGroup<'a> {
     #[doc(alias = "GetThreadGroupChildren")]
     pub fn children(&self) -> Result<(Vec<Thread<'a>>, Vec<ThreadGroup<'a>>)> {
         let (env, mut count, mut threads) = (self.env(), 0, null_mut());
+        let need = if Quirk::GroupsInJava.applies() { Need::JavaAllocating(0) } else { Need::Java };
         // SAFETY: the group is live, and both arrays and their references are ours. Newer JDKs call
         // Java here, hence the gate, which must not count the references before they are announced.
         unsafe {
-            let groups = env.java(|_| {
+            let groups = env.admit(need)?.run(|_| {
                 let groups =
                     list!(self, GetThreadGroupChildren, self.as_raw(), &mut count, &mut threads);
                 groups.inspect(|groups| env.expect_locals(count as usize + groups.len()))

@@ -4,6 +4,7 @@ use once_cell::race::OnceBox;
 
 use super::stack::hidden_depths;
 use super::{ThreadGroup, ThreadState};
+use crate::context::Need;
 use crate::error::{Tolerate, fail};
 use crate::ffi::call::{get, has, jvmti, list};
 use crate::ffi::memory::take_string;
@@ -183,8 +184,10 @@ impl<'a> Thread<'a> {
     /// [`SIGNAL_THREAD`](crate::Capabilities::SIGNAL_THREAD).
     #[doc(alias = "InterruptThread")]
     pub fn interrupt(&self) -> Result {
-        // SAFETY: the thread is live. For a virtual thread the JVM calls Java, hence the gate.
-        self.env().java(|_| unsafe { jvmti!(self, InterruptThread, self.as_raw()) })?
+        // For a virtual thread the JVM calls Java.
+        let need = if self.is_virtual() { Need::JavaAllocating(0) } else { Need::Java };
+        // SAFETY: the thread is live.
+        self.env().admit(need)?.run(|_| unsafe { jvmti!(self, InterruptThread, self.as_raw()) })?
     }
 
     /// Makes another thread throw `exception` wherever it is. Needs
@@ -217,6 +220,7 @@ impl<'a> Thread<'a> {
     /// thread that holds any.
     #[doc(alias = "GetOwnedMonitorInfo")]
     pub fn owned_monitors(&self) -> Result<Vec<Object<'a>>> {
+        self.env().check_heap_for_frame()?;
         let _alive = self.keep_alive("GetOwnedMonitorInfo", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live, and the results that pass the check are new references.
         unsafe {
@@ -230,6 +234,7 @@ impl<'a> Thread<'a> {
     /// [`GET_OWNED_MONITOR_STACK_DEPTH_INFO`](crate::Capabilities::GET_OWNED_MONITOR_STACK_DEPTH_INFO).
     #[doc(alias = "GetOwnedMonitorStackDepthInfo")]
     pub fn owned_monitor_depths(&self) -> Result<Vec<(Object<'a>, Option<usize>)>> {
+        self.env().check_heap_for_frame()?;
         let _alive = self.keep_alive("GetOwnedMonitorStackDepthInfo", Quirk::UnguardedThreads)?;
         // SAFETY: the thread is live, and each monitor that passes the check is a new reference.
         unsafe {

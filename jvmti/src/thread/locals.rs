@@ -32,6 +32,7 @@ impl<'a> Frame<'a> {
                 "the JVM cannot read `this` in the native frame of a virtual thread's wait"
             );
         }
+        self.env.check_heap_for_frame()?;
         // SAFETY: the thread is live or null, and the result is null or a new reference.
         unsafe {
             Ok(self.env.own_nullable(get!(self, GetLocalInstance, self.raw_thread(), self.depth)?))
@@ -154,6 +155,7 @@ impl<'a> Frame<'a> {
                 b'F' => Value::Float(get!(self, GetLocalFloat, thread, depth, slot)?),
                 b'D' => Value::Double(get!(self, GetLocalDouble, thread, depth, slot)?),
                 _ => {
+                    self.env.check_heap_for_frame()?;
                     let l = get!(self, GetLocalObject, thread, depth, slot)?;
                     Value::own(self.env, b'L', jvalue { l })
                 }
@@ -172,6 +174,7 @@ impl<'a> Frame<'a> {
             .check_assignable(&variable.descriptor, &class)
             .and_then(|()| self.check_uses(variable, &value));
         checked.map_err(|error| error.context(format_args!("variable {}", variable.name)))?;
+        self.env.check_heap_for_frame()?;
         let _still = self.keep_still()?;
         let (thread, depth, slot) = (self.raw_thread(), self.depth, i32::from(variable.slot));
         // SAFETY: the variable is in scope in a frame that stands still, and the value has its type.

@@ -103,14 +103,15 @@ pub(crate) fn handlers(code: &[u8]) -> Vec<usize> {
     instruction_starts(code).filter(|at| *at != 0 && !entered.contains(at)).collect()
 }
 
-/// The instruction after a handler's first, if that one only puts the exception away and nothing else
-/// leads to the second. Reaching the one is then as good as reaching the other.
+/// The instruction after a handler's first, if that one only moves a value and nothing else leads to the
+/// second. Reaching the one is then as good as reaching the other.
 pub(crate) fn second_of_handler(code: &[u8], first: usize) -> Option<usize> {
-    const POP: u8 = 0x57;
-    let puts_away = code.get(first) == Some(&POP) || access(code, first)?.is_store;
+    // A constant, as a probe's code begins with; `pop`; `dup`; or a load or a store.
+    let only_moves =
+        matches!(code.get(first)?, 0..=0x11 | 0x57 | 0x59) || access(code, first).is_some();
     let second = first + instruction_len(code, first)?;
     let mut entries = instruction_starts(code).filter(|&at| successors(code, at).contains(&second));
-    (puts_away && entries.next() == Some(first) && entries.next().is_none()).then_some(second)
+    (only_moves && entries.next() == Some(first) && entries.next().is_none()).then_some(second)
 }
 
 /// Those of `starts` that control can reach without passing another of them.
@@ -165,6 +166,8 @@ mod tests {
         assert_eq!(second_of_handler(&[0xb1, 0x3a, 4, 0xb1], 1), Some(3));
         // return; pop; return
         assert_eq!(second_of_handler(&[0xb1, 0x57, 0xb1], 1), Some(2));
+        // return; sipush 0; pop; athrow
+        assert_eq!(second_of_handler(&[0xb1, 0x11, 0, 0, 0x57, 0xbf], 1), Some(4));
         // goto 4; astore_0; return
         assert_eq!(second_of_handler(&[0xa7, 0, 4, 0x4b, 0xb1], 3), None);
         // return; astore_0; goto 2

@@ -112,20 +112,28 @@ pub(crate) fn walking_last(load: &mut Load<'_>) -> Result<Hooks> {
 }
 
 /// Each of these allocates only on the side, as does ending `object_free`.
-pub(crate) fn cornered(_: &mut Load<'_>) -> Result<Hooks> {
+pub(crate) fn cornered(load: &mut Load<'_>) -> Result<Hooks> {
     static STRINGS: OnceLock<Global> = OnceLock::new();
 
+    load.add_capabilities(Capabilities::SIGNAL_THREAD | Capabilities::GET_OWNED_MONITOR_INFO)?
+        .keep();
     Ok(Hooks {
         object_free: Some(|_| Ok(())),
-        vm_death: Some(|vm| {
-            let (strings, jvm) = (STRINGS.get().unwrap().get(vm)?, vm.vm_handle());
-            let attached = std::thread::spawn(move || jvm.attach(|_| Ok(()))).join().unwrap();
-            show!("attach", attached);
-            show!("wrong element", strings.clone().cast::<Array>()?.set(0, &strings));
-            show!("thread groups", vm.top_thread_groups()?[0].children());
+        call: Some(|_, _, strings| {
+            let strings = Global::new(&strings.unwrap())?;
+            STRINGS.get_or_init(|| strings);
             Ok(())
         }),
-        ..Hooks::of_call(|_, _, strings| Ok(drop(STRINGS.set(Global::new(&strings.unwrap())?))))
+        ..at(word(load), |vm| {
+            let jvm = vm.vm_handle();
+            show!("attach", std::thread::spawn(move || jvm.attach(|_| Ok(()))).join().unwrap());
+            let strings = STRINGS.get().unwrap().get(vm)?;
+            show!("wrong element", strings.clone().cast::<Array>()?.set(0, &strings));
+            show!("monitors", vm.current_thread()?.owned_monitors());
+            show!("thread groups", vm.top_thread_groups()?[0].children());
+            show!("interrupt", vm.current_thread()?.interrupt());
+            Ok(())
+        })
     })
 }
 

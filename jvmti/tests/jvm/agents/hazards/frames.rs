@@ -235,10 +235,12 @@ pub(crate) fn breaking_in_hook(load: &mut Load<'_>) -> Result<Hooks> {
     })
 }
 
-/// Each step replaces the breakpoints with those of some lines. The last are dropped as they are entered.
+/// Each step replaces the breakpoints with those of some lines. In step 4 the handler sets the next, and in
+/// step 5 they are dropped as the `catch` is entered.
 pub(crate) fn breaking_in_catch(load: &mut Load<'_>) -> Result<Hooks> {
     const SOURCE: &str = include_str!("../../java/hazards/Frames.java");
-    const STEPS: [&[&str]; 5] = [&["catch"], &["body", "catch"], &["body"], &["empty"], &["catch"]];
+    const STEPS: [&[&str]; 6] =
+        [&["catch"], &["body", "catch"], &["body"], &["empty"], &["catch"], &["catch"]];
     static GUARDS: Mutex<Vec<Guard>> = Mutex::new(Vec::new());
     static STEP: AtomicU64 = AtomicU64::new(0);
 
@@ -247,10 +249,15 @@ pub(crate) fn breaking_in_catch(load: &mut Load<'_>) -> Result<Hooks> {
         breakpoint: Some(|_, location| {
             let line = SOURCE.lines().nth(location.line()?.unwrap() as usize - 1).unwrap();
             println!("at {}", line.rsplit("// ").next().unwrap());
+            if line.ends_with("// catch") && STEP.load(Relaxed) == 4 {
+                let next =
+                    location.method().class()?.locations_of_line(location.line()?.unwrap() + 1)?;
+                GUARDS.lock()?.push(next[0].set_breakpoint()?);
+            }
             Ok(())
         }),
         delicate: Some(|_, event| {
-            if event == Event::ExceptionCatch && STEP.load(Relaxed) == 4 {
+            if event == Event::ExceptionCatch && STEP.load(Relaxed) == 5 {
                 GUARDS.lock()?.clear();
             }
             Ok(())

@@ -143,7 +143,7 @@ class Frames {
     }
 
     static void catches() {
-        for (int step = 0; step < 5; step++) {
+        for (int step = 0; step < 6; step++) {
             Hazards.agent(step, null);
             System.out.println(divide(2) + divide(0));
         }

@@ -100,13 +100,20 @@ fn no_allocation_waits_for_a_stopped_collector() {
 #[test]
 fn no_exception_or_attach_waits_for_a_stopped_collector() {
     with_collectors(|jdk, flags, stops| {
-        if stops {
-            let java = launch(jdk, "cornered", "Exits.haltsWithNoRoom").jvm_args(flags);
+        for moment in ["thread_end", "vm_death"].into_iter().filter(|_| stops) {
             // Shenandoah never gives up on a small object.
             let is_tight = flags.iter().any(|flag| flag.contains("UseZGC"));
-            let output = java.jvm_arg(format!("-Dtight={is_tight}")).run();
-            let refused = ["attach", "wrong element", "thread groups"];
-            assert_eq!(said(&output, 7), refused.map(|it| format!("{it}: WrongPhase")));
+            let output = launch(jdk, &format!("cornered:{moment}"), "Exits.haltsWithNoRoom")
+                .jvm_args(flags)
+                .jvm_arg(format!("-Dtight={is_tight}"))
+                .run();
+            let since = |first| if jdk.version() >= first { "WrongPhase" } else { "ok" };
+            let expected = format!(
+                "attach: WrongPhase, wrong element: WrongPhase, monitors: {}, thread groups: {}, interrupt: ok",
+                since(16),
+                since(19)
+            );
+            assert_eq!(said(&output, 7).join(", "), expected);
         }
     });
 }

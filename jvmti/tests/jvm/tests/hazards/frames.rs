@@ -53,6 +53,7 @@ fn a_breakpoint_on_a_catch_clause_is_hit_and_can_be_dropped_as_it_is_entered() {
         &["body: ok", "catch: ok", "at catch", "at body", "2"],
         &["body: ok", "at body", "2"],
         &["empty: Refused", "2"],
+        &["catch: ok", "at catch", "at body", "2"],
         &["catch: ok", "2", "done"],
     ];
     expect("breaking_in_catch", "Frames.catches", &steps.concat());
