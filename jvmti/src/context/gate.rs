@@ -9,7 +9,7 @@ use crate::error::fail;
 use crate::ffi::call::{Jni, jni};
 use crate::quirks::carriers::Pinned;
 use crate::quirks::peers::is_any_redefining;
-use crate::quirks::{Quirk, classes};
+use crate::quirks::{Quirk, classes, reference_lock};
 use crate::runtime::watchdog::Watched;
 use crate::runtime::worker::Role;
 use crate::system::exit::Progress;
@@ -69,7 +69,7 @@ impl Env {
             Need::Redefine => {
                 vm.check_heap(0)?;
                 classes::check_room(vm)?;
-                classes::check_lets_collect(vm)?;
+                reference_lock::check_lets_collect(vm)?;
             }
             _ => {}
         }

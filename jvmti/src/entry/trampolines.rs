@@ -18,6 +18,7 @@ use crate::ffi::memory::{slice, view_string};
 use crate::java::breakpoint::deliver;
 use crate::java::{Class, Field, Location, Method, MethodId, Value};
 use crate::quirks::callbacks::Running;
+use crate::quirks::reference_lock::hides_contention;
 use crate::quirks::{Quirk, attaching};
 use crate::runtime::contain::Culprit;
 use crate::runtime::watchdog::Watched;
@@ -336,13 +337,19 @@ trampolines! {
     }
 
     MonitorContendedEnter: fn monitor_contended_enter[call, jni, thread](object: jobject) {
-        // SAFETY: it is an object.
-        call.live::<A>(|agent, vm| agent.monitor_contended_enter(vm, &unsafe { vm.lent(object) }?));
+        call.live::<A>(|agent, vm| {
+            // SAFETY: it is an object.
+            let object = unsafe { vm.lent(object) }?;
+            if hides_contention(&object)? { Ok(()) } else { agent.monitor_contended_enter(vm, &object) }
+        });
     }
 
     MonitorContendedEntered: fn monitor_contended_entered[call, jni, thread](object: jobject) {
-        // SAFETY: it is an object.
-        call.live::<A>(|agent, vm| agent.monitor_contended_entered(vm, &unsafe { vm.lent(object) }?));
+        call.live::<A>(|agent, vm| {
+            // SAFETY: it is an object.
+            let object = unsafe { vm.lent(object) }?;
+            if hides_contention(&object)? { Ok(()) } else { agent.monitor_contended_entered(vm, &object) }
+        });
     }
 
     ResourceExhausted: fn resource_exhausted[call, jni](

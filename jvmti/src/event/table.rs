@@ -163,6 +163,8 @@ macro_rules! with_event_table {
         fn monitor_waited(vm: &Live, object: &Object<'_>, timed_out: bool);
 
         /// A thread is about to block on a monitor that another thread holds.
+        ///
+        /// Neither this nor the next event comes for the lock that JDK 8's own collections take.
         #[doc(alias = "MonitorContendedEnter")]
         MonitorContendedEnter, MonitorContendedEnter, JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
         [GENERATE_MONITOR_EVENTS], 8;

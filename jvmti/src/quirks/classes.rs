@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use once_cell::race::{OnceBool, OnceBox};
+use once_cell::race::OnceBool;
 
 use super::apart::Turn;
 use super::peers::{common, is_any_redefining};
@@ -12,7 +12,7 @@ use crate::context::Need;
 use crate::context::state::{self, Marks};
 use crate::error::fail;
 use crate::java::exception::mark_caught;
-use crate::java::{Class, Global, Object, breakpoint};
+use crate::java::{Class, Global, breakpoint};
 use crate::runtime::poll;
 use crate::{Capabilities, Error, Live, Result, sys};
 
@@ -38,23 +38,6 @@ pub(crate) fn archives_changes() -> bool {
     let at_exit = || flags::word(c"ArchiveClassesAtExit").is_some_and(|path| path != 0);
     let on_request = || flags::find(c"RecordDynamicDumpInfo").is_some_and(flags::Flag::is_on);
     ARCHIVES.get_or_init(|| Quirk::ArchivesChangedClasses.applies() && (at_exit() || on_request()))
-}
-
-/// Fails where a redefinition could wait for another one, which is waiting for a collection.
-pub(crate) fn check_lets_collect(vm: &Live) -> Result {
-    static HOLDS_LOCK: OnceBox<(Global<Class<'static>>, Global)> = OnceBox::new();
-    if !Quirk::CollectionsTakeLock.applies() {
-        return Ok(());
-    }
-    let (threads, lock) = HOLDS_LOCK.get_or_try_init(|| -> Result<_> {
-        let boot = |descriptor| vm.resolve(None, descriptor, false);
-        let lock: Object<'_> = boot("Ljava/lang/ref/Reference;")?.field("lock")?.get(None)?;
-        Ok(Box::new((Global::new(&boot("Ljava/lang/Thread;")?)?, Global::new(&lock)?)))
-    })?;
-    if threads.get(vm)?.call_static("holdsLock", "(Ljava/lang/Object;)Z", &[&lock.get(vm)?])? {
-        fail!(Refused, "cannot redefine classes: this thread holds the lock that collections need");
-    }
-    Ok(())
 }
 
 pub(crate) fn check_room(vm: &Live) -> Result {

@@ -15,6 +15,7 @@ pub(crate) mod flags;
 pub(crate) mod frees;
 mod halting;
 pub(crate) mod peers;
+pub(crate) mod reference_lock;
 mod table;
 pub(crate) mod versions;
 pub(crate) mod walks;

@@ -101,7 +101,7 @@ quirks! {
     RedefinitionFreesClassFile [(..9, _)]
     /// So does one that fails in any other way, at the next collection. Seen in 8u192, and not in 8u265.
     FailureFreesClassFile [(8, ..265) | (9, _)]
-    /// Every collection takes a Java lock, and events come to threads that hold it.
+    /// Every collection takes a Java lock, in the middle of an allocation, and that raises events.
     CollectionsTakeLock [(..9, _)]
     /// An old version of a method that was once equal to the present one gets its breakpoints for good.
     LastingTwins [(..17, _)]

@@ -27,7 +27,7 @@ use crate::error::fail;
 use crate::ffi::call::{Jvmti, get, jvmti};
 use crate::java::{Class, ClassStatus, Global, Method, Object};
 use crate::quirks::peers::is_any_redefining;
-use crate::quirks::{Quirk, classes};
+use crate::quirks::{Quirk, reference_lock};
 use crate::runtime::contain::Culprit;
 use crate::runtime::{Runtime, lock, poll};
 use crate::system::Phase;
@@ -257,7 +257,7 @@ impl Engine {
             || is_any_redefining()
             || self.runtime.suspended.is_by_this_thread())
             && vm.admit(Need::Java).is_ok()
-            && classes::check_lets_collect(vm).is_ok()
+            && reference_lock::check_lets_collect(vm).is_ok()
     }
 
     /// A worker may be the one that has to end a suspension, which a retransformation can wait for.

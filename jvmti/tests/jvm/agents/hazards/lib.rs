@@ -113,7 +113,7 @@ scenarios! {
     guards: delivery, overlapping, late, newer_events, sole_owner;
     helpers: helping, defining_helpers;
     identifiers: unloading, redefining, fields, calls, frames, boot_classes, locals, names;
-    monitors: counting, forgetting, waiting, destroying;
+    monitors: contending, counting, forgetting, waiting, destroying;
     pauses: dropping, storm, closing, spaces;
     phases: versions, early, unborn_threads, unconstructed, cpu_time;
     quirks: sharing_locks, timing_pauses, switching_frees, failing_attach, busy_at_exit, surrogates, unverified, java_in_frame_pop, redefining_twice, exiting_in_jdk, redefining_beside, java_in_hook, walking_roots, keeping_unfinished, walking_objects, exiting_in_start, compiled_code, replaying, holding_many, breaking_beside, switching_beside, subscribing_on_worker, reading_huge;

@@ -1,8 +1,10 @@
 //! Raw monitors.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
+use jvmti::heap::Visit;
 use jvmti::prelude::*;
 use jvmti::sync::RawMonitor;
 
@@ -96,6 +98,30 @@ pub(crate) fn destroying(load: &mut Load<'_>) -> Result<Hooks> {
                 "dropped while held",
                 std::thread::spawn(move || handle.attach(destroy)).join().unwrap()
             );
+            Ok(())
+        })
+    })
+}
+
+/// Collects and allocates when `main` has got a lock, while the program asks for that.
+pub(crate) fn contending(_: &mut Load<'_>) -> Result<Hooks> {
+    static IS_ON: AtomicBool = AtomicBool::new(false);
+
+    Ok(Hooks {
+        delicate: Some(|vm, event| {
+            let is_wanted = event == Event::MonitorContendedEntered && IS_ON.load(SeqCst);
+            if is_wanted && vm.current_thread()?.name()? == "main" {
+                vm.collect_garbage()?;
+                show!("entered", vm.new_string("in a new buffer"));
+            }
+            Ok(())
+        }),
+        ..Hooks::of_call(|vm, step, _| {
+            IS_ON.store(step == 1, SeqCst);
+            if step == 2 {
+                let _tagging = vm.add_capabilities(Capabilities::TAG_OBJECTS)?;
+                vm.heap().walk().objects(|_| Visit::Continue)?;
+            }
             Ok(())
         })
     })

@@ -161,6 +161,34 @@ class Quirks {
         }
     }
 
+    static volatile boolean isHeld;
+
+    /** This thread blocks on an ordinary lock, and then inside an allocation on JDK 8's own. */
+    static void contend() throws Exception {
+        java.lang.reflect.Field field = java.lang.ref.Reference.class.getDeclaredField("lock");
+        field.setAccessible(true);
+        Thread main = Thread.currentThread();
+        for (Object lock : new Object[] {Quirks.class, field.get(null)}) {
+            isHeld = false;
+            Thread holder = Hazards.start(1, () -> {
+                synchronized (lock) {
+                    isHeld = true;
+                    while (main.getState() != Thread.State.BLOCKED) Thread.yield();
+                    isHeld = false;
+                }
+            }).get(0);
+            while (!isHeld) Thread.yield();
+            Hazards.agent(1, null);
+            synchronized (Quirks.class) {
+                while (isHeld) sink = new byte[100];
+            }
+            Hazards.agent(0, null);
+            holder.join();
+        }
+        // A gap in the heap shows in a walk.
+        Hazards.agent(2, null);
+    }
+
     static void lendBytes() throws Exception {
         Hazards.agent(0, Hazards.victimBytes());
     }

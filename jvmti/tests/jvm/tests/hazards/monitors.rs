@@ -36,3 +36,13 @@ fn an_interrupted_wait_keeps_the_monitor_and_the_flag() {
 fn a_monitor_can_be_dropped_while_held_and_after_death() {
     expect("destroying", "once", &["dropped while held: ok", "done", "dropped after death: true"]);
 }
+
+#[test]
+fn no_handler_runs_in_the_middle_of_an_allocation() {
+    for jdk in jdks().filter(|jdk| jdk.version() == 8) {
+        for collector in ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC"] {
+            let output = launch(jdk, "contending", "Quirks.contend").jvm_arg(collector).run();
+            assert_eq!(lines(&output), ["entered: ok", "done"]);
+        }
+    }
+}
