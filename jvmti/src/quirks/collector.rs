@@ -21,6 +21,8 @@ pub(crate) struct Room {
     most_free: AtomicI64,
     /// Whether the latest check found no room.
     was_lacking: AtomicBool,
+    /// The check, so that an agent that never makes a `Room` does not link it.
+    check: fn(&Live, usize) -> Result,
 }
 
 /// Asks the `Runtime` for a size. Every agent links this file, so it does without the checked calls.
@@ -60,7 +62,7 @@ impl Env {
 impl Live {
     /// Keeps [`Runtime::may_lack_room`] up to date.
     pub(crate) fn look_at_room(&self) {
-        let _ = self.check_heap(0);
+        let _ = self.runtime().exit.room.get().map(|room| (room.check)(self, 0));
     }
 
     /// Looks up early what allocates. Without it, nothing is allocated once the collector has stopped.
@@ -89,7 +91,8 @@ impl Live {
                 _ => max / 12,
             };
         let (most_free, was_lacking) = Default::default();
-        let room = Room { runtime: Global::new(&runtime)?, reserve, most_free, was_lacking };
+        let (runtime, check) = (Global::new(&runtime)?, Self::check_heap);
+        let room = Room { runtime, reserve, most_free, was_lacking, check };
         let _ = self.runtime().exit.room.set(Box::new(room));
         Ok(())
     }
