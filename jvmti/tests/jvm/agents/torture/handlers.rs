@@ -1,7 +1,7 @@
 //! Every handler, as a place for actions.
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jvmti::control::{Controlled, Destination, Reason};
 use jvmti::output::Format;
@@ -143,14 +143,17 @@ impl Torture {
                 };
                 probe.on_hit(act).install()
             };
-            // A guard refuses while another agent's actions keep a thread from going on.
+            // A guard refuses while another handler keeps an attaching thread from going on. That can
+            // last seconds, and after the first two refusals come at once.
             let is_refused = |error: &Error| error.kind() == ErrorKind::Refused;
+            let began = Instant::now();
             for install in [&install as &dyn Fn() -> Result<Probe>, &at_lines] {
-                let mut tries = std::iter::repeat_with(install).take(10);
-                tries
-                    .find(|it| !it.as_ref().is_err_and(is_refused))
-                    .unwrap_or_else(install)?
-                    .keep();
+                let mut installed = install();
+                while installed.as_ref().is_err_and(is_refused) && began.elapsed().as_secs() < 30 {
+                    std::thread::sleep(Duration::from_millis(50));
+                    installed = install();
+                }
+                installed?.keep();
             }
         }
         Ok(())
