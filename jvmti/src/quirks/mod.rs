@@ -21,6 +21,7 @@ pub(crate) mod versions;
 pub(crate) mod walks;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 pub(crate) use table::Quirk;
 #[cfg(feature = "probe")]
@@ -28,7 +29,11 @@ pub(crate) use table::dialect;
 
 use crate::ffi::call::jdk;
 use crate::java::Global;
-use crate::{Env, Live, Result};
+use crate::runtime::poll;
+use crate::{Env, ErrorKind, Live, Result};
+
+/// How long setting up the guards waits for a thread that is attaching.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 static QUIRKS: AtomicU64 = AtomicU64::new(0);
 
@@ -77,6 +82,15 @@ fn prepare(vm: &Live) -> Result {
     }
     let _ = vm.note_collector();
     vm.note_arena_class();
+    // An author can try a refused switch again, but nobody else could try these.
+    let is_refused =
+        |result: &Result| result.as_ref().is_err_and(|it| it.kind() == ErrorKind::Refused);
+    let attempt = || Some(prepare_for_exit(vm)).filter(|result| !is_refused(result));
+    poll(PATIENCE, attempt).unwrap_or_else(|| prepare_for_exit(vm))
+}
+
+/// It switches events, which a thread that is slow to attach can hold up.
+fn prepare_for_exit(vm: &Live) -> Result {
     if Quirk::CallbacksHoldExit.applies() {
         vm.runtime().screen_events();
         vm.runtime().ends.environment(vm)?;
