@@ -1,4 +1,5 @@
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** Blocks in every way that Java can: as the application, and again inside the agent's handlers. */
@@ -45,6 +46,8 @@ public class Blocker {
     }
 
     static void run() throws Exception {
+        // A class event's handler must not need the class that is loading, and `block` does not always wait.
+        new CountDownLatch(1).await(1, TimeUnit.MILLISECONDS);
         block();
         Thread platform = new Thread(Blocker::live, "subject");
         platform.start();
