@@ -87,6 +87,12 @@ public class Spend {
         return kept.size();
     }
 
+    /** The other ways give the compilers a few milliseconds of work, which every tick can miss. */
+    static long compile() {
+        for (int i = 0; i < 100_000; i++) sink += String.format("%d %s", i, i).split("\\s+").length;
+        return 0;
+    }
+
     static long elder(CountDownLatch go) {
         try { go.await(); } catch (InterruptedException e) { throw new AssertionError(e); }
         Thread.currentThread().setName("an elder\nwith a long name");

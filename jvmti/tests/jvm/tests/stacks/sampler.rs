@@ -44,7 +44,7 @@ fn time_goes_to_the_right_line_to_stubs_and_to_the_jvms_threads() {
     let source = include_str!("../../java/stacks/Spend.java");
     let line = source.lines().position(|line| line.ends_with("// mixing")).unwrap() + 1;
     for jdk in jdks() {
-        let ways = ["copy", "deep", "collect"];
+        let ways = ["copy", "deep", "collect", "compile"];
         // On one core the JVM would choose a collector that has no threads of its own.
         let java = launch(jdk, "Spend", "sample=2ms").jvm_arg("-XX:+UseParallelGC");
         let output = finish(java.jvm_arg("-XX:ParallelGCThreads=2").args(ways));
